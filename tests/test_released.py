@@ -1,0 +1,78 @@
+"""What the release wrote keeps opening, and gives the numbers that it gave then."""
+
+import json
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pandas as pd
+import projects
+import pytest
+import site_checks
+from helpers import ROOT, thornbench
+
+RELEASED = ROOT / "tests/released"
+STUDIES = ["torch", "compiled", "table", "factory"]
+
+
+def unpack(name):
+    shutil.copytree(RELEASED / name, ".", dirs_exist_ok=True)
+    Path("store").rename(".thornbench")
+
+
+def stored():
+    return {path: path.read_bytes() for path in Path(".thornbench").rglob("draw-*")}
+
+
+def assert_keeps(found, released, path="JSON"):
+    """Keys may be added, and none may go or change."""
+    if isinstance(released, dict):
+        for key, value in released.items():
+            assert key in found, f"{path}.{key} is gone"
+            assert_keeps(found[key], value, f"{path}.{key}")
+    elif isinstance(released, list):
+        assert len(found) == len(released), path
+        for place, pair in enumerate(zip(found, released, strict=True)):
+            assert_keeps(*pair, f"{path}[{place}]")
+    else:
+        assert found == (pytest.approx(released, rel=1e-9) if isinstance(released, float) else released), path
+
+
+def assert_prints(done, released):
+    assert done.returncode == 0, done.stderr
+    assert_keeps(json.loads(done.stdout), json.loads(Path(released).read_text(encoding="utf-8")))
+
+
+@pytest.mark.parametrize("name", STUDIES)
+def test_a_released_store_is_reused_and_its_json_keeps_every_value(name):
+    unpack(name)
+    before = stored()
+    assert_prints(thornbench("run", "--json", "--scores", "again.csv"), "run.json")
+    assert Path("again.csv").read_bytes() == Path("scores.csv").read_bytes()
+    assert_prints(thornbench("plan", "--json"), "plan.json")
+    assert_prints(thornbench("judge", "scores.csv", "--study", "study.yml", "--json"), "judge.json")
+    assert stored() == before
+
+
+def test_a_released_store_of_a_scripts_functions_is_reused():
+    unpack("function")
+    before = stored()
+    assert_prints(subprocess.run([sys.executable, "script.py"], capture_output=True, text=True), "run.json")
+    assert stored() == before
+
+
+@pytest.mark.parametrize("name", STUDIES)
+def test_training_again_gives_the_released_scores(name):
+    """If this fails, scores have changed. Mend that, or raise the result version of the part that changed."""
+    import thornbench as tb
+
+    found = tb.Study.load(RELEASED / name, {"store": Path("new").absolute()}).run().scores
+    pd.testing.assert_frame_equal(found, pd.read_csv(RELEASED / name / "scores.csv"), rtol=1e-5)
+
+
+def test_the_released_starter_book_builds(tmp_path):
+    project = shutil.copytree(RELEASED / "starter", tmp_path / "starter")
+    site = projects.built(project, "--seeds", "8", "--set", "model.engine=compiled")
+    assert site_checks.verdicts(site)["spread"] == "survived"
+    assert site_checks.faults(site) == []

@@ -13,10 +13,10 @@ import peers
 from evidence import markdown
 from machine import describe, use_one_core
 
-from thornbench.models.network import Schedule, Weights
-from thornbench.records import Task
-from thornbench.seeding import Streams
-from thornbench.sources.thornbury import Thornbury
+from thornbench.core.records import Task
+from thornbench.core.seeding import Streams
+from thornbench.models.mlp.network import Schedule, Weights
+from thornbench.thornbury.world import Thornbury
 
 ROUNDS = 3
 SECONDS_A_TURN = 1.0
@@ -24,7 +24,7 @@ SECONDS_A_TURN = 1.0
 
 def engine(module: str):
     def train(work: peers.Work) -> Weights:
-        trainer = import_module(f"thornbench.models.{module}_engine").train
+        trainer = import_module(f"thornbench.models.mlp.{module}_engine").train
         if module == "torch":
             return trainer([work.task], work.units, work.schedule)[0]
         return trainer(work.task, work.units, work.schedule)

@@ -11,8 +11,8 @@ from evidence import CLAIMS, ROOT_SEED, Findings, findings, markdown, subset, ta
 from scipy.stats import binom
 
 import thornbench as tb
-from thornbench.estimates import Pooled, share_bounds
-from thornbench.records import Array
+from thornbench.core.records import Array
+from thornbench.verdicts.estimates import Pooled, share_bounds
 
 SIZES = (5, 20)
 STUDIES = 10_000

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from thornbench.models.network import Schedule, Weights, epoch_orders, initial_weights, shuffle_states
-from thornbench.records import Array, Task
+from thornbench.core.records import Array, Task
+from thornbench.models.mlp.network import Schedule, Weights, epoch_orders, initial_weights, shuffle_states
 
 
 @dataclass(frozen=True)

@@ -7,9 +7,9 @@ from evidence import ROOT_SEED, Findings, findings, markdown, subset
 from intervals import on_scale
 
 import thornbench as tb
-from thornbench.advice import MORE_SEEDS, draws_for_precision, draws_to_settle, narrowing_from_seeds
-from thornbench.claims import verdict
-from thornbench.estimates import Pooled
+from thornbench.verdicts.advice import MORE_SEEDS, draws_for_precision, draws_to_settle, narrowing_from_seeds
+from thornbench.verdicts.claims import verdict
+from thornbench.verdicts.estimates import Pooled
 
 PILOTS = (5, 20)
 

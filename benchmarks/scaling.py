@@ -15,10 +15,10 @@ from typing import NamedTuple
 from evidence import markdown
 from machine import describe
 
-from thornbench.models.mlp import MLP
-from thornbench.records import Task
-from thornbench.seeding import Streams
-from thornbench.sources.thornbury import Thornbury
+from thornbench.core.records import Task
+from thornbench.core.seeding import Streams
+from thornbench.models.mlp.model import MLP
+from thornbench.thornbury.world import Thornbury
 
 
 class Cost(NamedTuple):

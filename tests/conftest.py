@@ -19,7 +19,7 @@ def in_scratch_folder(tmp_path, monkeypatch):
 @pytest.fixture
 def trained(monkeypatch):
     """The numbers of the draws that this process trains, as it trains them."""
-    from thornbench.job import Job
+    from thornbench.running.job import Job
 
     numbers, run = [], Job.run
 

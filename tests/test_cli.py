@@ -11,7 +11,7 @@ from patient_tables import COLUMNS, QUICK, SMALL_WORLD, extract
 
 from thornbench import Study
 from thornbench.cli import main
-from thornbench.studyfile import to_yaml
+from thornbench.config.studyfile import to_yaml
 
 V1 = ROOT / "tests/fixtures/v1"
 

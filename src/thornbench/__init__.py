@@ -6,22 +6,22 @@ from typing import Any
 # Names load on first use, so that `thornbench --help` does not wait for pandas.
 _EXPORTS = {
     "study": ["Study", "judge"],
-    "claims": ["Claim"],
-    "results": ["Results"],
-    "findings": ["Finding"],
-    "counted": ["Counted"],
-    "estimates": ["Resplit"],
-    "planning": ["plan", "Plan"],
+    "verdicts.claims": ["Claim"],
+    "verdicts.results": ["Results"],
+    "verdicts.findings": ["Finding"],
+    "core.counted": ["Counted"],
+    "verdicts.estimates": ["Resplit"],
+    "verdicts.planning": ["plan", "Plan"],
     "sweeping": ["sweep"],
-    "scores": ["ScoresFile"],
-    "sources.thornbury": ["Thornbury"],
-    "sources.table": ["Table"],
-    "sources.simulator": ["Simulator"],
-    "models.mlp": ["MLP"],
+    "verdicts.scores": ["ScoresFile"],
+    "thornbury.world": ["Thornbury"],
+    "data.table": ["Table"],
+    "data.simulator": ["Simulator"],
+    "models.mlp.model": ["MLP"],
     "models.logistic": ["Logistic"],
     "models.python_model": ["PythonModel"],
-    "metrics": ["Metric", "accuracy", "balanced_accuracy", "auroc", "brier", "log_loss"],
-    "statistics": [
+    "scoring.metrics": ["Metric", "accuracy", "balanced_accuracy", "auroc", "brier", "log_loss"],
+    "verdicts.statistics": [
         "Statistic",
         "spread_ratio",
         "sd_ratio",
@@ -31,7 +31,7 @@ _EXPORTS = {
         "gap",
         "advantage",
     ],
-    "errors": ["ThornbenchError", "InputError", "RunError"],
+    "core.errors": ["ThornbenchError", "InputError", "RunError"],
 }
 _HOMES = {name: module for module, names in _EXPORTS.items() for name in names}
 __all__ = list(_HOMES)

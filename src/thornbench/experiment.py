@@ -7,17 +7,17 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from thornbench import notes
-from thornbench.claims import Claim, metrics_in_use
-from thornbench.estimates import Resplit
-from thornbench.job import Job
-from thornbench.metrics import Metric, accuracy
-from thornbench.records import SIDES
-from thornbench.results import Results
-from thornbench.runner import Workers, complete
-from thornbench.scores import column_name
-from thornbench.sources.splits import Splits
-from thornbench.sources.summary import summarise
+from thornbench.core.records import SIDES
+from thornbench.data.splits import Splits
+from thornbench.data.summary import summarise
+from thornbench.running.job import Job
+from thornbench.running.runner import Workers, complete
+from thornbench.scoring.metrics import Metric, accuracy
+from thornbench.verdicts import notes
+from thornbench.verdicts.claims import Claim, metrics_in_use
+from thornbench.verdicts.estimates import Resplit
+from thornbench.verdicts.results import Results
+from thornbench.verdicts.scores import column_name
 
 
 @dataclass(frozen=True)

@@ -9,26 +9,28 @@ import numpy as np
 import pandas as pd
 from pydantic import Field, model_validator
 
-from thornbench import limits, notes, studyfile
-from thornbench.claims import DEFAULT_CLAIMS, Claim, MetricField, metrics_in_use
-from thornbench.errors import InputError
-from thornbench.estimates import Resplit
+from thornbench.config import studyfile
+from thornbench.config.schema import DrawCount, RootSeed, RowCount, Schema, SeedCount, StudyPath, Whole, by_kind
+from thornbench.core import limits
+from thornbench.core.errors import InputError
+from thornbench.core.seeding import Streams
+from thornbench.data import cohort
+from thornbench.data.simulator import Simulator
+from thornbench.data.splits import Splits
+from thornbench.data.table import Table
 from thornbench.experiment import Experiment
-from thornbench.job import Job, Source
-from thornbench.metrics import METRICS, Metric, accuracy
 from thornbench.models.logistic import Logistic
-from thornbench.models.mlp import MLP
+from thornbench.models.mlp.model import MLP
 from thornbench.models.python_model import PythonModel
-from thornbench.results import Results
-from thornbench.runner import Workers
-from thornbench.schema import DrawCount, PatientCount, RootSeed, Schema, SeedCount, StudyPath, Whole, by_kind
-from thornbench.scores import ScoresFile, read_scores
-from thornbench.seeding import Streams
-from thornbench.sources import cohort
-from thornbench.sources.simulator import Simulator
-from thornbench.sources.splits import Splits
-from thornbench.sources.table import Table
-from thornbench.sources.thornbury import Thornbury
+from thornbench.running.job import Job, Source
+from thornbench.running.runner import Workers
+from thornbench.scoring.metrics import METRICS, Metric, accuracy
+from thornbench.thornbury.world import Thornbury
+from thornbench.verdicts import notes
+from thornbench.verdicts.claims import DEFAULT_CLAIMS, Claim, MetricField, metrics_in_use
+from thornbench.verdicts.estimates import Resplit
+from thornbench.verdicts.results import Results
+from thornbench.verdicts.scores import ScoresFile, read_scores
 
 DataField = Annotated[
     Thornbury | Table | ScoresFile | Simulator,
@@ -50,7 +52,7 @@ class LongRun(Schema):
     map_draws: LongRunDraws = 20
     close_up_draws: LongRunDraws = 40
     many_seeds: Annotated[Whole, Field(ge=8, le=limits.SEEDS)] = 200
-    large_sample: PatientCount = 400_000
+    large_sample: RowCount = 400_000
     quick: bool = False
 
     def sized(self) -> "LongRun":

@@ -7,9 +7,9 @@ from typing import Any
 
 import pandas as pd
 
-from thornbench import limits
-from thornbench.errors import InputError
-from thornbench.runner import progress_bar
+from thornbench.core import limits
+from thornbench.core.errors import InputError
+from thornbench.running.runner import progress_bar
 from thornbench.study import Study
 
 

@@ -4,9 +4,9 @@ import peers
 import pytest
 
 import thornbench as tb
-from thornbench.models.network import Schedule
-from thornbench.records import Task
-from thornbench.seeding import Streams
+from thornbench.core.records import Task
+from thornbench.core.seeding import Streams
+from thornbench.models.mlp.network import Schedule
 
 
 @pytest.mark.parametrize("name", [name for name in engines.TRAINERS if "compiled" not in name])

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import thornbench as tb
-from thornbench.statistics import STATISTICS
+from thornbench.verdicts.statistics import STATISTICS
 
 WORLD = tb.Thornbury(train=1000, held_out=500, shifted=500)
 

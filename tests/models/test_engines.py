@@ -7,10 +7,10 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 import thornbench as tb
-from thornbench.models import compiled_engine, torch_engine
-from thornbench.models.network import Schedule, Weights, initial_weights, probabilities
-from thornbench.records import Patients, Task
-from thornbench.seeding import Streams
+from thornbench.core.records import Dataset, Task
+from thornbench.core.seeding import Streams
+from thornbench.models.mlp import compiled_engine, torch_engine
+from thornbench.models.mlp.network import Schedule, Weights, initial_weights, probabilities
 
 ENGINES = ["torch", "compiled"]
 
@@ -18,7 +18,7 @@ ENGINES = ["torch", "compiled"]
 def random_task(patients, inputs, seeds=2, draw=1):
     generator = np.random.default_rng([patients, inputs, draw])
     values = generator.standard_normal((patients, inputs))
-    return Task(Patients(values, values[:, 0] > generator.logistic(size=patients)), Streams(0, draw), seeds)
+    return Task(Dataset(values, values[:, 0] > generator.logistic(size=patients)), Streams(0, draw), seeds)
 
 
 def thornbury_task(seeds):

@@ -13,7 +13,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.tree import DecisionTreeClassifier
 
 import thornbench as tb
-from thornbench.seeding import Streams
+from thornbench.core.seeding import Streams
 
 TREE = """
 from sklearn.tree import DecisionTreeClassifier

@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import chisquare
 
-from thornbench.models.network import epoch_orders
-from thornbench.models.shuffle import shuffle
+from thornbench.models.mlp.network import epoch_orders
+from thornbench.models.mlp.shuffle import shuffle
 
 
 def shuffled(size, state):

@@ -12,8 +12,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from thornbench.errors import InputError, brief
-from thornbench.fingerprint import digest, is_installed
+from thornbench.core.errors import InputError, brief
+from thornbench.core.fingerprint import digest, is_installed
 
 # Studies' folders that only `load` puts on the path. One study must not find its factory in another's.
 _STUDY_FOLDERS: set[Path] = set()

@@ -5,8 +5,8 @@ from typing import Any, ClassVar, Literal
 
 import numpy as np
 
-from thornbench.records import Array, Task, Trained
-from thornbench.schema import Schema
+from thornbench.config.schema import Schema
+from thornbench.core.records import Array, Task, Trained
 
 
 class Logistic(Schema):

@@ -13,13 +13,13 @@ from typing import Any, ClassVar, Literal
 import numpy as np
 from pydantic import Field, field_validator
 
-from thornbench.errors import InputError, SeedError, ThornbenchError, brief
-from thornbench.fingerprint import user_code
+from thornbench.config.schema import StudyPath
+from thornbench.core.errors import InputError, SeedError, ThornbenchError, brief
+from thornbench.core.fingerprint import user_code
+from thornbench.core.records import Array, Dataset, Task, Trained
+from thornbench.core.seeding import Purpose
 from thornbench.models.factory import Factory, require_seed_argument
-from thornbench.models.network import Schedule, probabilities, shuffle_states
-from thornbench.records import Array, Patients, Task, Trained
-from thornbench.schema import StudyPath
-from thornbench.seeding import Purpose
+from thornbench.models.mlp.network import Schedule, probabilities, shuffle_states
 
 # Factories seed torch's global generator, so the threads of a Dask worker must take turns.
 _ONE_AT_A_TIME = threading.RLock()
@@ -59,7 +59,7 @@ class FactoryModel:
     make: Callable[[int], Any]
     schedule: Schedule
 
-    modules: ClassVar = ("models/python_model", "models/torch_module", "models/network", "models/shuffle")
+    modules: ClassVar = ("models/python_model", "models/torch_module", "models/mlp/network", "models/mlp/shuffle")
     thread_safe: ClassVar = False
     draws_at_once: ClassVar = 1
 
@@ -120,7 +120,7 @@ def _users_code(seed: int, notes: set[str]) -> Iterator[None]:
     notes.update(f"The model raised a {warning.category.__name__} in training." for warning in caught)
 
 
-def _fit_estimator(model: Any, train: Patients, seed: int, notes: set[str]) -> Callable[[Array], Array]:
+def _fit_estimator(model: Any, train: Dataset, seed: int, notes: set[str]) -> Callable[[Array], Array]:
     from sklearn.base import clone
 
     if isinstance(model, type) or not hasattr(model, "fit"):

@@ -8,9 +8,9 @@ from contextlib import contextmanager
 import torch
 from torch.nn.functional import binary_cross_entropy_with_logits
 
-from thornbench.models.network import Schedule, epoch_orders, probabilities
-from thornbench.models.torch_engine import one_thread
-from thornbench.records import Array, Patients
+from thornbench.core.records import Array, Dataset
+from thornbench.models.mlp.network import Schedule, epoch_orders, probabilities
+from thornbench.models.mlp.torch_engine import one_thread
 
 ROWS_AT_ONCE = 10_000
 
@@ -36,7 +36,7 @@ def start_digest(module: torch.nn.Module) -> str:
     return start.hexdigest()
 
 
-def fit(module: torch.nn.Module, train: Patients, schedule: Schedule, state: Array) -> Callable[[Array], Array]:
+def fit(module: torch.nn.Module, train: Dataset, schedule: Schedule, state: Array) -> Callable[[Array], Array]:
     module = copy.deepcopy(module).train()  # a factory may hand out the same object every time
     inputs, outcomes = (torch.tensor(array, dtype=torch.float32) for array in (train.inputs, train.outcomes))
     with one_thread(), torch.enable_grad():

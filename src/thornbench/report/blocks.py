@@ -4,12 +4,12 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from html import escape
 
-from thornbench import wording
-from thornbench.counted import Given, Part, Printable, Text, how_many, join, say, table_html, to_html
-from thornbench.figures.canvas import claim_colour
-from thornbench.figures.draws import every_draw
-from thornbench.findings import Finding
-from thornbench.results import Results
+from thornbench.core.counted import Given, Part, Printable, Text, how_many, join, say, table_html, to_html
+from thornbench.report.figures.canvas import claim_colour
+from thornbench.report.figures.draws import every_draw
+from thornbench.verdicts import wording
+from thornbench.verdicts.findings import Finding
+from thornbench.verdicts.results import Results
 
 _COUNT_WORDS = ("no", "one", "two", "three", "four", "five")
 

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from thornbench.errors import InputError, RunError
-from thornbench.report.kernel import reused_kernel
-from thornbench.runner import progress_bar
-from thornbench.store import write_atomically
+from thornbench.core.errors import InputError, RunError
+from thornbench.core.files import write_atomically
+from thornbench.running.notebook_kernel import reused_kernel
+from thornbench.running.runner import progress_bar
 
 
 def page_paths(book: Path, draws: Sequence[int], unit: str) -> list[Path]:

@@ -12,13 +12,14 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
-from thornbench import limits
-from thornbench.errors import INTERRUPTED, InputError, RunError, ThornbenchError
-from thornbench.report import draw_pages, freshness, kernel, launch, markup, theme
+from thornbench.config.schema import Schema
+from thornbench.core import limits
+from thornbench.core.errors import INTERRUPTED, InputError, RunError, ThornbenchError
+from thornbench.report import draw_pages, freshness, launch, markup, theme
 from thornbench.report.freshness import Stamp
-from thornbench.results import Results
-from thornbench.schema import Schema
-from thornbench.scores import ScoresFile
+from thornbench.running import notebook_kernel as kernel
+from thornbench.verdicts.results import Results
+from thornbench.verdicts.scores import ScoresFile
 
 BEFORE_THE_TOC_IS_READ = 400
 
@@ -57,7 +58,7 @@ class Build(logging.Handler):
         return self.study.run()
 
     def names(self) -> Mapping[str, Any]:
-        from thornbench.report import facts  # seaborn is slow to import
+        from thornbench.report import facts
 
         return facts.names(self.study, self.results)
 

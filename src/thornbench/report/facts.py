@@ -3,18 +3,20 @@
 from functools import partial
 from typing import Any
 
-from thornbench import planning, wording
-from thornbench.claims import FEWEST_DRAWS
-from thornbench.counted import Counted, Tally, how_many
-from thornbench.figures import draws, long_run, world
-from thornbench.figures.canvas import Figure
-from thornbench.longrun import summaries
-from thornbench.longrun.runs import LongRuns
+from thornbench.core.counted import Counted, Tally, how_many
+from thornbench.core.seeding import Streams
 from thornbench.report import blocks, provenance
-from thornbench.report.dealer import dealer
-from thornbench.results import Results
-from thornbench.seeding import Streams
+from thornbench.report.figures import draws
+from thornbench.report.figures.canvas import Figure
 from thornbench.study import Study
+from thornbench.thornbury import long_run_figures as long_run
+from thornbench.thornbury import summaries
+from thornbench.thornbury import world_figure as world
+from thornbench.thornbury.dealer import dealer
+from thornbench.thornbury.runs import LongRuns
+from thornbench.verdicts import planning, wording
+from thornbench.verdicts.claims import FEWEST_DRAWS
+from thornbench.verdicts.results import Results
 
 REPORTED_CORRELATION = Counted(-0.89, 1)  # quoted from the original account, and always labelled so
 DRAMATIC = -0.85  # the rule by which the main book's first draw was chosen

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
 
-from thornbench.errors import InputError
-from thornbench.fingerprint import PACKAGE, digest, file_digest
-from thornbench.scores import ScoresFile
-from thornbench.store import write_atomically
+from thornbench.core.errors import InputError
+from thornbench.core.files import write_atomically
+from thornbench.core.fingerprint import PACKAGE, digest, file_digest
 from thornbench.study import Study
+from thornbench.verdicts.scores import ScoresFile
 
 PACKAGES = ("jupyter-book", "sphinx-book-theme", "matplotlib", "seaborn", "scipy", "pandas")
 

@@ -8,8 +8,8 @@ from collections.abc import Sequence
 from importlib.metadata import version
 from pathlib import Path
 
-from thornbench import studyfile
-from thornbench.errors import InputError
+from thornbench.config import studyfile
+from thornbench.core.errors import InputError
 from thornbench.study import Study
 
 STUDY_VARIABLE = "THORNBENCH_STUDY"

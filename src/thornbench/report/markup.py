@@ -17,8 +17,8 @@ import jinja2
 from docutils import nodes
 from sphinx.util.docutils import SphinxDirective, SphinxRole
 
-from thornbench.counted import Given, Printable, to_html
-from thornbench.errors import InputError, RunError, ThornbenchError, brief, suggestion
+from thornbench.core.counted import Given, Printable, to_html
+from thornbench.core.errors import InputError, RunError, ThornbenchError, brief, suggestion
 
 _NEVER = "\0"  # turns off {{ … }} and {# … #}, which chapters may hold as plain text
 

@@ -3,15 +3,15 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from thornbench import wording
-from thornbench.counted import Counted, Given, Part, Printable, table_html
-from thornbench.errors import InputError, suggestion
-from thornbench.figures import draws
-from thornbench.figures.canvas import Figure
+from thornbench.core.counted import Counted, Given, Part, Printable, table_html
+from thornbench.core.errors import InputError, suggestion
 from thornbench.report.blocks import Block, notes
-from thornbench.results import Results
-from thornbench.scores import ScoresFile
+from thornbench.report.figures import draws
+from thornbench.report.figures.canvas import Figure
 from thornbench.study import Study
+from thornbench.verdicts import wording
+from thornbench.verdicts.results import Results
+from thornbench.verdicts.scores import ScoresFile
 
 PARAMETERS = ("draw", "study_file", "settings")
 

@@ -4,18 +4,19 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from thornbench import studyfile, wording
-from thornbench.claims import FEWEST_DRAWS
-from thornbench.counted import Given, Part, Text, how_many, join, say, table_html
+from thornbench.config import studyfile
+from thornbench.core.counted import Given, Part, Text, how_many, join, say, table_html
+from thornbench.core.files import write_atomically
+from thornbench.data.table import Table
 from thornbench.models.logistic import Logistic
-from thornbench.models.mlp import MLP
+from thornbench.models.mlp.model import MLP
 from thornbench.models.python_model import PythonModel
 from thornbench.report.blocks import Block
-from thornbench.results import Results
-from thornbench.scores import ScoresFile, to_csv
-from thornbench.sources.table import Table
-from thornbench.store import write_atomically
 from thornbench.study import Study
+from thornbench.verdicts import wording
+from thornbench.verdicts.claims import FEWEST_DRAWS
+from thornbench.verdicts.results import Results
+from thornbench.verdicts.scores import ScoresFile, to_csv
 
 DOWNLOADS = {"scores.csv": "the scores", "verdicts.json": "the verdicts", "study.yml": "the study, as built"}
 

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from thornbench.errors import InputError
+from thornbench.core.errors import InputError
 from thornbench.report.launch import require_jupyter_book_1
-from thornbench.scores import to_csv
 from thornbench.study import Study
+from thornbench.verdicts.scores import to_csv
 
 TEMPLATE = Path(__file__).parent / "template"
 SCORES_STUDY = TEMPLATE.with_name("scores-study.yml")

@@ -7,7 +7,7 @@ from html import escape
 from pathlib import Path
 from typing import Any
 
-from thornbench.store import write_atomically
+from thornbench.core.files import write_atomically
 
 STATIC = Path(__file__).parent / "static"
 

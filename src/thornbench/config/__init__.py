@@ -1,0 +1,1 @@
+"""Study files: their schema, YAML and settings."""

@@ -1,0 +1,1 @@
+"""The plain values, errors and limits that every layer shares."""

@@ -1,0 +1,23 @@
+"""Sizes past which a request is refused at once. docs/limits.md states each of them."""
+
+DRAWS = 100_000
+SEEDS = 2_000
+MODELS = 2_000_000  # draws x seeds
+ROWS = 2_000_000  # in the training set, or in one test set
+PREDICTIONS = 100_000_000  # seeds x patients of one draw
+HIDDEN_UNITS = 4_096
+EPOCHS = 10_000
+BOOK_DRAWS = 200  # each is a page
+SWEEP_POINTS = 1_000
+
+STUDY_BYTES = 1_000_000
+STUDY_DEPTH = 20
+STUDY_VALUES = 100_000  # counted after YAML aliases are expanded
+
+TABLE_BYTES = 4_000_000_000
+TABLE_ROWS = 2_000_000
+TITLE_ROWS = 50  # above the header
+LEVELS = 500  # of one categorical feature
+ENCODED_CELLS = 500_000_000  # rows x inputs after encoding
+
+SMALL_COUNT = 10  # counts of patients from 1 to this are masked

@@ -1,0 +1,1 @@
+"""Where a draw's rows come from: a table, arrays or a simulator."""

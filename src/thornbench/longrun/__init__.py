@@ -1,1 +1,0 @@
-"""The long runs behind the main book's later chapters."""

@@ -1,0 +1,93 @@
+"""A figure as the reader gets it: panels with alt text, and a caption."""
+
+import base64
+import io
+import textwrap
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from html import escape
+from typing import Any
+
+import matplotlib
+import seaborn as sns
+from matplotlib import figure, ticker
+
+from thornbench.core.counted import Printable, Text
+
+WIDTH_INCHES = 3.7
+DOTS_AN_INCH = 200
+GREY, INK = "#8a8f98", "#222222"
+_COLOURS = ("#0072B2", "#C24F00", "#007A5A", "#A5487E", "#8A6D00", "#4B4BA8")  # after Okabe and Ito, darkened
+
+
+def claim_colour(place: int) -> str:
+    return _COLOURS[place % len(_COLOURS)]
+
+
+@dataclass
+class Panel:
+    alt: str
+    axes: Any
+    png: bytes = b""
+
+    def html(self) -> str:
+        width, height = (round(inches * 100) for inches in self.axes.figure.get_size_inches())
+        data = base64.b64encode(self.png).decode()
+        return f'<img src="data:image/png;base64,{data}" alt="{escape(self.alt)}" width="{width}" height="{height}">'
+
+
+@dataclass(frozen=True, repr=False)
+class Figure(Printable):
+    panels: Sequence[Panel]
+    caption: Text
+
+    def __str__(self) -> str:
+        return str(self.caption)
+
+    def html(self) -> str:
+        images = "".join(panel.html() for panel in self.panels)
+        return (
+            f'<figure class="thornbench-figure"><div class="panels">{images}</div>'
+            f"<figcaption>{self.caption.html()}</figcaption></figure>"
+        )
+
+
+@contextmanager
+def panel(title: str, alt: str, x: str, y: str = "", height: float = 2.9) -> Iterator[Panel]:
+    """Axes to draw on, rendered on leaving. The title carries the count, and joins the alt text."""
+    style = {
+        **sns.axes_style("ticks"),
+        **sns.plotting_context("paper", font_scale=1.1),
+        "font.sans-serif": ["DejaVu Sans"],
+        "axes.spines.top": False,
+        "axes.spines.right": False,
+        "axes.formatter.useoffset": False,
+        "legend.frameon": False,
+        "text.parse_math": False,  # a user's dollar signs stay dollar signs
+    }
+    with matplotlib.rc_context(style), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        canvas = figure.Figure(figsize=(WIDTH_INCHES, height), layout="constrained")
+        made = Panel(f"{title}. {alt}", canvas.subplots())
+        yield made
+        canvas.suptitle(_wrapped(title, 42), x=0.02, ha="left", fontsize=10, fontweight="bold")
+        made.axes.set(xlabel=_wrapped(x, 44), ylabel=_wrapped(y, 30))
+        image = io.BytesIO()
+        canvas.savefig(image, format="png", dpi=DOTS_AN_INCH, metadata={"Software": None})
+        made.png = image.getvalue()
+
+
+def plain_log_ticks(axis: Any) -> None:
+    low, high = axis.get_view_interval()
+    if high / low > 4:
+        axis.set_major_locator(ticker.LogLocator(subs=(1, 2, 5) if high / low < 300 else (1,)))
+    else:
+        axis.set_major_locator(ticker.MaxNLocator(5))
+    axis.set_major_formatter(ticker.StrMethodFormatter("{x:,g}"))
+    axis.set_minor_locator(ticker.NullLocator())
+
+
+def _wrapped(text: str, width: int) -> str:
+    return textwrap.fill(text, width, max_lines=3, placeholder="…") if text else ""

@@ -1,0 +1,1 @@
+"""Outcomes, and the metrics and diagnostics that fit each."""

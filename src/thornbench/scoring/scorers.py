@@ -1,0 +1,42 @@
+"""scikit-learn's scorers, applied to predictions that have already been made."""
+
+import warnings
+from typing import Any
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.exceptions import UndefinedMetricWarning
+from sklearn.metrics import get_scorer
+
+from thornbench.core.outcomes import Array, Outcome
+from thornbench.core.records import Predictions
+
+
+class _Replay(BaseEstimator):
+    """A scorer wants an estimator. This one repeats what a seed predicted."""
+
+    def __init__(self, predictions: Predictions, seed: int, classes: Array) -> None:
+        self.predictions, self.seed, self.classes = predictions, seed, classes
+        self.classes_ = classes
+
+    def predict(self, _inputs: Any) -> Array:
+        decisions = self.predictions.decisions[self.seed]
+        return decisions.astype(int) if len(self.classes) else decisions
+
+
+class _Regressor(RegressorMixin, _Replay):
+    pass
+
+
+class _Classifier(ClassifierMixin, _Replay):
+    def predict_proba(self, _inputs: Any) -> Array:
+        chances = self.predictions.values[self.seed]
+        return np.column_stack([1 - chances, chances]) if chances.ndim == 1 else chances
+
+
+def score_by_name(name: str, outcome: Outcome, outcomes: Array, predictions: Predictions) -> Array:
+    replay, truth = (_Classifier, outcomes.astype(int)) if outcome.classes else (_Regressor, outcomes)
+    scorer, classes = get_scorer(name), np.arange(outcome.classes)
+    # A precision of 0 for a class that is never predicted is scikit-learn's own convention.
+    with warnings.catch_warnings(action="ignore", category=UndefinedMetricWarning):
+        return np.array([scorer(replay(predictions, seed, classes), truth, truth) for seed in range(predictions.seeds)])

@@ -1,1 +1,0 @@
-"""Where a draw's patients come from."""

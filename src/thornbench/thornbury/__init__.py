@@ -1,0 +1,1 @@
+"""What only the main book needs: the synthetic hospital, its long runs and their figures."""

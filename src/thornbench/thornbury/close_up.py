@@ -1,0 +1,109 @@
+"""The same trained models, scored again on other samples, to find where a correlation comes from."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from thornbench.core.counted import Counted
+from thornbench.core.records import SIDES, Array, Sample, Trained
+from thornbench.core.seeding import Purpose, Streams
+from thornbench.running.job import Job
+from thornbench.scoring.metrics import accuracy
+from thornbench.thornbury.world import Thornbury
+from thornbench.verdicts import statistics
+from thornbench.verdicts.claims import Claim
+from thornbench.verdicts.findings import Finding
+
+FRESH_SAMPLES = 10
+PATIENTS_AT_ONCE = 20_000
+
+
+@dataclass(frozen=True)
+class CloseUpJob(Job):
+    large_sample: int = 0
+
+    @property
+    def modules(self) -> tuple[str, ...]:
+        return (*super().modules, "thornbury/close_up")
+
+    def identity(self) -> dict[str, Any]:
+        return {**super().identity(), "large_sample": self.large_sample}
+
+    def score(self, streams: Streams, sample: Sample, models: Trained) -> dict[str, Any]:
+        world, generator = self.source, streams.generator(Purpose.EXTRA_TESTS)
+        assert isinstance(world, Thornbury)
+
+        def on_fresh(count: int, side: str) -> list[float]:
+            right = np.zeros(self.seeds)
+            for start in range(0, count, PATIENTS_AT_ONCE):
+                size = min(PATIENTS_AT_ONCE, count - start)
+                patients = world.patients(size, generator, reorganised=side == "shifted")
+                right += (size * accuracy(patients.outcomes, models.predict(patients.inputs))).round()
+            return (right / count).tolist()
+
+        result = {}
+        for side in SIDES:
+            patients = getattr(sample, side)
+            result[side] = {
+                "own": accuracy(patients.outcomes, models.predict(patients.inputs)).tolist(),
+                "fresh": [on_fresh(len(patients.outcomes), side) for _ in range(FRESH_SAMPLES)],
+                "large": on_fresh(self.large_sample, side),
+            }
+        return result
+
+
+@dataclass(frozen=True)
+class CloseUp:
+    """Everything here is in accuracy."""
+
+    stored: Sequence[dict[str, Any]]
+
+    fresh_samples = FRESH_SAMPLES
+
+    @property
+    def draws(self) -> int:
+        return len(self.stored)
+
+    def values(self, side: str, name: str) -> Array:
+        return np.array([draw[side][name] for draw in self.stored])
+
+    def correlations(self, replaced: str) -> Array:
+        """Draws x fresh samples, with one side's sample replaced and the other's kept."""
+        kept = self.values("shifted" if replaced == "held_out" else "held_out", "own")
+        fresh = self.values(replaced, "fresh")
+        return np.array(
+            [[statistics.correlation(new, own) for new in row] for row, own in zip(fresh, kept, strict=True)]
+        )
+
+    def movement(self, replaced: str) -> Counted:
+        """The SD of the correlation over fresh samples of one side, for fixed models."""
+        rows = [row[~np.isnan(row)] for row in self.correlations(replaced)]
+        variances = [row.var(ddof=1) for row in rows if len(row) > 1]
+        return Counted(math.sqrt(np.mean(variances)) if variances else math.nan, len(variances))
+
+    @property
+    def large_sample_correlation(self) -> Counted:
+        return self._typical(statistics.correlation, self.values("held_out", "large"))
+
+    def spread(self, side: str, how: str) -> Counted:
+        """The SD between seeds, on the draw's "own" sample or on the "large" one."""
+        return Counted(math.sqrt(self.values(side, how).var(axis=1, ddof=1).mean()), self.draws, style=".4f")
+
+    @property
+    def gain(self) -> Counted:
+        """What the best held-out seed gains over an average one, on the large shifted sample."""
+        return self._typical(statistics.selection_gain, self.values("held_out", "own"))
+
+    @property
+    def best_possible_gain(self) -> Counted:
+        large = self.values("shifted", "large")
+        return Counted(float(np.mean(large.max(axis=1) - large.mean(axis=1))), self.draws, style=".4f")
+
+    def _typical(self, statistic: statistics.Statistic, held_out: Array) -> Counted:
+        """The typical value of a statistic of these held-out scores and the large shifted sample's."""
+        pairs = list(zip(held_out, self.values("shifted", "large"), strict=True))
+        finding = Finding("", Claim(statistic=statistic, above=0), accuracy, np.arange(self.draws), pairs)
+        return finding.typical or Counted(math.nan, 0)

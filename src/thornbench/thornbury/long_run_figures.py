@@ -1,0 +1,165 @@
+"""Figures of the long runs."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import seaborn as sns
+
+from thornbench.core.counted import Given, how_many, join, plural, say
+from thornbench.core.records import SIDES, Array
+from thornbench.report.figures.canvas import GREY, INK, Figure, Panel, panel, plain_log_ticks
+from thornbench.report.figures.draws import statistic_axis
+from thornbench.thornbury import summaries
+from thornbench.thornbury.close_up import CloseUp
+from thornbench.verdicts import wording
+from thornbench.verdicts.findings import Finding
+from thornbench.verdicts.results import Results
+
+Colours = Mapping[str, str]
+CLOSE_UPS_SHOWN = 8
+
+
+def distributions(long: Results, colours: Colours, marked: Results | None = None) -> Figure:
+    panels = []
+    for name, finding in long.claims.items():
+        marks = marked.claims[name].values if marked else np.array([])
+        title = f"{name}: held on {finding.tally}"
+        alt = f"A histogram of the {wording.measure(finding)}, from {finding.range}."
+        with panel(title, alt, f"{finding.claim.statistic.label} (shaded: the claim holds)", "draws", 2.6) as made:
+            low, high = statistic_axis(made.axes, finding, np.append(finding.values, marks))
+            edges = _evenly_across(made.axes, 31)
+            counts, _ = np.histogram(summaries.defined_values(finding).clip(low, high), edges)
+            made.axes.stairs(counts, edges, fill=True, color=colours[name], alpha=0.85)
+            made.axes.set_ylim(0, 1.2 * max(counts.max(), 1))
+            made.axes.plot(marks.clip(low, high), np.full(len(marks), 1.12 * counts.max()), "v", color=INK)
+        panels.append(made)
+    tallies = join([say("“{}” held on {}", Given(name), found.tally) for name, found in long.claims.items()], "; ")
+    triangles = say(" Triangles mark the front page's {}.", how_many(marked.draws)) if marked else ""
+    return Figure(
+        panels, say("The claim {}. A bar counts draws; the dashed line is the threshold.{}", tallies, triangles)
+    )
+
+
+def narrowing(long: Finding, many_seeds: Finding, colour: str) -> Figure:
+    label, draws, seeds = long.claim.statistic.label, len(long.values), len(many_seeds.pairs[0][0])
+    counts = np.unique(np.geomspace(5, draws, 30).round().astype(int))
+    estimates = [found for count in counts if (found := summaries.first_draws(long, count).typical)]
+    alt = "The interval for the typical value, as draws are added."
+    with panel(f"More draws: up to {plural(draws, 'draw')}", alt, "draws", f"typical {label}") as by_draws:
+        x, middle, low, high = ([getattr(e, name) for e in estimates] for name in ("draws", "value", "low", "high"))
+        by_draws.axes.fill_between(x, low, high, color=colour, alpha=0.25, linewidth=0)
+        by_draws.axes.plot(x, middle, color=colour)
+        by_draws.axes.axhline(0, color=INK, linewidth=0.8)
+        by_draws.axes.set(xscale="log", xlim=(4.5, draws * 1.1))
+        plain_log_ticks(by_draws.axes.xaxis)
+    counts = np.unique(np.geomspace(5, seeds, 8).round().astype(int))
+    title = f"More seeds: {plural(len(many_seeds.values), 'draw')}"
+    alt = "The scatter between draws as seeds are added, beside what seed noise alone would give."
+    with panel(title, alt, "seeds a draw", f"SD of {label} over draws") as by_seeds:
+        scatter = [summaries.scatter_over_draws(many_seeds, count).value for count in counts]
+        sns.lineplot(x=counts, y=scatter, marker="o", color=colour, label="measured", ax=by_seeds.axes)
+        sns.lineplot(
+            x=counts, y=1 / np.sqrt(counts - 1), color=GREY, linestyle="--", label="seed noise alone", ax=by_seeds.axes
+        )
+        by_seeds.axes.set(xscale="log", ylim=(0, None))
+        plain_log_ticks(by_seeds.axes.xaxis)
+    caption = say(
+        "First panel: the estimate and its 95% interval, ending at {}. "
+        "Second panel: one dot is the scatter between draws at that many seeds, ending at {}.",
+        wording.typical(long),
+        summaries.scatter_over_draws(many_seeds, seeds),
+    )
+    return Figure([by_draws, by_seeds], caption)
+
+
+def fresh_samples(close_up: CloseUp, colour: str) -> Figure:
+    panels, shown = [], min(CLOSE_UPS_SHOWN, close_up.draws)
+    for side in SIDES:
+        title = f"Fresh {side.replace('_', '-')} samples, {shown} of {plural(close_up.draws, 'draw')}"
+        alt = f"For fixed models, the correlation moves with an SD of {close_up.movement(side)}."
+        with panel(title, alt, "correlation", "draw") as made:
+            values = close_up.correlations(side)[:shown]
+            rows = np.repeat(np.arange(1, shown + 1), values.shape[1])
+            sns.scatterplot(x=values.ravel(), y=rows, color=colour, alpha=0.6, s=28, ax=made.axes)
+            made.axes.set(xlim=(-1.05, 1.05), ylim=(shown + 0.6, 0.4), yticks=range(1, shown + 1))
+        panels.append(made)
+    caption = say(
+        "With the models fixed, a new held-out sample moves the correlation by an SD of {}, and a new shifted "
+        "sample by {}. One row is one set of trained models; one dot is one new sample.",
+        *map(close_up.movement, SIDES),
+    )
+    return Figure(panels, caption)
+
+
+def verdict_map(table: pd.DataFrame, draws: int, colours: Colours) -> Figure:
+    rows, columns = table.columns[:2]
+    panels, tallies = [], []
+    for name, cells in table.groupby("claim", sort=False):
+        cells = cells.assign(
+            shade=cells["verdict"].map({"died": 0, "undecided": 1, "survived": 2}),
+            text=cells["verdict"] + "\n" + cells["held"].astype(str) + " of " + cells["draws"].astype(str),
+        )
+        shades, texts = (cells.pivot(index=rows, columns=columns, values=value) for value in ("shade", "text"))
+        survived = f"{(cells['verdict'] == 'survived').sum()} of {len(cells)} settings"
+        tallies.append(say("“{}” survives in {}", Given(name), Given(survived)))
+        alt = f"A grid of verdicts. The claim survives in {survived}."
+        with panel(f"{name}: {plural(draws, 'draw')} a cell", alt, columns, rows, 3.1) as made:
+            palette = ["#eceff3", sns.light_palette(colours[name], 4)[1], colours[name]]
+            sns.heatmap(
+                shades.rename(index="{:g}".format, columns="{:g}".format),
+                annot=texts.to_numpy(),
+                fmt="",
+                annot_kws={"size": 8.5},
+                cmap=palette,
+                vmin=0,
+                vmax=2,
+                cbar=False,
+                linewidths=2,
+                ax=made.axes,
+            )
+            made.axes.tick_params(length=0, labelrotation=0)
+        panels.append(made)
+    caption = say(
+        "The claim {}. One cell is one setting, with its verdict and the draws on which the claim held, out of {}.",
+        join(tallies, "; "),
+        how_many(draws),
+    )
+    return Figure(panels, caption)
+
+
+def thresholds(long: Results, colours: Colours) -> Figure:
+    limits = [
+        say("“{}” reaches it at a threshold of {}", Given(name), summaries.hardest_threshold(finding))
+        for name, finding in long.claims.items()
+    ]
+    caption = say(
+        "The dotted line is the share needed to survive: {}. The curve is the share of {} on which the claim "
+        "would hold at each threshold, and the dashed line is the threshold in use.",
+        join(limits, "; "),
+        how_many(long.draws),
+    )
+    return Figure([_threshold_curve(finding, colours[name]) for name, finding in long.claims.items()], caption)
+
+
+def _evenly_across(axes: Any, points: int) -> Array:
+    low, high = axes.get_xlim()
+    return (np.geomspace if axes.get_xscale() == "log" else np.linspace)(low, high, points)
+
+
+def _threshold_curve(finding: Finding, colour: str) -> Panel:
+    claim, values = finding.claim, summaries.defined_values(finding)
+    x = f"threshold: {claim.statistic.label} {claim.direction} this"
+    alt = "The share of draws on which the claim holds, for every threshold."
+    with panel(f"{finding.name}: {plural(finding.draws, 'draw')}", alt, x, "share of draws", 2.6) as made:
+        statistic_axis(made.axes, finding, values)
+        made.axes.patches[0].remove()  # here x is a threshold, so neither side of it "holds"
+        tried = _evenly_across(made.axes, 300)
+        shares = [
+            claim.model_copy(update={claim.direction: at}).holds(values).sum() / max(len(values), 1) for at in tried
+        ]
+        made.axes.plot(tried, shares, color=colour, linewidth=2)
+        made.axes.axhline(claim.required_share, color=INK, linestyle=":", linewidth=1)
+        made.axes.set_ylim(0, 1.03)
+    return made

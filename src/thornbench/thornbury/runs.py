@@ -1,0 +1,84 @@
+"""The bench at scale, on the compiled engine and a root seed that nobody chose. Each run starts on first use."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import pandas as pd
+
+from thornbench.core.errors import InputError
+from thornbench.models.mlp.model import MLP
+from thornbench.running.runner import Workers, complete
+from thornbench.study import LongRun, Study
+from thornbench.sweeping import sweep
+from thornbench.thornbury.close_up import CloseUp, CloseUpJob
+from thornbench.thornbury.world import Thornbury
+from thornbench.verdicts.results import Results
+
+# Each departs from the default world, whatever the study's, so that the right answer is known beforehand.
+CONTROLS: dict[str, dict[str, float]] = {
+    "no_shift": {"ward_kept": 1},
+    "real_inversion": {"ward_insight": 0.5},
+    "no_insight": {"ward_insight": 0},
+}
+MAPS: dict[str, dict[str, list[float]]] = {
+    "world": {"data.ward_kept": [0, 0.5, 0.9, 1], "data.ward_insight": [0, 0.08, 0.2, 0.5]},
+    "ward": {"data.ward_kept": [0, 0.5, 0.9, 1], "data.ward_noise": [0.05, 0.2, 0.5, 1]},
+    "schedule": {"model.epochs": [5, 20, 40, 80], "model.learning_rate": [0.0005, 0.002, 0.01, 0.03]},
+}
+ALL_CORES = -1
+
+
+@dataclass(frozen=True)
+class LongRuns:
+    book_study: Study
+
+    @property
+    def sizes(self) -> LongRun:
+        return self.book_study.long_run.sized()
+
+    @cached_property
+    def study(self) -> Study:
+        study = self.book_study
+        if not (isinstance(study.data, Thornbury) and isinstance(study.model, MLP)):
+            raise InputError("The long runs need Thornbury and the built-in network. For other data: thornbench init.")
+        if self.sizes.root_seed == study.root_seed:
+            raise InputError("long_run.root_seed is the same as root_seed. Change one, so that the draws are new.")
+        unselected = {name: claim.model_copy(update={"found_on": None}) for name, claim in study.claims.items()}
+        engine = {"model.engine": "compiled", "model.device": "cpu"}
+        return study.changed(
+            {"root_seed": self.sizes.root_seed, "draws": self.sizes.draws, "claims": unselected, **engine}
+        )
+
+    @cached_property
+    def results(self) -> Results:
+        return self._run("Long run", {})
+
+    @cached_property
+    def many_seeds(self) -> Results:
+        return self._run("Many seeds", {"draws": self.sizes.close_up_draws, "seeds": self.sizes.many_seeds})
+
+    @cached_property
+    def controls(self) -> dict[str, Results]:
+        sizes = self.study.data.model_dump(include={"train", "held_out", "shifted"})
+        return {
+            name: self._run(f"Control world: {name}", {"data": sizes | world, "draws": self.sizes.control_draws})
+            for name, world in CONTROLS.items()
+        }
+
+    @cached_property
+    def maps(self) -> dict[str, pd.DataFrame]:
+        study = self.study.changed({"draws": self.sizes.map_draws})
+        return {name: sweep(study, grid, jobs=ALL_CORES, progress=f"Map: {name}") for name, grid in MAPS.items()}
+
+    @cached_property
+    def close_up(self) -> CloseUp:
+        job = self.study.prepare().job
+        close = CloseUpJob(job.source, job.model, job.root_seed, job.seeds, large_sample=self.sizes.large_sample)
+        draws = range(1, self.sizes.close_up_draws + 1)
+        return CloseUp(
+            [entry["result"] for entry in complete(close, draws, self.study.store, Workers(ALL_CORES), "Close-up")]
+        )
+
+    def _run(self, label: str, settings: dict[str, Any]) -> Results:
+        return self.study.changed(settings).run(jobs=ALL_CORES, progress=label)

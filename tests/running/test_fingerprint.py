@@ -1,0 +1,67 @@
+import functools
+import subprocess
+import sys
+
+import pytest
+import torch
+
+from thornbench.core import fingerprint
+from thornbench.core.fingerprint import library_code, user_code
+
+PIPELINE = """
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
+steps = make_pipeline(FunctionTransformer(lambda x: x * VALUE))
+def f(seed): return steps
+"""
+
+
+def digest_of(source):
+    """As for a function typed into a notebook."""
+    namespace = {"__name__": "__main__"}
+    exec(source, namespace)
+    return user_code(namespace["f"])
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "def f(x): return x + VALUE",
+        "def f(x, by=VALUE): return x + by",
+        "BY = {'a': [VALUE]}\ndef f(x): return [BY[key] for key in x]",
+        "def g(): return VALUE\ndef f(x): return g() + f(x)",
+        "f = (lambda by: lambda x: x + by)(VALUE)",
+        "import functools\n@functools.cache\ndef f(x): return VALUE",
+        "class Model:\n  def fit(self): return VALUE\ndef f(x): return Model()",
+        "import numpy as np\nweights = np.arange(5000)\nweights[2500] = VALUE\ndef f(x): return weights",
+        "def make():\n  def f(): return never + VALUE\n  return f\n  never = 0\nf = make()",
+        PIPELINE,
+    ],
+)
+def test_the_digest_follows_what_a_function_reaches(source):
+    first = source.replace("VALUE", "1")
+    assert digest_of(first) != digest_of(source.replace("VALUE", "2"))
+    assert digest_of(first) == digest_of(f"# A comment.\n\nunrelated = 3\n{first}")
+
+
+def test_the_weights_of_a_module_count_and_its_address_does_not():
+    def digest_with(weight):
+        module = torch.nn.PReLU(init=weight)
+        return user_code(functools.partial(print, module)), module
+
+    first, same, other = map(digest_with, (0.1, 0.1, 0.2))
+    assert first[0] == same[0] != other[0]
+
+
+def test_the_digest_is_the_same_in_another_process():
+    source = "LEVELS = {'a', 'b', 'c'}\ndef f(x): return x in LEVELS or x in {'d', 'e', 'f'}"
+    script = f"{source}\nfrom thornbench.fingerprint import user_code\nprint(user_code(f))"
+    assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == digest_of(source)
+
+
+def test_library_code_ignores_only_comments_and_layout(tmp_path, monkeypatch):
+    monkeypatch.setattr(fingerprint, "PACKAGE", tmp_path)
+    sources = {"plain": "x = 1", "dressed": '"""Words."""\n\nx = (1)  # more', "edited": "x = 2"}
+    for name, source in sources.items():
+        (tmp_path / f"{name}.py").write_text(source)
+    assert library_code("plain") == library_code("dressed") != library_code("edited")

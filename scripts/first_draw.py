@@ -8,7 +8,7 @@ import tempfile
 from itertools import count
 
 import thornbench as tb
-from thornbench.report.facts import DRAMATIC
+from thornbench.thornbury.facts import DRAMATIC
 
 
 def first_dramatic_root_seed(engine: str = "torch") -> int:

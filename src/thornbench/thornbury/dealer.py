@@ -2,6 +2,7 @@
 
 import json
 from html import escape
+from pathlib import Path
 
 from thornbench.core.counted import number, plural
 from thornbench.report.blocks import Block, colours
@@ -36,8 +37,9 @@ def dealer(results: Results, without_script: Figure) -> Block:
     buttons = "".join(
         f'<button type="button" data-deal="{hand}">Deal {plural(hand, "draw")}</button>' for hand in hands
     )
+    style, script = (Path(__file__).with_suffix(suffix).read_text("utf-8") for suffix in (".css", ".js"))
     return Block(
         f'<div class="thornbench-dealer" data-claims="{escape(json.dumps(claims))}">'
         f'<div class="controls given" hidden>{buttons}</div><div class="hand" aria-live="polite"></div>'
-        f"{without_script.html()}</div>"
+        f"{without_script.html()}</div><style>{style}</style><script>{script}</script>"
     )

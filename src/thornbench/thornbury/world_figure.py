@@ -6,13 +6,15 @@ import numpy as np
 import seaborn as sns
 
 from thornbench.core.counted import Counted, Given, say
-from thornbench.core.records import Sample
+from thornbench.core.seeding import Streams
 from thornbench.report.figures.canvas import GREY, Figure, claim_colour, panel
+from thornbench.study import Study
 
 PATIENTS_SHOWN = 500
 
 
-def reorganisation(first_draw: Sample, of: int) -> Figure:
+def reorganisation(study: Study, of: int) -> Figure:
+    first_draw = study.data.draw(Streams(study.root_seed, 1))
     panels, agreement = [], []
     for year, patients in (("Collection year", first_draw.held_out), ("Deployment year", first_draw.shifted)):
         vitals, labs, ward = patients.inputs.T

@@ -1,0 +1,18 @@
+"""Tables of the long runs."""
+
+from collections.abc import Mapping
+
+from thornbench.core.counted import Given, Part, Text, say, table_html
+from thornbench.report.blocks import Block
+from thornbench.verdicts import wording
+from thornbench.verdicts.findings import Finding
+from thornbench.verdicts.results import Results
+
+
+def verdicts_by_world(worlds: Mapping[str, Results]) -> Block:
+    def cell(finding: Finding) -> Text:
+        template = "{}: held on {}; typical value {}. {}"
+        return say(template, finding.verdict, finding.tally, wording.typical(finding), wording.left_out(finding))
+
+    rows: list[list[Part]] = [[world, *map(cell, results.claims.values())] for world, results in worlds.items()]
+    return Block(table_html(["World", *map(Given, next(iter(worlds.values())).claims)], rows))

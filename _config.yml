@@ -2,7 +2,7 @@
 only_build_toc_files: true
 
 execute:
-  execute_notebooks: force
+  execute_notebooks: cache # emptied whenever the results change
   exclude_patterns: ["draws/*"] # papermill has run these already
   timeout: -1
   stderr_output: remove # progress bars, and warnings that name local paths

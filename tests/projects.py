@@ -7,12 +7,15 @@ from pathlib import Path
 
 from helpers import ROOT, thornbench
 
+from thornbench.cli import main
+
 JUPYTER_BOOK = [str(Path(sys.executable).with_name("jupyter-book")), "build", "book/"]
 SMALL = "draws: 5\nseeds: 8\nmodel: {engine: compiled}\n"
 
 
 def main_book(folder):
-    shutil.copytree(ROOT / "book", folder / "book", ignore=shutil.ignore_patterns("draws", ".thornbench"))
+    shutil.copytree(ROOT / "book", folder / "book", ignore=shutil.ignore_patterns("draws", "manual", ".thornbench"))
+    shutil.copytree(ROOT / "docs", folder / "docs")
     for name in ("_config.yml", "_toc.yml"):
         shutil.copy(ROOT / name, folder)
     edit(folder / "book/study.yml", "quick: false", "quick: true")
@@ -20,7 +23,7 @@ def main_book(folder):
 
 
 def starter(folder, study=SMALL):
-    assert thornbench("init", folder).returncode == 0
+    assert main(["init", str(folder)]) == 0
     (folder / "book/study.yml").write_text(study, encoding="utf-8")
     return folder
 

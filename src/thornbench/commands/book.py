@@ -30,8 +30,7 @@ def build(options: Namespace) -> int:
     settings = shared.settings(options) + (["long_run.quick=true"] if options.quick else [])
     study = Study.load(options.book / "study.yml", settings)
     output.require_outputs(study, options)
-    if failed := launch.build_book(options.book, settings):
-        return failed
+    launch.build_book(options.book, settings)
     code = output.deliver(study.run(), options)
     print(f"\nThe book is built: {site / 'index.html'}", file=sys.stderr)
     return code

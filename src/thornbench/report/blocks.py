@@ -1,11 +1,12 @@
 """Cards, tables and paragraphs for any study. The main book and a user's own are made of the same ones."""
 
-from collections.abc import Iterable, Mapping
+import base64
+from collections.abc import Iterable
 from dataclasses import dataclass
 from html import escape
 
 from thornbench.core.counted import Given, Part, Printable, Text, how_many, join, say, table_html, to_html
-from thornbench.report.figures.canvas import claim_colour
+from thornbench.report.figures.canvas import VERDICT_COLOURS
 from thornbench.report.figures.draws import every_draw
 from thornbench.verdicts import wording
 from thornbench.verdicts.findings import Finding
@@ -31,8 +32,15 @@ def paragraph(part: Part, css_class: str = "") -> str:
     return f'<p class="{css_class}">{to_html(part)}</p>' if part else ""
 
 
+def download(name: str, content: str | bytes, what: Part) -> Block:
+    """A link to a file, which the site keeps as downloads/NAME."""
+    data = base64.b64encode(content.encode() if isinstance(content, str) else content).decode()
+    link = f'<a download="{escape(name)}" href="data:;base64,{data}">{Given(name).html()}</a>'
+    return Block(f"<p>Download {link}: {to_html(what)}</p>")
+
+
 def colours(results: Results) -> dict[str, str]:
-    return {name: claim_colour(place) for place, name in enumerate(results.claims)}
+    return {name: VERDICT_COLOURS[finding.verdict] for name, finding in results.claims.items()}
 
 
 def headline(results: Results) -> Text:
@@ -103,15 +111,6 @@ def _draws_table(results: Results, findings: list[Finding]) -> str:
 
 def estimates(findings: Iterable[Finding]) -> Block:
     return Block("".join(table_html([Given(f.name), wording.statement(f)], wording.details(f)) for f in findings))
-
-
-def verdicts_by_world(worlds: Mapping[str, Results]) -> Block:
-    def cell(finding: Finding) -> Text:
-        template = "{}: held on {}; typical value {}. {}"
-        return say(template, finding.verdict, finding.tally, wording.typical(finding), wording.left_out(finding))
-
-    rows: list[list[Part]] = [[world, *map(cell, results.claims.values())] for world, results in worlds.items()]
-    return Block(table_html(["World", *map(Given, next(iter(worlds.values())).claims)], rows))
 
 
 def notes(results: Results) -> Block:

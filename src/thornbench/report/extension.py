@@ -44,6 +44,7 @@ class Build(logging.Handler):
         super().__init__(logging.WARNING)
         self.app = app
         self.book, self.site = Path(app.srcdir), Path(app.outdir)
+        self.memory = freshness.Memory(self.site.parent / ".computed")
         self.warnings: list[str] = []
 
     def emit(self, record: logging.LogRecord) -> None:
@@ -84,10 +85,12 @@ class Build(logging.Handler):
             freshness.clear_output(self.site, Path(app.doctreedir))
             provenance.write_downloads(self.study, self.results, self.site)
         self.stamp.remove()
+        self.memory.keep_only(pages.fingerprint)
+        config.nb_execution_cache_path = str(self.memory.folder / "notebooks")
 
         if (project / "_toc.yml").is_file():
             config.external_toc_path = (project / "_toc.yml").as_posix()
-        theme.configure(app, self.study.title)
+        theme.configure(app, self.study.title, "")
         logging.getLogger("sphinx").addHandler(self)
 
     def _lock(self) -> None:
@@ -141,7 +144,8 @@ def setup(app: Any) -> dict[str, Any]:
     build = Build(app)
     app.setup_extension("sphinx.ext.githubpages")
     app.setup_extension("sphinx.ext.autodoc")
-    markup.register(app, markup.Chapters(build.names), reporting)
+    app.setup_extension("sphinx.ext.napoleon")
+    markup.register(app, markup.Chapters(build.names, build.memory.remember), reporting)
     app.connect("config-inited", build.start, priority=BEFORE_THE_TOC_IS_READ)
     app.connect("doctree-read", build.require_executed)
     app.connect("autodoc-process-signature", _signature_from_keys)

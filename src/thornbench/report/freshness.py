@@ -1,9 +1,12 @@
 """Sphinx only notices edited pages. This notices everything else that a page's numbers depend on."""
 
+import json
 import shutil
+from collections.abc import Callable
 from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
+from typing import Any
 
 from thornbench.core.errors import InputError
 from thornbench.core.files import write_atomically
@@ -22,7 +25,9 @@ def of_results(study: Study, book: Path) -> str:
         inputs = [job.identity() for job in (experiment.job, experiment.baseline) if job]
     data_file = [path] if (path := getattr(study.data, "path", None)) else []
     library = [path for path in PACKAGE.rglob("*") if path.is_file() and "__pycache__" not in path.parts]
-    files = sorted([*library, *data_file, *book.glob("*.py"), book / "draw.ipynb"])
+    files = sorted(
+        [*library, *data_file, *book.glob("*.py"), *book.glob("*.csv"), *book.glob("data/*.*"), book / "draw.ipynb"]
+    )
     # The dump is a string, because the order of claims matters and a digest sorts keys.
     return digest(study.model_dump_json(), inputs, [file_digest(file) for file in files], list(map(version, PACKAGES)))
 
@@ -50,6 +55,25 @@ class Stamp:
 
     def write(self) -> None:
         write_atomically(self.path, self.fingerprint.encode())
+
+
+@dataclass(frozen=True)
+class Memory:
+    """What chapters have computed, and their executed code cells. It is emptied when the results change."""
+
+    folder: Path
+
+    def keep_only(self, fingerprint: str) -> None:
+        stamp = Stamp(self.folder / "fingerprint", fingerprint)
+        if not stamp.is_current:
+            shutil.rmtree(self.folder, ignore_errors=True)
+            stamp.write()
+
+    def remember(self, key: object, compute: Callable[[], Any]) -> Any:
+        path = self.folder / f"{digest(key)}.json"
+        if not path.is_file():
+            write_atomically(path, json.dumps(compute()).encode())
+        return json.loads(path.read_bytes())
 
 
 def clear_output(site: Path, doctrees: Path) -> None:

@@ -2,14 +2,15 @@
 
 import json
 import os
-import subprocess
+import re
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, redirect_stdout
 from importlib.metadata import version
 from pathlib import Path
 
 from thornbench.config import studyfile
-from thornbench.core.errors import InputError
+from thornbench.core.errors import InputError, RunError
 from thornbench.study import Study
 
 STUDY_VARIABLE = "THORNBENCH_STUDY"
@@ -22,7 +23,16 @@ def open_study(path: str | Path | None = None, settings: str | Sequence[str] = (
     if path is None:
         raise InputError("There is no study.yml or book/study.yml here. Name one with the parameter `study_file`.")
     own = [settings] if isinstance(settings, str) else settings
-    return Study.load(path, [*json.loads(os.environ.get(SETTINGS_VARIABLE, "[]")), *own])
+    return Study.load(path, [*own, *build_settings()])
+
+
+def build_settings() -> list[str]:
+    return json.loads(os.environ.get(SETTINGS_VARIABLE, "[]"))
+
+
+def published_settings() -> list[str]:
+    """This build's changes, with each path of this machine cut down to the file's name."""
+    return [re.sub(r"""(?<=[=\s"'\[,])(?:[A-Za-z]:|~)?[/\\][^"',\]}]*[/\\]""", "", each) for each in build_settings()]
 
 
 def require_jupyter_book_1() -> None:
@@ -42,11 +52,27 @@ def project_folder(book: Path) -> Path:
     return found
 
 
-def build_book(book: Path, settings: Sequence[str]) -> int:
-    """Run `jupyter-book build`, showing only progress and faults, and give its exit code."""
-    jupyter_book = [sys.executable, "-P", "-c", "from jupyter_book.cli.main import main; main()"]
-    environment = os.environ | {SETTINGS_VARIABLE: json.dumps(list(settings))}
+def build_book(book: Path, settings: Sequence[str]) -> None:
+    """Run `jupyter-book build`, showing only progress and faults. It runs in this process, and so dies with it."""
+    from jupyter_book.cli.main import build
+
+    os.environ[SETTINGS_VARIABLE] = json.dumps(list(settings))
     print("Building the book.", file=sys.stderr)
-    command = [*jupyter_book, "build", "--quiet", str(book.absolute())]
-    code = subprocess.run(command, env=environment, stdout=subprocess.DEVNULL, check=False).returncode
-    return code if code >= 0 else 1
+    with _standard_output_dropped():
+        try:
+            build.main(["--quiet", str(book.absolute())], standalone_mode=False)
+        except RuntimeError as error:  # how Jupyter Book reports a bad table of contents, or a failure of Sphinx's
+            raise RunError(" ".join(str(error).replace("==", "").split())) from None
+
+
+@contextmanager
+def _standard_output_dropped() -> Iterator[None]:
+    """By its descriptor, which kernels inherit. Standard output is for the verdicts alone."""
+    kept = os.dup(1)
+    with Path(os.devnull).open("w", encoding="utf-8") as nowhere, redirect_stdout(nowhere):
+        os.dup2(nowhere.fileno(), 1)
+        try:
+            yield
+        finally:
+            os.dup2(kept, 1)
+            os.close(kept)

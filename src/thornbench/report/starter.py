@@ -9,6 +9,9 @@ from thornbench.study import Study
 from thornbench.verdicts.scores import to_csv
 
 TEMPLATE = Path(__file__).parent / "template"
+# The main book's own files. A wheel carries them in shared/, and a checkout has them at its root.
+SHARED_FILES = ("_config.yml", "book/_toc.yml", "book/draw.ipynb", "book/each.md", "book/provenance.md")
+SHARED = TEMPLATE.with_name("shared") if TEMPLATE.with_name("shared").is_dir() else TEMPLATE.parents[3]
 SCORES_STUDY = TEMPLATE.with_name("scores-study.yml")
 
 
@@ -23,6 +26,7 @@ def write_starter(folder: Path, scores: Path | None = None) -> Iterator[str]:
         for path in sorted(TEMPLATE.rglob("*"))
         if path.is_file()
     }
+    files |= {Path(name): (SHARED / name).read_bytes() for name in SHARED_FILES}
     if scores:
         files[Path("book/scores.csv")] = to_csv(Study().judge(scores).scores).encode()
         files[Path("book/study.yml")] = SCORES_STUDY.read_bytes()

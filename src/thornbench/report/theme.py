@@ -7,42 +7,63 @@ from html import escape
 from pathlib import Path
 from typing import Any
 
+import markupsafe
+
 from thornbench.core.files import write_atomically
 
 STATIC = Path(__file__).parent / "static"
 
 
-def configure(app: Any, title: str) -> None:
+def configure(app: Any, title: str, notice: str) -> None:
+    """`notice` is HTML for the top of the front page."""
     config = app.config
     config.html_title = config.project = title
     config.html_favicon = config.html_favicon or str(STATIC / "favicon.svg")
     config.html_static_path = [*config.html_static_path, str(STATIC)]
     config.html_copy_source = config.html_show_sourcelink = False
+    config.html_context = {"default_mode": "auto", **config.html_context, "thornbench_notice": notice}
     config.html_theme_options |= {
         "logo": {"text": escape(title)},  # the theme writes it unescaped
         "use_download_button": False,
         "footer_content_items": ["extra-footer.html"],
     }
     app.add_css_file("thornbench.css")
-    app.add_js_file("dealer.js")
+    app.add_js_file("thornbench.js")
 
 
 def finish_page(app: Any, page: str, _template: str, context: dict[str, Any], _doctree: Any) -> None:
-    def as_file(match: re.Match[str]) -> str:
-        image = base64.b64decode(match[1])
-        name = f"_images/{hashlib.sha256(image).hexdigest()[:16]}.png"
-        write_atomically(Path(app.outdir) / name, image)
-        return f'<img src="{context["pathto"](name, 1)}"'
-
-    body = re.sub(r'<img src="data:image/png;base64,([^"]+)"', as_file, context.get("body", ""))
+    body = _with_files(context.get("body", ""), Path(app.outdir), context["pathto"])
     if page == app.config.root_doc:
         # Put in last, because Sphinx copies headings into menus and search results as live HTML.
-        heading = f'<h1><span class="given">{escape(app.config.html_title)}</span></h1>'
-        body = re.sub(r"<h1>.*?</h1>", lambda _: heading, body, count=1, flags=re.DOTALL)
+        top = f'<h1><span class="given">{escape(app.config.html_title)}</span></h1>{context["thornbench_notice"]}'
+        body = re.sub(r"<h1>.*?</h1>", lambda _: top, body, count=1, flags=re.DOTALL)
     context["body"] = body
-    for key in ("pagetitle", "root_title"):
-        context[key] = escape(context.get(key, ""))
+    # Some templates escape these and some do not. Markup is not escaped a second time.
+    for key in ("pagetitle", "root_title", "docstitle", "shorttitle", "project"):
+        context[key] = markupsafe.escape(context.get(key, ""))
+    if "html_theme.sidebar_secondary.remove" in (context.get("meta") or {}):
+        context["generate_toc_html"] = lambda *_, **__: ""  # or the theme shows a button that opens nothing
     # Thebe is never used here, and its scripts name a server on the internet.
     context["script_files"][:] = [
         script for script in context["script_files"] if "thebe" not in f"{script.filename}{script.attributes}".lower()
     ]
+
+
+def _with_files(body: str, site: Path, path_to: Any) -> str:
+    """Figures and downloads travel inside the HTML, so that a notebook is whole. In the site they are files."""
+
+    def saved(name: str, content: bytes) -> str:
+        write_atomically(site / name, content)
+        return path_to(name, 1)
+
+    def image(match: re.Match[str]) -> str:
+        png = base64.b64decode(match[1])
+        name = f"_images/{hashlib.sha256(png).hexdigest()[:16]}.png"
+        return f'<img src="{saved(name, png)}"'
+
+    def download(match: re.Match[str]) -> str:
+        address = saved(f"downloads/{match[1]}", base64.b64decode(match[2]))
+        return f'<a download="{match[1]}" href="{address}"'
+
+    body = re.sub(r'<img src="data:image/png;base64,([^"]+)"', image, body)
+    return re.sub(r'<a download="(\w[\w.-]*)" href="data:;base64,([^"]*)"', download, body)

@@ -18,11 +18,15 @@ from thornbench.core.counted import Printable, Text
 
 WIDTH_INCHES = 3.7
 DOTS_AN_INCH = 200
+QUICK_PNG = {"compress_level": 3}
 GREY, INK = "#8a8f98", "#222222"
-_COLOURS = ("#0072B2", "#C24F00", "#007A5A", "#A5487E", "#8A6D00", "#4B4BA8")  # after Okabe and Ito, darkened
+# After Okabe and Ito, darkened so that white text can be read on them.
+VERDICT_COLOURS = {"survived": "#0072B2", "died": "#C24F00", "undecided": "#5F6670"}
+_COLOURS = ("#4B4BA8", "#8A6D00", "#007A5A", "#A5487E")
 
 
-def claim_colour(place: int) -> str:
+def series_colour(place: int) -> str:
+    """For marks that stand for no verdict."""
     return _COLOURS[place % len(_COLOURS)]
 
 
@@ -75,7 +79,7 @@ def panel(title: str, alt: str, x: str, y: str = "", height: float = 2.9) -> Ite
         canvas.suptitle(_wrapped(title, 42), x=0.02, ha="left", fontsize=10, fontweight="bold")
         made.axes.set(xlabel=_wrapped(x, 44), ylabel=_wrapped(y, 30))
         image = io.BytesIO()
-        canvas.savefig(image, format="png", dpi=DOTS_AN_INCH, metadata={"Software": None})
+        canvas.savefig(image, format="png", dpi=DOTS_AN_INCH, metadata={"Software": None}, pil_kwargs=QUICK_PNG)
         made.png = image.getvalue()
 
 
@@ -91,3 +95,6 @@ def plain_log_ticks(axis: Any) -> None:
 
 def _wrapped(text: str, width: int) -> str:
     return textwrap.fill(text, width, max_lines=3, placeholder="…") if text else ""
+
+
+claim_colour = series_colour

@@ -11,7 +11,7 @@ from matplotlib import ticker
 
 from thornbench.core.counted import Counted, Given, how_many, plural, say
 from thornbench.core.records import SIDES, Array
-from thornbench.report.figures.canvas import GREY, INK, Figure, Panel, claim_colour, panel, plain_log_ticks
+from thornbench.report.figures.canvas import GREY, INK, Figure, Panel, series_colour, panel, plain_log_ticks
 from thornbench.verdicts import wording
 from thornbench.verdicts.findings import Finding
 from thornbench.verdicts.results import Results
@@ -125,7 +125,7 @@ def calibration(results: Results) -> Figure:
         with panel(title, "Observed against predicted risk.", "predicted risk", "share with the outcome") as made:
             made.axes.plot([0, 1], [0, 1], "--", color=GREY, linewidth=1)
             for entry in _binned(results, side):
-                made.axes.plot(*entry["result"][side]["calibration"], ".-", color=claim_colour(5), alpha=0.4)
+                made.axes.plot(*entry["result"][side]["calibration"], ".-", color=series_colour(0), alpha=0.4)
         panels.append(made)
     caption = say(
         "Predicted less observed risk averages {} on held-out patients and {} after the shift. One line is the first "

@@ -6,6 +6,8 @@ from hypothesis import strategies as st
 
 from thornbench import InputError
 from thornbench.data.files import cells
+from thornbench.data.files.dates import dates
+from thornbench.data.files.labels import Labels
 from thornbench.data.files.sheet import Wanted, read
 
 
@@ -58,13 +60,13 @@ def test_mixed_decimal_marks():
 
 
 def test_labels_ignore_case_spaces_and_the_spelling_of_numbers():
-    codes, levels = cells.labels(column("None", " NONE ", "North  Wing", "north wing", "1", "1.0", ""), "x")
-    assert (codes.tolist(), levels) == ([1, 1, 2, 2, 0, 0, -1], ["1", "none", "north wing"])
+    found = Labels.of(column("None", " NONE ", "North  Wing", "north wing", "1", "1.0", "").columns["x"])
+    assert (found.codes.tolist(), found.levels) == ([1, 1, 2, 2, 0, 0, -1], ["1", "None", "North Wing"])
 
 
 def test_ids_keep_leading_zeros_and_every_digit():
     ids = ["007", "7", "12345678901234567890", "12345678901234567891"]
-    assert cells.labels(column(*ids), "x", exact_numbers=True)[1] == sorted(ids)
+    assert sorted(Labels.of(column(*ids).columns["x"]).levels) == sorted(ids)
 
 
 @pytest.mark.parametrize(
@@ -76,18 +78,18 @@ def test_ids_keep_leading_zeros_and_every_digit():
 )
 def test_date_spellings(spelling):
     days = pd.to_datetime(["2024-01-31", "2023-02-01"])
-    found = cells.dates(column(*days.strftime(spelling), ""), "x", None)
+    found = dates(column(*days.strftime(spelling), ""), "x", None)
     assert found.astype(str).tolist() == ["2024-01-31", "2023-02-01", "NaT"]
 
 
 def test_an_ambiguous_date_needs_a_format():
     sheet = column("01/02/2024", "03/04/2024")
     with pytest.raises(InputError, match=r"ambiguous.*date_format"):
-        cells.dates(sheet, "x", None)
-    assert cells.dates(sheet, "x", "%d/%m/%Y").astype(str).tolist() == ["2024-02-01", "2024-04-03"]
+        dates(sheet, "x", None)
+    assert dates(sheet, "x", "%d/%m/%Y").astype(str).tolist() == ["2024-02-01", "2024-04-03"]
 
 
 @pytest.mark.parametrize(("cell", "cause"), [("2024-02-30", "not a date"), ("45322", "a spreadsheet's count of days")])
 def test_a_wrong_date(cell, cause):
     with pytest.raises(InputError, match=f"line 2: {cause}"):
-        cells.dates(column("2024-01-31", cell), "x", None)
+        dates(column("2024-01-31", cell), "x", None)

@@ -54,7 +54,7 @@ def test_features_are_numbers_or_categories():
     age, _, smoker = load(table(frame)).features
     assert age.levels is None
     assert age.values.tolist() == frame["age"].tolist()
-    assert [smoker.levels[int(code)] for code in smoker.values] == frame["smoker"].str.lower().tolist()
+    assert [smoker.levels[int(code)] for code in smoker.values] == frame["smoker"].tolist()
     assert len(load(table(frame, categorical="age")).features[0].levels) == frame["age"].nunique()
 
 
@@ -97,7 +97,8 @@ def test_ids_that_differ_in_leading_zeros_are_different_patients():
     [
         (with_cells("died", "lost"), {"positive": 1}, "Several labels of 'died' count as negative"),
         (extract(), {"positive": [1, 2]}, "no row of column 'died' is '2'"),
-        (with_cells("site", "NA"), {}, "'site' is NA count as shifted"),
+        (with_cells("site", "NA", "ZA"), {}, "'site' is NA count as shifted"),
+        (with_cells("site", "NA"), {}, "'site' is NA or None are dropped"),
     ],
 )
 def test_doubtful_labels_are_noted(frame, keys, note):
@@ -116,7 +117,6 @@ def test_doubtful_labels_are_noted(frame, keys, note):
         (extract(), {"positive": "yes"}, "no row of column 'died' is 'yes'"),
         (extract(), {"shift": {"column": "site", "source": ["Zürich", "Basle"]}}, "is 'Basle'"),
         (extract(), {"shift": {"column": "admitted", "from": 2030}}, "no row is on the shifted side"),
-        (extract(), {"features": "patient_id", "categorical": "patient_id"}, "900 categories, over the limit"),
         (extract(), {"features": ["age", "Died"]}, "'died' is the outcome"),
         (extract(), {"positive": [1], "negative": [0, 1.0]}, "under both"),
         (extract(), {"shift": {"column": "site"}}, "exactly one of `source` and `from`"),

@@ -17,7 +17,8 @@ STUDY_VALUES = 100_000  # counted after YAML aliases are expanded
 TABLE_BYTES = 4_000_000_000
 TABLE_ROWS = 2_000_000
 TITLE_ROWS = 50  # above the header
-LEVELS = 500  # of one categorical feature
+LEVELS = 500  # of one categorical feature, or classes of an outcome
+SITES = 200  # test sets from shift.each
 ENCODED_CELLS = 500_000_000  # rows x inputs after encoding
 
-SMALL_COUNT = 10  # counts of patients from 1 to this are masked
+SMALL_COUNT = 10  # counts of rows from 1 to this are masked

@@ -1,23 +1,29 @@
 """A user's table as a cohort: outcomes, sides and features, with every dropped row accounted for."""
 
-import datetime
 import functools
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from thornbench.core import limits
+from thornbench.core import limits, privacy
 from thornbench.core.errors import InputError
 from thornbench.core.fingerprint import file_digest
+from thornbench.core.outcomes import Binary, Outcome, outcome_of
 from thornbench.core.records import Array
+from thornbench.data import identifiers, roles
+from thornbench.data.columns import Columns
 from thornbench.data.files import cells
-from thornbench.data.files.sheet import Sheet, Wanted, header_key, read
+from thornbench.data.files.labels import distinct
+from thornbench.data.files.sheet import Wanted, header_key, read
 from thornbench.data.table import Table
 
 # A text feature with more levels than this, most starting with a digit, is a misread measurement.
 MOST_NUMBER_LIKE_LEVELS = 12
+POOLED = "other sites"
+RESERVED_TESTS = ("held_out", "shifted", "each", "train", POOLED)
 
 
 @dataclass(frozen=True)
@@ -32,11 +38,25 @@ class Feature:
 @dataclass(frozen=True)
 class Cohort:
     features: list[Feature]
-    outcomes: Array
+    outcomes: Array  # booleans, codes into `classes`, or floats
     is_shifted: Array
-    patients: Array  # one code a patient; without `group`, one a row
+    patients: Array  # one code a group; without `group`, one a row
     dropped: dict[str, int]
     notes: list[str]
+    outcome: Outcome = field(default_factory=Binary)
+    sites: Mapping[str, Array] = field(default_factory=dict)  # the rows of each test set that `shift.each` adds
+    classes: list[str] = field(default_factory=list)  # of a multi-class outcome
+    ids: Mapping[str, Array] = field(default_factory=dict)  # codes of the columns that look like IDs, `group` aside
+
+    def class_counts(self, rows: Array) -> Array:
+        """For a continuous outcome, the count of rows alone."""
+        codes = self.outcomes[rows].astype(int) if self.outcome.classes else np.zeros(len(self.outcomes[rows]), int)
+        return np.bincount(codes, minlength=self.outcome.classes)
+
+    def individuals(self, rows: Array) -> int:
+        """The fewest that these rows may be about."""
+        codes = [self.patients, *self.ids.values()]
+        return min(len(np.unique(each[rows])) for each in codes)
 
 
 def load(table: Table) -> Cohort:
@@ -52,138 +72,132 @@ def _remembered(table: Table, _content: str) -> Cohort:
 
 
 def _read(table: Table) -> Cohort:
-    columns = [table.outcome, table.shift.column, *table.features, *([table.group] if table.group else [])]
+    names = [table.outcome, *([table.shift.column] if table.shift else []), *table.features]
+    wanted = Wanted(
+        [*names, table.group] if table.group else names, also=None if table.group else identifiers.named_like_one
+    )
     source = table.path if table.frame is None else table.frame
-    sheet = read(source, Wanted(columns), table.encoding, table.sheet, table.decimal)
-    notes: list[str] = []
-    outcomes, has_outcome, listed = _outcomes(sheet, table, notes)
-    is_shifted, has_side = _sides(sheet, table, notes)
-    reasons = {
-        "the outcome is missing": ~has_outcome,
-        "the outcome is neither positive nor negative": ~listed,
-        "the shift column is missing": ~has_side,
-    }
-    patients = np.arange(len(outcomes))
-    if table.group:
-        patients, _ = cells.labels(sheet, table.group, exact_numbers=True)
-        reasons["the patient's ID is missing"] = cells.is_missing(sheet.columns[table.group])
-        in_source = patients[~is_shifted & ~np.any(list(reasons.values()), axis=0)]
-        reasons["the row is shifted, but its patient is in the source too"] = is_shifted & np.isin(patients, in_source)
-    kept, dropped = np.ones(len(outcomes), bool), {}
+    sheet = read(source, wanted, table.encoding, table.sheet, table.decimal)
+    cells.refuse_second_header(sheet, names)
+    columns = Columns(sheet, table)
+    outcomes, sides = roles.OUTCOME_READERS[table.task](columns), roles.sides(columns, table.shift)
+    reasons = outcomes.unusable | sides.unusable
+    groups = _groups(columns, table.group, sides.values, reasons) if table.group else np.arange(len(sheet.lines))
+    kept, dropped = np.ones(len(groups), bool), {}
     for reason, rows in reasons.items():
         if count := int((kept & rows).sum()):
             dropped[reason] = count
         kept &= ~rows
-    for side, rows in (("source", kept & ~is_shifted), ("shifted", kept & is_shifted)):
-        if not rows.any():
-            why = f" Rows were dropped where {'; '.join(dropped)}." if dropped else ""
-            raise InputError(
-                f"{sheet.origin}: no row is on the {side} side of '{table.shift.column}'. Check data.shift.{why}"
-            )
-        if len(np.unique(outcomes[rows])) == 1:
-            raise InputError(
-                f"{sheet.origin}: column '{table.outcome}' has only one class on the {side} side. "
-                "Check data.positive and data.shift."
-            )
-    sheet = Sheet(sheet.origin, {name: sheet.columns[name].filter(kept) for name in table.features}, sheet.lines[kept])
-    features = [_feature(sheet, name, table) for name in table.features]
+    values, is_shifted, classes = outcomes.values[kept], sides.values[kept], []
+    _require_usable(columns, values, is_shifted, dropped)
+    if outcomes.labels:
+        present, values = np.unique(values, return_inverse=True)
+        classes = [outcomes.labels.levels[code] for code in present]
+    usable = replace(columns, sheet=sheet.only(kept))
+    features = [_feature(usable, name) for name in table.features]
+    if dropped and all(np.isnan(feature.values).all() for feature in features):
+        _refuse_features_on_dropped_rows(columns, dropped)
     # Numbered as they first appear, so that draws do not depend on how IDs are spelled.
-    _, first_rows, codes = np.unique(patients[kept], return_index=True, return_inverse=True)
-    return Cohort(features, outcomes[kept], is_shifted[kept], first_rows.argsort().argsort()[codes], dropped, notes)
+    _, first_rows, codes = np.unique(groups[kept], return_index=True, return_inverse=True)
+    patients = first_rows.argsort().argsort()[codes]
+    outcome = outcome_of(table.task, len(classes))
+    ids = identifiers.find(usable.sheet, table, {feature.name for feature in features if feature.levels})
+    cohort = Cohort(features, values, is_shifted, patients, dropped, [], outcome, {}, classes, ids)
+    if not table.group:
+        every = [values, is_shifted, *(feature.values for feature in features)]
+        identifiers.warn_of_repeats(ids, every, columns.notes)
+    if table.shift and table.shift.each and sides.labels:
+        sites = _sites(cohort, sides.labels.codes[kept], sides.labels.levels, columns)
+        cohort = replace(cohort, sites=sites)
+    return replace(cohort, notes=columns.notes.as_list())
 
 
-def _among(codes: Array, levels: list[str], chosen: tuple[str, ...]) -> Array:
-    wanted = set(map(cells.label, chosen))
-    return np.isin(codes, [code for code, level in enumerate(levels) if level in wanted])
+def _groups(columns: Columns, name: str, is_shifted: Array, reasons: dict[str, Array]) -> Array:
+    """IDs are exact text. Adds its own reasons for dropping rows."""
+    text = columns.sheet.columns[name]
+    groups, ids = distinct(text)
+    if len(pc.unique(pc.utf8_lower(ids))) < len(ids) and not columns.table.exact_labels:
+        columns.notes.add("Some IDs in {} differ only in letter case, and count as different.", name)
+    # These reasons are keys of the released JSON, in which every table had a shift.
+    reasons["the patient's ID is missing" if columns.table.shift else "the group is missing"] = cells.is_missing(text)
+    in_source = groups[~is_shifted & ~np.any(list(reasons.values()), axis=0)]
+    reasons["the row is shifted, but its patient is in the source too"] = is_shifted & np.isin(groups, in_source)
+    return groups
 
 
-def _require_labels(sheet: Sheet, column: str, key: str, chosen: tuple[str, ...], notes: list[str]) -> None:
-    """An extract may lack a rare outcome, which is a note. A misspelt site would change sides, which is an error."""
-    codes, levels = cells.labels(sheet, column)
-    absent = [name for name in chosen if cells.label(name) not in levels]
-    problem = f"no row of column '{column}' is {' or '.join(map(repr, absent))}, named in data.{key}"
-    if len(absent) == len(chosen) or (absent and key == "shift.source"):
-        raise InputError(f"{sheet.origin}: {problem}. Check its spelling and the file's encoding, or take it out.")
-    if absent:
-        notes.append(f"In the table, {problem}.")
-    bare = {cells.label(name).strip(".,;:!?*'\"") for name in chosen}
-    strays = tuple(level for level in set(levels) - set(map(cells.label, chosen)) if level.strip(".,;:!?*'\"") in bare)
-    if strays:
-        problem = f"a label from data.{key} with stray punctuation. Correct it, or list it there too."
-        raise sheet.error(column, _among(codes, levels, strays), problem)
+def _require_usable(columns: Columns, outcomes: Array, is_shifted: Array, dropped: dict[str, int]) -> None:
+    table, origin = columns.table, columns.sheet.origin
+    why = f" Rows were dropped where {'; '.join(dropped)}." if dropped else ""
+    if not len(outcomes):
+        raise InputError(f"{origin}: no row can be used.{why}")
+    sides = {" on the source side": ~is_shifted, " on the shifted side": is_shifted}
+    for side, rows in sides.items() if table.shift else [("", ~is_shifted)]:
+        if table.shift and not rows.any():
+            raise InputError(f"{origin}: no row is{side} of '{table.shift.column}'. Check data.shift.{why}")
+        if len(np.unique(outcomes[rows])) == 1:
+            keys = ["data.positive" if table.task == "binary" else "data.outcome", *(["data.shift"] if side else [])]
+            noun = "value" if table.task == "regression" else "class"
+            raise InputError(
+                f"{origin}: column '{table.outcome}' has only one {noun}{side}. Check {' and '.join(keys)}."
+            )
 
 
-def _outcomes(sheet: Sheet, table: Table, notes: list[str]) -> tuple[Array, Array, Array]:
-    codes, levels = cells.labels(sheet, table.outcome)
-    named = _among(codes, levels, (*(table.positive or ()), *(table.negative or ())))
-    present = named | ~(cells.is_missing(sheet.columns[table.outcome]) | _among(codes, levels, table.missing or ()))
-    if table.positive is None:
-        if (other := present & ~_among(codes, levels, ("0", "1", "false", "true"))).any():
-            problem = "the outcome is not 0/1 or true/false. Name the event in data.positive."
-            raise sheet.error(table.outcome, other, problem)
-        return _among(codes, levels, ("1", "true")), present, present
-    _require_labels(sheet, table.outcome, "positive", table.positive, notes)
-    positive = _among(codes, levels, table.positive)
-    if table.negative:
-        _require_labels(sheet, table.outcome, "negative", table.negative, notes)
-        return positive, present, named
-    if len(np.unique(codes[present & ~positive])) > 1:
-        notes.append(
-            f"Several labels of '{table.outcome}' count as negative. List data.negative to drop any that are not."
+def _refuse_features_on_dropped_rows(columns: Columns, dropped: dict[str, int]) -> None:
+    if not all(cells.is_missing(columns.sheet.columns[name]).all() for name in columns.table.features):
+        why = "; ".join(
+            f"{privacy.count_text(count)} rows were dropped because {why}" for why, count in dropped.items()
         )
-    return positive, present, present
+        raise InputError(
+            f"{columns.sheet.origin}: {why}, and the features are filled in only on those rows. "
+            "Join the rows that belong together, so that one row holds both the features and the outcome."
+        )
 
 
-def _sides(sheet: Sheet, table: Table, notes: list[str]) -> tuple[Array, Array]:
-    column, start = table.shift.column, table.shift.start
-    if table.shift.source:
-        _require_labels(sheet, column, "shift.source", table.shift.source, notes)
-        codes, levels = cells.labels(sheet, column)
-        in_source = _among(codes, levels, table.shift.source)
-        # "NA" may be a site, such as Namibia, so only the unmistakable spellings are missing here.
-        unknown = _among(codes, levels, ("n/a", "#n/a", "nan", "null", *(table.missing or ())))
-        if (_among(codes, levels, ("na",)) & ~in_source & ~unknown).any():
-            notes.append(f"Rows whose '{column}' is NA count as shifted. If it means unknown, list it in data.missing.")
-        return ~in_source, in_source | ((codes >= 0) & ~unknown)
-    sheet = _blank_missing(sheet, column, table)
-    text = sheet.columns[column]
-    if not isinstance(start, datetime.date):
-        holds_dates = table.date_format or cells.looks_numeric(text).sum() < (~cells.is_missing(text)).sum() / 2
-        if not (holds_dates and start.is_integer() and 1 <= start <= 9999):
-            values = cells.numbers(sheet, column, table.decimal, "Correct it, or leave it empty.")
-            return values >= start, ~np.isnan(values)
-        start = datetime.date(int(start), 1, 1)
-    days = cells.dates(sheet, column, table.date_format)
-    return days >= np.datetime64(start), ~np.isnat(days)
-
-
-def _blank_missing(sheet: Sheet, column: str, table: Table) -> Sheet:
-    """Empty the cells that the study's `missing` key names."""
-    if not table.missing:
-        return sheet
-    blank = _among(*cells.labels(sheet, column), table.missing)
-    return replace(sheet, columns={**sheet.columns, column: pc.if_else(blank, "", sheet.columns[column])})
-
-
-def _feature(sheet: Sheet, name: str, table: Table) -> Feature:
-    sheet = _blank_missing(sheet, name, table)
-    text = sheet.columns[name]
+def _feature(columns: Columns, name: str) -> Feature:
+    table = columns.table
+    text = (columns.without_missing(name) if table.missing else columns.sheet).columns[name]
     declared = header_key(name) in map(header_key, table.categorical)
-    remedy = "Correct it, name it under data.missing, or list the column under data.categorical."
-    present = ~cells.is_missing(text)
-    if not declared and 2 * cells.looks_numeric(text).sum() >= present.sum():
-        return Feature(name, cells.numbers(sheet, name, table.decimal, remedy))
-    codes, levels = cells.labels(sheet, name)
-    number_like = cells.matching(pa.array(levels, pa.string()), r"[^\pL\d]*\d.*").sum()
-    if not declared and number_like > max(MOST_NUMBER_LIKE_LEVELS, len(levels) / 2):
+    if not declared and not cells.is_text(text):
+        remedy = "Correct it, name it under data.missing, or list the column under data.categorical."
+        return Feature(name, columns.numbers(name, remedy))
+    found = columns.labels(name, words=["none", *columns.na_as_code(name)])
+    number_like = cells.matching(pa.array(found.levels, pa.string()), r"[^\pL\d]*\d.*").sum()
+    if not declared and number_like > max(MOST_NUMBER_LIKE_LEVELS, len(found.levels) / 2):
         problem = (
             "not a plain number such as -1.5. Remove units, bounds and brackets, "
             "or list the column under data.categorical."
         )
-        raise sheet.error(name, present & ~cells.looks_numeric(text), problem)
-    if len(levels) > limits.LEVELS:
-        raise InputError(
-            f"{sheet.origin}: column '{name}' has {len(levels):,} categories, over the limit of {limits.LEVELS}. "
-            "If it is an ID or free text, take it out of data.features."
-        )
-    return Feature(name, np.where(codes < 0, np.nan, codes), levels)
+        raise columns.sheet.error(name, ~cells.is_missing(text) & ~cells.looks_numeric(text), problem)
+    return Feature(name, np.where(found.codes < 0, np.nan, found.codes), found.levels)
+
+
+def _sites(cohort: Cohort, codes: Array, names: list[str], columns: Columns) -> dict[str, Array]:
+    """A site is a test set when two of its classes are large enough to publish. The others are pooled, unnamed."""
+
+    def is_large(rows: Array) -> bool:
+        large_classes = (cohort.class_counts(rows) > limits.SMALL_COUNT).sum()
+        return large_classes >= (2 if cohort.outcome.classes else 1) and cohort.individuals(rows) > limits.SMALL_COUNT
+
+    shifted = np.flatnonzero(cohort.is_shifted)
+    shifted = shifted[codes[shifted].argsort(kind="stable")]
+    present, starts = np.unique(codes[shifted], return_index=True)
+    sites, small = {}, []
+    for code, rows in zip(present, np.split(shifted, starts[1:]), strict=True):
+        name = names[code]
+        while name.casefold() in RESERVED_TESTS or (name != names[code] and name in names):
+            name = f"site {name}"
+        if is_large(rows):
+            sites[name] = rows
+        else:
+            small.append(rows)
+    if len(sites) > limits.SITES:
+        raise InputError(f"data.shift.each gives {len(sites):,} sites, over the limit of {limits.SITES}. Leave it out.")
+    if small:
+        note = f"{len(small):,} sites are" if len(small) > 1 else "1 site is"
+        note += " too small to score or to publish alone, and pooled"
+        if is_large(pool := np.sort(np.concatenate(small))):
+            sites[POOLED] = pool
+            columns.notes.add(f"{note} as the test set '{POOLED}'.")
+        else:
+            columns.notes.add(f"{note} with the rest in the test set 'shifted'.")
+    return sites

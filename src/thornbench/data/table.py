@@ -6,8 +6,9 @@ from typing import Annotated, Any, Literal, Self
 import pandas as pd
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
-from thornbench.config.schema import OneOrMany, RowCount, Schema, StudyPath
-from thornbench.data.files.cells import label
+from thornbench.config.schema import AnyCase, OneOrMany, RowCount, Schema, StudyPath
+from thornbench.core.outcomes import TaskName
+from thornbench.data.files.labels import spelling
 from thornbench.data.files.sheet import header_key
 
 
@@ -22,11 +23,15 @@ Names = Annotated[tuple[str, ...], OneOrMany]
 
 
 class Shift(Schema):
-    """Rows whose `column` is among `source` are the source; or rows from a number or date on are shifted."""
+    """Rows whose `column` is among `source` are the source; or rows from a number or date on are shifted.
+
+    With `each`, every other site is also a test set of its own.
+    """
 
     column: str
     source: Labels | None = None
     start: Any = Field(None, alias="from")
+    each: bool = False
 
     @field_validator("start")
     @classmethod
@@ -45,13 +50,41 @@ class Shift(Schema):
     def _one_rule(self) -> Self:
         if (self.source is None) == (self.start is None):
             raise ValueError("give exactly one of `source` and `from`")
+        if self.each and self.source is None:
+            raise ValueError("`each` makes a test set of each other site, so it needs `source`, not `from`")
         return self
 
 
 class Table(Schema):
-    """A table of patients with a binary outcome and a shift: a file's `path`, or a DataFrame.
+    """A table with a row for each example. Its draws are resplits, unless `disjoint` cuts it into independent ones.
 
-    Its draws are resplits that share patients, unless `disjoint` cuts it into independent ones.
+    Args:
+        path: A file, or a DataFrame.
+        encoding: Of a text file.
+        sheet: Of a workbook, if several have the columns.
+        decimal: The decimal mark, where the numbers do not show it.
+        date_format: Such as "%d/%m/%Y", where the dates do not show it.
+        outcome: The column to predict.
+        task: "binary", "multiclass" or "regression".
+        positive: The labels of a binary outcome's event, unless it is 0/1 or true/false.
+        negative: Its other labels. Rows with neither are then dropped.
+        features: The columns to predict from.
+        categorical: Features whose numbers are codes.
+        missing: More cells that mean missing, such as -99.
+        not_missing: Labels that only look like missing-value markers, such as NA.
+        exact_labels: Keep apart labels that differ only in letter case, or by a final ".0".
+        shift: `column` with `source` or `from`, and optionally `each`. Without it, the one test set is held_out.
+        group: A column of IDs. Rows with one ID stay on one side of every split.
+        train: Training rows a draw.
+        held_out: Held-out rows a draw.
+        shifted: Shifted rows a draw.
+        stratify: Keep the classes' shares in each split. By default, only a table without a shift does.
+        disjoint: Cut the table into draws that share no row.
+        credit: The source and licence of the data, for the report.
+
+    Example:
+        >>> tb.Table("homes.csv", outcome="price", task="regression", features=["area", "rooms"]).features
+        ('area', 'rooms')
     """
 
     positional = ("path",)
@@ -64,16 +97,20 @@ class Table(Schema):
     decimal: Literal[".", ","] | None = None
     date_format: str | None = None
     outcome: str
+    task: Annotated[TaskName, AnyCase] = "binary"
     positive: Labels | None = None
     negative: Labels | None = None
     features: Annotated[Names, Field(min_length=1)]
     categorical: Names = ()
     missing: Labels | None = None
-    shift: Shift
+    not_missing: Labels | None = None
+    exact_labels: bool = False
+    shift: Shift | None = None
     group: str | None = None
     train: RowCount | None = None
     held_out: RowCount | None = None
     shifted: RowCount | None = None
+    stratify: bool | None = None
     disjoint: bool = False
     credit: str | None = None
 
@@ -98,8 +135,13 @@ class Table(Schema):
             raise ValueError(f"'{stray[0]}' is under `categorical` but not among the `features`")
         if self.negative and not self.positive:
             raise ValueError("`negative` needs `positive` too")
-        if both := set(map(label, self.positive or ())) & set(map(label, self.negative or ())):
+        if self.positive and self.task != "binary":
+            raise ValueError(f"`positive` is for a binary outcome, and `task` is {self.task}; leave one out")
+        if both := set(map(spelling, self.positive or ())) & set(map(spelling, self.negative or ())):
             raise ValueError(f"'{both.pop()}' is under both `positive` and `negative`")
-        if self.disjoint and None in (self.train, self.held_out, self.shifted):
-            raise ValueError("`disjoint` needs the size of a draw: give `train`, `held_out` and `shifted`")
+        if self.shifted and not self.shift:
+            raise ValueError("`shifted` needs a `shift`; add one, or leave it out")
+        sizes = {"train": self.train, "held_out": self.held_out} | ({"shifted": self.shifted} if self.shift else {})
+        if self.disjoint and None in sizes.values():
+            raise ValueError(f"`disjoint` needs the size of a draw: give {', '.join(f'`{key}`' for key in sizes)}")
         return self

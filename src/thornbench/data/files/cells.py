@@ -1,39 +1,23 @@
-"""Columns of text as numbers, labels or dates. What could mean two things is an error, never a guess."""
+"""Columns of text as numbers. What could mean two things is an error, never a guess."""
 
 import re
-import unicodedata
-from decimal import Decimal
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from thornbench.core.errors import InputError
 from thornbench.core.records import Array
 from thornbench.data.files.sheet import Sheet
 
-# Missing among numbers, dates and outcomes. Among categories only an empty cell is: "None" is a level.
-MISSING = ("", "na", "n/a", "#n/a", "nan", "nat", "null", "none", ".", "<na>")
-
-_DATE_FORMATS = [
-    *(separator.join(order) for separator in "-/." for order in (("%Y", "%m", "%d"), ("%y", "%m", "%d"))),
-    *(
-        separator.join((*order, year))
-        for separator in "-/."
-        for order in (("%d", "%m"), ("%m", "%d"))
-        for year in ("%Y", "%y")
-        if (separator, order[0]) != (".", "%m")  # nobody who writes dots puts the month first
-    ),
-    *(
-        spelling.replace("%b", month)
-        for spelling in ("%d %b %Y", "%d-%b-%Y", "%d-%b-%y", "%d%b%Y", "%b %d, %Y", "%b %d %Y", "%b %Y")
-        for month in ("%b", "%B")
-    ),
-    "%Y%m%d",
-    "%Y-%m",
-]
-_TIME_OF_DAY = r"(?i)[T ,]+\d{1,2}:\d\d.*$"
+# As pandas, R, SQL, Excel, SPSS, Stata and SAS write them. Among categories, "None" is a level.
+MISSING = (
+    *("", "na", "n/a", "n.a.", "nan", "-nan", "nat", "null", "(null)", "none", "<na>", "\\n"),
+    *("#n/a", "#na", "#null!", "#div/0!", "#value!", "#ref!", "#name?", "#num!"),
+    *(f".{letter}" for letter in ("", *"abcdefghijklmnopqrstuvwxyz_")),
+)
 
 
 def matching(text: Any, pattern: str) -> Array:
@@ -89,50 +73,14 @@ def numbers(sheet: Sheet, column: str, decimal: str | None, remedy: str) -> Arra
     return values
 
 
-def label(value: object) -> str:
-    """One spelling for each label: letter case, spaces and the way a number is written do not count."""
-    text = " ".join(unicodedata.normalize("NFKC", str(value)).casefold().split())
-    if re.fullmatch(r"[-+]?\d{1,25}([.,]0+|\.\d{1,25})?", text):
-        return format(Decimal(text.replace(",", ".")).normalize() + 0, "f")
-    return text
+def is_text(text: Any) -> bool:
+    """Whether fewer than half of the filled cells are numbers."""
+    return bool(2 * looks_numeric(text).sum() < (~is_missing(text)).sum())
 
 
-def labels(sheet: Sheet, column: str, exact_numbers: bool = False) -> tuple[Array, list[str]]:
-    """Each row's code, -1 where the cell is empty, and the sorted labels that the codes stand for.
-
-    With `exact_numbers`, 007 and 7 are different labels, as they must be among IDs.
-    """
-    codes, spellings = pd.factorize(sheet.columns[column].to_pandas())
-    found = [spelling.casefold() if exact_numbers else label(spelling) for spelling in spellings.tolist()]
-    levels = sorted(set(found) - {""})
-    place = {level: code for code, level in enumerate(levels)}
-    return np.array([place.get(level, -1) for level in found])[codes], levels
-
-
-def dates(sheet: Sheet, column: str, date_format: str | None) -> Array:
-    """The calendar day as written, NaT where missing. The time of day is ignored."""
-    text = sheet.columns[column]
-    missing = is_missing(text)
-    if not date_format or not re.search("%[HI]", date_format):
-        text = pc.replace_substring_regex(text, _TIME_OF_DAY, "")
-    codes, spellings = pd.factorize(text.to_pandas())
-    present = np.bincount(codes, ~missing) > 0
-    formats = [date_format] if date_format else _DATE_FORMATS
-    try:
-        parsed = [
-            pd.to_datetime(spellings, format=form, errors="coerce").tz_localize(None).to_numpy("datetime64[D]")
-            for form in formats
-        ]
-    except ValueError:
-        raise sheet.error(column, ~missing, "`date_format` cannot be used. Write it like %d/%m/%Y.") from None
-    whole = [days for days in parsed if not np.isnat(days[present]).any()]
-    remedy = 'Write dates as 2024-01-31, or set `date_format`, such as "%d/%m/%Y".'
-    if not whole:
-        if (serial := matching(text, r"\d{5}([.,]\d+)?")).any():
-            raise sheet.error(column, serial, "a spreadsheet's count of days. Format the column as dates.")
-        best = min(parsed, key=lambda days: np.isnat(days).sum())
-        raise sheet.error(column, np.isnat(best)[codes] & ~missing, f"not a date like the others. {remedy}")
-    for other in whole[1:]:
-        if (differs := (other != whole[0])[codes] & ~missing).any():
-            raise sheet.error(column, differs, f"the order of day, month and year is ambiguous. {remedy}")
-    return whole[0][codes]
+def refuse_second_header(sheet: Sheet, names: Sequence[str]) -> None:
+    """Survey tools put the questions under the names: text that no other row has, even among numbers."""
+    tops = [sheet.columns[name][:100] for name in names]
+    is_odd = all(is_text(top[:1]) and top[0].as_py() not in top[1:].to_pylist() for top in tops)
+    if is_odd and any(looks_numeric(top).any() and not is_text(top[1:]) for top in tops):
+        raise InputError(f"{sheet.origin}, line {sheet.lines[0]}: this looks like a second header row. Remove it.")

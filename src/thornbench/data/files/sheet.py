@@ -7,7 +7,7 @@ import codecs
 import csv
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
 from itertools import islice
@@ -39,6 +39,9 @@ class Sheet:
     columns: dict[str, Any]
     lines: Array
 
+    def only(self, rows: Array) -> "Sheet":
+        return Sheet(self.origin, {name: text.filter(rows) for name, text in self.columns.items()}, self.lines[rows])
+
     def error(self, column: str, rows: Array, problem: str) -> InputError:
         """An error about the rows where `rows` is true."""
         more = int(rows.sum()) - 1
@@ -50,6 +53,7 @@ class Sheet:
 class Wanted:
     required: Sequence[str]
     optional: Sequence[str] = ()
+    also: Callable[[str], bool] | None = None
 
     def matches(self, header: Iterable[object]) -> int:
         return len({header_key(cell) for cell in header} & {header_key(name) for name in self.required})
@@ -67,6 +71,9 @@ class Wanted:
                 places[name] = found[0]
             elif name in self.required:
                 raise InputError(f"{origin}: there is no column '{name}'. {self._remedy(name, names, keys)}")
+        for place, name in enumerate(names):
+            if self.also and self.also(name) and place not in places.values():
+                places.setdefault(name, place)
         return places
 
     def _remedy(self, name: str, names: list[str], keys: list[str]) -> str:

@@ -1,0 +1,78 @@
+"""Columns of text as labels. Codes are text: 0042 is not 042, and 345.1 is not 345.10."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import Any
+
+import numpy as np
+import pyarrow.compute as pc
+
+from thornbench.core.records import Array
+
+_NUMBER = re.compile(r"[-+]?\d{1,25}([.,]0+|\.\d{1,25})?")
+_WHOLE_AS_FLOAT = re.compile(r"-?(0|[1-9]\d*)[.,]0")
+_FRACTION = re.compile(r"-?\d+[.,](?!0$)\d+")
+
+
+def spelling(value: object) -> str:
+    """Spaces, and the way an accent is stored, never count."""
+    return " ".join(unicodedata.normalize("NFKC", str(value)).split())
+
+
+def loosely(value: object) -> str:
+    """What is left when letter case and the way a number is written do not count either."""
+    text = spelling(value).casefold()
+    return format(Decimal(text.replace(",", ".")).normalize() + 0, "f") if _NUMBER.fullmatch(text) else text
+
+
+def distinct(text: Any) -> tuple[Array, Any]:
+    """Each row's place among the column's different cells, and those cells in order of first appearance."""
+    cells = pc.unique(text)
+    return np.asarray(pc.index_in(text, cells)), cells
+
+
+@dataclass(frozen=True)
+class Labels:
+    """Each row's code, -1 where the cell is empty, and the labels that the codes stand for."""
+
+    codes: Array
+    levels: list[str]
+    exact: bool
+    merged: bool  # whether some level had several spellings
+
+    @classmethod
+    def of(cls, text: Any, exact: bool = False) -> "Labels":
+        """Unless `exact`, letter case does not count, and among whole numbers 1.0 is 1, as pandas writes it."""
+        rows, cells = distinct(text)
+        written = keys = shown = [spelling(cell) for cell in cells.to_pylist()]
+        if not exact:
+            if not any(map(_FRACTION.fullmatch, written)):
+                shown = [cell[:-2] if _WHOLE_AS_FLOAT.fullmatch(cell) else cell for cell in written]
+            keys = [cell.casefold() for cell in shown]
+        rarest_first = (-np.bincount(rows)).argsort(kind="stable")[::-1]
+        commonest = {keys[place]: shown[place] for place in rarest_first if keys[place]}
+        # Codes are part of a table's store key, so their order must not change.
+        order = {key: code for code, key in enumerate(sorted(commonest, key=lambda key: (loosely(key), key)))}
+        codes = np.array([order.get(key, -1) for key in keys], int)[rows]
+        return cls(codes, [commonest[key] for key in order], exact, len(set(written)) > len(set(keys)))
+
+    def find(self, name: str) -> int | None:
+        """The code of a label that a study names. A plain number also finds its only other spelling: 1 finds 1.00."""
+        name, fold = spelling(name), str if self.exact else str.casefold
+        found = [code for code, level in enumerate(self.levels) if fold(level) == fold(name)]
+        if not found and not self.exact and _NUMBER.fullmatch(name):
+            plain = loosely(name)
+            found = [
+                code for code, level in enumerate(self.levels) if plain in (name, level) and loosely(level) == plain
+            ]
+        return found[0] if len(found) == 1 else None
+
+    def among(self, names: Iterable[str]) -> Array:
+        return np.isin(self.codes, [code for code in map(self.find, names) if code is not None])
+
+    def loosely_among(self, names: Iterable[str]) -> Array:
+        wanted = set(map(loosely, names))
+        return np.isin(self.codes, [code for code, level in enumerate(self.levels) if loosely(level) in wanted])

@@ -1,6 +1,9 @@
 from pathlib import Path
 
 import pytest
+import yaml
+from hypothesis import given
+from hypothesis import strategies as st
 
 import thornbench as tb
 from thornbench.config import studyfile
@@ -109,3 +112,27 @@ def test_paths_are_relative_to_the_study(tmp_path):
 
 def test_yaml_is_written_as_it_was_read():
     assert studyfile.to_yaml(studyfile.parse_yaml(TEXT, "text")) == TEXT
+
+
+@pytest.mark.parametrize("label", ["2009_10", "042", "345.10", "0x1F", "1e3", "TRUE", "2024-1-5", "NULL", "+1"])
+def test_a_label_keeps_its_spelling(label):
+    assert load(TABLE.replace("007", label)).data.shift.source == ("NO", label)
+    assert load(TABLE, [f"data.shift.source={label}"]).data.shift.source == (label,)
+
+
+def test_only_labels_become_text():
+    text = "a: &n 0.10\nsource: *n\n0.10: {params: {model: 0.10}, above: 0.10}\nwhere: {rate: 1e-3}\nmissing:"
+    assert studyfile.parse_yaml(text, "text") == {
+        "a": 0.1,
+        "source": "0.10",
+        "0.10": {"params": {"model": 0.1}, "above": 0.1},
+        "where": {"rate": "1e-3"},
+        "missing": None,
+    }
+
+
+@given(st.lists(st.sampled_from(["NO", "on", "1:30", "010", "0o7", "1_0", "~", "1e3", "=", 1e-05, 1e22]) | st.text()))
+def test_what_is_written_reads_the_same_under_yaml_1_1(values):
+    fields = {"values": values, "no": 1}
+    text = studyfile.to_yaml(fields)
+    assert yaml.safe_load(text) == studyfile.parse_yaml(text, "text") == fields

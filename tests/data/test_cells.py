@@ -7,12 +7,12 @@ from hypothesis import strategies as st
 from thornbench import InputError
 from thornbench.data.files import cells
 from thornbench.data.files.dates import dates
+from thornbench.data.files.formats import read
 from thornbench.data.files.labels import Labels
-from thornbench.data.files.sheet import Wanted, read
 
 
 def column(*text):
-    return read(pd.DataFrame({"x": text}), Wanted(["x"]))
+    return read(pd.DataFrame({"x": text}), ["x"])
 
 
 @pytest.mark.parametrize(

@@ -8,9 +8,9 @@ import pytest
 from thornbench import InputError
 from thornbench.core import limits
 from thornbench.data.files import cells
-from thornbench.data.files.sheet import Wanted, read
+from thornbench.data.files.formats import read
 
-WANTED = Wanted(["patient_id", "site", "dose"])
+WANTED = ["patient_id", "site", "dose"]
 CLEAN = "patient_id,site,dose\n007,Zürich,1.5\n7,None,-2.25\n"
 ROWS = [["patient_id", "site", "dose"], ["007", "Zürich", 1.5], ["7", "None", -2.25]]
 
@@ -74,7 +74,7 @@ def test_another_encoding_must_be_named(encoding):
         ("", "no column 'patient_id'"),
         ("patient_id,site,dose\n", "a header but no rows"),
         (CLEAN.replace("dose", "doze"), "no column 'dose'. Did you mean 'doze'"),
-        (CLEAN.replace("dose", "dose,dose"), "2 columns are called 'dose'"),
+        ("patient_id,site,dose,dose\n7,a,1,2\n", "2 columns are called 'dose'"),
         (CLEAN + "8,Bern\n", "line 4: the header has 3 cells and this row has 2"),
         (CLEAN + "8,Bern,1,5\n", "line 4: the header has 3 cells and this row has 4"),
         (CLEAN + '8,"Bern,1\n', "line 4.*quotation mark"),
@@ -87,13 +87,13 @@ def test_broken_files_name_the_cause(text, message):
 
 
 def test_total_is_a_category_when_other_rows_have_it():
-    sheet = read(saved("operation\nTotal\nPartial\nTotal\n"), Wanted(["operation"]))
+    sheet = read(saved("operation\nTotal\nPartial\nTotal\n"), ["operation"])
     assert sheet.columns["operation"].to_pylist() == ["Total", "Partial", "Total"]
 
 
 def test_a_column_in_use_is_not_suggested_for_another():
     with pytest.raises(InputError, match=r"no column 'dose2'\. Add it"):
-        read(saved(CLEAN), Wanted(["dose", "dose2"]))
+        read(saved(CLEAN), ["dose", "dose2"])
 
 
 def test_a_workbook_is_searched_for_its_table():

@@ -16,7 +16,12 @@ STUDY_VALUES = 100_000  # counted after YAML aliases are expanded
 
 TABLE_BYTES = 4_000_000_000
 TABLE_ROWS = 2_000_000
+ROW_BYTES = 4_000_000  # of one row of a text file
+JSON_BYTES = 200_000_000
 TITLE_ROWS = 50  # above the header
+SCORES = 5_000_000  # in the long table made from a score file
+SCORE_SERIES = 10_000  # its models x test sets
+SCORE_MODELS = 200
 LEVELS = 500  # of one categorical feature, or classes of an outcome
 SITES = 200  # test sets from shift.each
 ENCODED_CELLS = 500_000_000  # rows x inputs after encoding

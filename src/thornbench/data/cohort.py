@@ -16,8 +16,9 @@ from thornbench.core.records import Array
 from thornbench.data import identifiers, roles
 from thornbench.data.columns import Columns
 from thornbench.data.files import cells
+from thornbench.data.files.formats import read
 from thornbench.data.files.labels import distinct
-from thornbench.data.files.sheet import Wanted, header_key, read
+from thornbench.data.files.sheet import header_key
 from thornbench.data.table import Table
 
 # A text feature with more levels than this, most starting with a digit, is a misread measurement.
@@ -73,11 +74,9 @@ def _remembered(table: Table, _content: str) -> Cohort:
 
 def _read(table: Table) -> Cohort:
     names = [table.outcome, *([table.shift.column] if table.shift else []), *table.features]
-    wanted = Wanted(
-        [*names, table.group] if table.group else names, also=None if table.group else identifiers.named_like_one
-    )
     source = table.path if table.frame is None else table.frame
-    sheet = read(source, wanted, table.encoding, table.sheet, table.decimal)
+    wanted = [*names, table.group] if table.group else names
+    sheet = read(source, wanted, table.encoding, table.sheet, table.decimal, identifiers.named_like_one)
     cells.refuse_second_header(sheet, names)
     columns = Columns(sheet, table)
     outcomes, sides = roles.OUTCOME_READERS[table.task](columns), roles.sides(columns, table.shift)

@@ -36,7 +36,8 @@ def find(sheet: Sheet, table: Table, categories: Collection[str]) -> dict[str, A
     others = (table.outcome, table.group, table.shift and table.shift.column)
     found = {}
     for name, text in sheet.columns.items():
-        if name not in others and _is_id(name, text, name in categories):
+        is_suspect = name not in others and (name in table.features or not table.group)
+        if is_suspect and _is_id(name, text, name in categories):
             codes = distinct(text)[0]
             found[name] = np.where(cells.is_missing(text), -1 - np.arange(len(codes)), codes)
     return found
@@ -78,9 +79,12 @@ def _copies(frame: pd.DataFrame) -> int:
     if len(first) < FEWEST_UNNAMED_IDS or counts.max() == 1:
         return 0
     pairs = len(first) * (len(first) - 1) / 2
-    by_chance = pairs
+    by_chance, seen = pairs, set()
     for _, column in frame.iloc[first].astype(float).items():
-        values, repeats = np.unique(column, return_counts=True)
+        values, order, repeats = np.unique(column, return_inverse=True, return_counts=True)
+        if order.tobytes() in seen or by_chance < 1e-3:  # the same column in other units is no further evidence
+            continue
+        seen.add(order.tobytes())
         values = values[~np.isnan(values)]
         steps = np.ptp(values) / np.diff(values).min() + 1 if len(values) > 1 else len(repeats)
         by_chance *= max((repeats * (repeats - 1)).sum() / 2 / pairs, 1 / steps)

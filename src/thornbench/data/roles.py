@@ -51,9 +51,10 @@ def _why_not_binary(columns: Columns, found: Labels, other: Array) -> str:
     if len(found.levels) > MOST_NUMBERED_CLASSES and numeric[other].mean() > 0.5:
         return "the outcome looks continuous, and a table's is binary by default. Set data.task: regression."
     problem = "the outcome is not 0/1 or true/false."
-    if len(found.levels) <= 2:
+    values = len(found.levels) + cells.matching(columns.sheet.columns[columns.table.outcome], "(?i)none").any()
+    if values <= 2:
         return f"{problem} Name the event in data.positive."
-    remedy = f"For its {len(found.levels):,} values, set data.task to multiclass or regression"
+    remedy = f"For its {values:,} values, set data.task to multiclass or regression"
     if other.sum() < (found.codes >= 0).sum() / 2:
         return f"{problem} If this means unknown, name it under data.missing. {remedy}."
     return f"{problem} {remedy}, or name the event in data.positive."
@@ -113,5 +114,5 @@ def _from_start(columns: Columns, name: str, start: float | datetime.date) -> tu
                     values = np.where(cells.matching(pc.utf8_rtrim(sheet.columns[name], ".0"), nines), np.nan, values)
             return values >= start, np.isnan(values)
         start = datetime.date(int(start), 1, 1)
-    days = dates(sheet, name, date_format)
+    days = dates(sheet, name, date_format, start)
     return days >= np.datetime64(start), np.isnat(days)

@@ -1,6 +1,7 @@
 """The description of a user's table: which columns mean what, and how large a draw is."""
 
 import datetime
+import re
 from typing import Annotated, Any, Literal, Self
 
 import pandas as pd
@@ -38,13 +39,13 @@ class Shift(Schema):
     def _number_or_date(cls, start: Any) -> float | datetime.date | None:
         if start is None:
             return None
+        text = str(start).strip()
+        if re.fullmatch(r"[-+]?[\d.]+([eE][-+]?\d+)?", text) and text.count(".") < 2:
+            return float(text)
         try:
-            return float(str(start)) if not str(start).isalpha() else datetime.date.fromisoformat(str(start))
+            return datetime.date.fromisoformat(re.sub("[ T]00:00:00$", "", text))
         except ValueError:
-            try:
-                return datetime.date.fromisoformat(str(start).removesuffix(" 00:00:00"))
-            except ValueError:
-                raise ValueError("should be a number, or a date written as 2024-01-31") from None
+            raise ValueError("should be a number, or a date written as 2024-01-31") from None
 
     @model_validator(mode="after")
     def _one_rule(self) -> Self:

@@ -11,7 +11,7 @@ from thornbench.core import limits
 from thornbench.core.errors import InputError
 from thornbench.core.records import SIDES
 from thornbench.data.files import cells
-from thornbench.data.files.sheet import Wanted, read
+from thornbench.data.files.formats import read
 from thornbench.scoring.metrics import Metric
 from thornbench.verdicts.claims import Claim, metrics_in_use
 
@@ -49,11 +49,11 @@ def read_scores(source: ScoresFile | pd.DataFrame, claims: Mapping[str, Claim], 
     needed = {*SIDES, *(name for claim in claims.values() for name in claim_columns(claim, metric))}
     needed |= {column_name(side, each, metric) for each in metrics for side in SIDES}
     names = list(dict.fromkeys(known))
-    wanted = Wanted(["draw", "seed", *(name for name in names if name in needed)], names)
+    wanted = ["draw", "seed", *(name for name in names if name in needed)]
     if isinstance(source, pd.DataFrame):
-        sheet, decimal = read(source, wanted), None
+        sheet, decimal = read(source, wanted, also=names.__contains__), None
     else:
-        sheet, decimal = read(source.path, wanted, source.encoding, source.sheet, source.decimal), source.decimal
+        sheet, decimal = read(source.path, wanted, source.encoding, source.sheet, source.decimal, names.__contains__), source.decimal
     columns = {}
     for name in ("draw", "seed", *(name for name in names if name in sheet.columns)):
         is_score = name in names

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from thornbench.core.errors import InputError
 from thornbench.core.records import Array
-from thornbench.data.files.sheet import Sheet
+from thornbench.data.files.sheet import Sheet, raw_bytes
 
 # As pandas, R, SQL, Excel, SPSS, Stata and SAS write them. Among categories, "None" is a level.
 MISSING = (
@@ -18,6 +18,7 @@ MISSING = (
     *("#n/a", "#na", "#null!", "#div/0!", "#value!", "#ref!", "#name?", "#num!"),
     *(f".{letter}" for letter in ("", *"abcdefghijklmnopqrstuvwxyz_")),
 )
+LARGEST = 1e30  # models work in float32
 
 
 def matching(text: Any, pattern: str) -> Array:
@@ -25,7 +26,7 @@ def matching(text: Any, pattern: str) -> Array:
 
 
 def is_missing(text: Any) -> Array:
-    return np.asarray(pc.is_in(pc.utf8_lower(text), pa.array(MISSING)))
+    return np.asarray(pc.is_in(pc.ascii_lower(text), pa.array(MISSING)))
 
 
 def _number_pattern(decimal: str) -> str:
@@ -38,13 +39,28 @@ def looks_numeric(text: Any) -> Array:
     return matching(text, f"{_number_pattern('.')}|{_number_pattern(',')}")
 
 
+def _plain_numbers(text: Any) -> Array | None:
+    """The quick way, for a column with nothing but gaps and numbers such as -1.5e3."""
+    try:
+        filled = pc.if_else(is_missing(text), pa.scalar(None, pa.string()), text)
+        values = pc.cast(filled, pa.float64())
+    except pa.ArrowInvalid:
+        return None
+    return np.asarray(values) if pc.all(pc.less_equal(pc.abs(values), LARGEST), min_count=0).as_py() else None
+
+
 def _has_decimal_commas(text: Any) -> bool:
-    return bool((matching(text, _number_pattern(",")) & ~matching(text, _number_pattern("."))).any())
+    return b"," in raw_bytes(text) and bool(
+        (matching(text, _number_pattern(",")) & ~matching(text, _number_pattern("."))).any()
+    )
 
 
 def numbers(sheet: Sheet, column: str, decimal: str | None, remedy: str) -> Array:
     """Floats, NaN where missing. Without `decimal`, the column must show which mark it uses."""
     text = sheet.columns[column]
+    is_clear = decimal == "." or not (decimal or any(map(_has_decimal_commas, sheet.columns.values())))
+    if is_clear and (values := _plain_numbers(text)) is not None:
+        return values
     missing = is_missing(text)
     fits = {mark: matching(text, _number_pattern(mark)) | missing for mark in decimal or ".,"}
     marks = [mark for mark in fits if fits[mark].all()]
@@ -68,14 +84,18 @@ def numbers(sheet: Sheet, column: str, decimal: str | None, remedy: str) -> Arra
     for old, new in [*((mark, "") for mark in ".,' +" if mark != marks[0]), (",", "."), ("\u2212", "-")]:
         text = pc.replace_substring(text, old, new)
     values = np.asarray(pc.cast(pc.if_else(missing, "nan", text), pa.float64()))
-    if (huge := np.abs(values) > 1e30).any():  # models work in float32
+    if (huge := np.abs(values) > LARGEST).any():
         raise sheet.error(column, huge, "a number too large to be real. Correct it.")
     return values
 
 
 def is_text(text: Any) -> bool:
     """Whether fewer than half of the filled cells are numbers."""
-    return bool(2 * looks_numeric(text).sum() < (~is_missing(text)).sum())
+    if _plain_numbers(text[:100]) is not None and _plain_numbers(text) is not None:
+        return False
+    counts = pc.value_counts(text)
+    cells, repeats = counts.field("values"), np.asarray(counts.field("counts"))
+    return bool(2 * repeats[looks_numeric(cells)].sum() < repeats[~is_missing(cells)].sum())
 
 
 def refuse_second_header(sheet: Sheet, names: Sequence[str]) -> None:

@@ -1,9 +1,9 @@
 """The base of everything that a study file can describe: frozen, validated, with short errors."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import Annotated, Any, ClassVar, Self
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Self
 
 from pydantic import (
     AfterValidator,
@@ -15,7 +15,6 @@ from pydantic import (
     ValidationInfo,
     model_validator,
 )
-from pydantic._internal._model_construction import ModelMetaclass
 from pydantic_core import PydanticCustomError
 
 from thornbench.core import limits
@@ -45,12 +44,13 @@ def _as_list(value: object) -> object:
 Whole = Annotated[int, BeforeValidator(_not_a_boolean)]
 Real = Annotated[float, BeforeValidator(_not_a_boolean), Field(allow_inf_nan=False)]
 DrawCount = Annotated[Whole, Field(ge=1, le=limits.DRAWS)]
-SeedCount = Annotated[Whole, Field(ge=2, le=limits.SEEDS)]
+SeedCount = Annotated[Whole, Field(ge=1, le=limits.SEEDS)]
 RowCount = Annotated[Whole, Field(ge=2, le=limits.ROWS)]
 RootSeed = Annotated[Whole, Field(ge=0, lt=2**64)]
 StudyPath = Annotated[Path, AfterValidator(_beside_study)]
 AnyCase = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
 OneOrMany = BeforeValidator(_as_list)
+Wrapper = Callable[[Any], object]
 
 
 def _explain(error: ValidationError) -> str:
@@ -78,7 +78,7 @@ def _explain(error: ValidationError) -> str:
     return f"{key}: {message.rstrip('.')}".removeprefix(": ") + ("" if message.endswith("?") else ".")
 
 
-class _ShortErrors(ModelMetaclass):
+class _ShortErrors(type(BaseModel)):  # type: ignore[misc]
     positional: tuple[str, ...]
 
     # On the metaclass, because pydantic drops the validation context for a class with its own __init__.
@@ -120,18 +120,18 @@ class Schema(BaseModel, metaclass=_ShortErrors):
             raise InputError(f"{origin}: {_explain(error)}") from None
 
 
-def by_kind(kinds: Mapping[str, type[Schema]], of_function: type[Schema]) -> BeforeValidator:
-    """Choose a class by the `kind` key, the first by default. A bare function becomes `of_function`."""
+def by_kind(kinds: Mapping[str, type[Schema]], *others: type[Schema], wrap: Wrapper | None = None) -> BeforeValidator:
+    """Choose a class by the `kind` key, the first by default. `wrap` adopts an object of the user's, or gives None."""
 
     def choose(value: Any, info: ValidationInfo) -> Any:
-        classes = (*kinds.values(), of_function)
+        classes = (*kinds.values(), *others)
         if isinstance(value, classes):
             return value
-        if callable(value):
-            return of_function.model_validate({of_function.positional[0]: value})
         if not isinstance(value, Mapping | str | int | float | list | None):
+            if wrap and (wrapped := wrap(value)):
+                return wrapped
             names = ", ".join(dict.fromkeys(each.__name__ for each in classes))
-            raise ValueError(f"should be a function or one of {names}, not a {type(value).__name__}")
+            raise ValueError(f"should be {'a function or ' * bool(wrap)}one of {names}, not a {type(value).__name__}")
         kind = next(iter(kinds))
         if not isinstance(value, Mapping):
             raise ValueError(f"should be a mapping such as {{kind: {value if str(value) in kinds else kind}}}")

@@ -9,7 +9,12 @@ DIVERGED = "training diverged. Lower the learning rate."
 
 
 class ThornbenchError(Exception):
-    """A failure whose message names the cause and the remedy."""
+    """A failure whose message names the cause and the remedy.
+
+    Example:
+        >>> issubclass(tb.InputError, tb.ThornbenchError) and issubclass(tb.RunError, tb.ThornbenchError)
+        True
+    """
 
     exit_code = 1
 
@@ -19,13 +24,25 @@ class ThornbenchError(Exception):
 
 
 class InputError(ThornbenchError):
-    """A study, file or option that cannot be used as it stands."""
+    """A study, file or option that cannot be used as it stands.
+
+    Example:
+        >>> tb.Study(drws=5)
+        Traceback (most recent call last):
+        thornbench.core.errors.InputError: Study: unknown key 'drws': did you mean 'draws'?
+    """
 
     exit_code = 2
 
 
 class RunError(ThornbenchError):
-    """Training, storing or building failed. Finished draws are kept."""
+    """Training, storing or building failed. Finished draws are kept.
+
+    Example:
+        >>> tb.Study(data=lambda generator: 1 / 0).run(progress=False)
+        Traceback (most recent call last):
+        thornbench.core.errors.RunError: Draw 1 failed: ZeroDivisionError: division by zero
+    """
 
 
 class SeedError(Exception):

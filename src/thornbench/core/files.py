@@ -1,10 +1,14 @@
-"""Writing a file so that it is whole or absent."""
+"""Writing files: whole or absent, and with text that stays text."""
 
 import uuid
 from contextlib import suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from thornbench.core.errors import RunError
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 def write_atomically(path: Path, content: bytes) -> None:
@@ -21,3 +25,14 @@ def write_atomically(path: Path, content: bytes) -> None:
             f"Cannot write {path}: {error.strerror}. Free some disk space or check the folder's "
             "permissions, then run again. Finished draws are kept."
         ) from None
+
+
+def to_csv(frame: "pd.DataFrame") -> str:
+    """CSV in which no text can become a spreadsheet formula."""
+
+    def as_text(cell: object) -> object:
+        return f"'{cell}" if isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@")) else cell
+
+    text_columns = frame.select_dtypes(exclude="number").columns
+    safe = frame.assign(**{name: frame[name].map(as_text) for name in text_columns})
+    return safe.rename(columns=as_text).to_csv(index=False, lineterminator="\n")

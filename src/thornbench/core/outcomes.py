@@ -4,6 +4,7 @@ Predictions have a leading axis of seeds: the chance of the event (seeds x rows)
 (seeds x rows x classes), or the value itself (seeds x rows).
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, ClassVar, Literal, Protocol
 
@@ -32,8 +33,8 @@ class Outcome(Protocol):
     def decide(self, predictions: Array) -> Array:
         """The class, or the value, that each prediction points to."""
 
-    def loss(self, outputs: Any, targets: Any) -> Any:
-        """Summed over rows, on torch tensors. `outputs` has a last axis of `outputs`; `targets` are floats."""
+    def loss(self, outputs: Any, targets: Any, reduction: str) -> Any:
+        """On torch tensors. `outputs` has a last axis of `outputs`; `targets` are floats."""
 
 
 def sigmoid(logits: Array) -> Array:
@@ -62,10 +63,10 @@ class Binary:
     def decide(self, predictions: Array) -> Array:
         return predictions > 0.5
 
-    def loss(self, outputs: Any, targets: Any) -> Any:
+    def loss(self, outputs: Any, targets: Any, reduction: str) -> Any:
         from torch.nn.functional import binary_cross_entropy_with_logits
 
-        return binary_cross_entropy_with_logits(outputs.squeeze(-1), targets, reduction="sum")
+        return binary_cross_entropy_with_logits(outputs.squeeze(-1), targets, reduction=reduction)
 
 
 @dataclass(frozen=True)
@@ -89,10 +90,10 @@ class Classes:
     def decide(self, predictions: Array) -> Array:
         return predictions.argmax(axis=-1)
 
-    def loss(self, outputs: Any, targets: Any) -> Any:
+    def loss(self, outputs: Any, targets: Any, reduction: str) -> Any:
         from torch.nn.functional import cross_entropy
 
-        return cross_entropy(outputs.reshape(-1, self.classes), targets.flatten().long(), reduction="sum")
+        return cross_entropy(outputs.reshape(-1, self.classes), targets.flatten().long(), reduction=reduction)
 
 
 @dataclass(frozen=True)
@@ -110,10 +111,20 @@ class Continuous:
     def decide(self, predictions: Array) -> Array:
         return predictions
 
-    def loss(self, outputs: Any, targets: Any) -> Any:
-        return (outputs.squeeze(-1) - targets).square().sum()
+    def loss(self, outputs: Any, targets: Any, reduction: str) -> Any:
+        from torch.nn.functional import mse_loss
+
+        return mse_loss(outputs.squeeze(-1), targets, reduction=reduction)
 
 
 def outcome_of(task: TaskName, classes: int = 2) -> Outcome:
     kinds: dict[str, Outcome] = {"binary": Binary(), "multiclass": Classes(classes), "regression": Continuous()}
     return kinds[task]
+
+
+def standardised(outcome: Outcome, outcomes: Array) -> tuple[Array, Callable[[Array], Array]]:
+    """Targets for a network, and what turns its raw outputs into predictions. It learns values in units of their SD."""
+    if outcome.classes:
+        return outcomes, outcome.from_outputs
+    centre, scale = outcomes.mean(), outcomes.std() or 1.0
+    return (outcomes - centre) / scale, lambda outputs: centre + scale * outcome.from_outputs(outputs)

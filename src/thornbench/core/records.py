@@ -1,49 +1,89 @@
 """The plain values that pass between sources, models and metrics."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
 from thornbench.core.outcomes import Array as Array
-from thornbench.core.outcomes import Outcome
+from thornbench.core.outcomes import Binary, Outcome
+from thornbench.core.runs import HELD_OUT, SHIFTED
 from thornbench.core.seeding import Streams
 
-SIDES = ("held_out", "shifted")
+SIDES = (HELD_OUT, SHIFTED)
 
 
 @dataclass(frozen=True)
 class Dataset:
-    """A matrix of inputs, one row a patient, and their 0/1 outcomes."""
+    """Inputs, one row an example, and their outcomes.
 
-    inputs: Array
+    Args:
+        inputs: A matrix of numbers, or anything that the models take.
+        outcomes: Booleans, class numbers from 0, or floats.
+        groups: A code for each row, where rows with one code belong together.
+        labels: What the user calls each class, where their models expect those names.
+
+    Example:
+        >>> import numpy as np
+        >>> len(tb.Dataset(np.eye(2), np.array([True, False])).outcomes)
+        2
+    """
+
+    inputs: Any
     outcomes: Array
+    groups: Array | None = None
+    labels: Array | None = None
 
 
 @dataclass(frozen=True)
 class Sample:
-    """One draw's data."""
+    """One draw's data.
+
+    Args:
+        train: What the models learn from.
+        tests: The test sets, by name.
+        notes: What a reader should know about this draw.
+        outcome: Its kind of outcome, where the source could not say beforehand how many classes there are.
+
+    Example:
+        >>> import numpy as np
+        >>> rows = tb.Dataset(np.eye(2), np.array([True, False]))
+        >>> list(tb.Sample(rows, {"held_out": rows}).tests)
+        ['held_out']
+    """
 
     train: Dataset
-    held_out: Dataset
-    shifted: Dataset
+    tests: Mapping[str, Dataset]
     notes: tuple[str, ...] = ()
+    outcome: Outcome | None = None
 
 
 @dataclass(frozen=True)
 class Task:
-    """What a model needs in order to train every seed of one draw."""
+    """What a model needs in order to train so many seeds of one draw, from `first_seed` on."""
 
     train: Dataset
     streams: Streams
     seeds: int
+    first_seed: int = 1
+    outcome: Outcome = field(default_factory=Binary)
+
+    @property
+    def seed_numbers(self) -> range:
+        return range(self.first_seed, self.first_seed + self.seeds)
 
 
 @dataclass(frozen=True)
 class Trained:
-    """Every seed of one draw. `predict` turns inputs into probabilities, one row a seed."""
+    """The seeds of one task. `predict` turns inputs into predictions, one row a seed.
 
-    predict: Callable[[Array], Array]
+    `decide` is for a model with its own rule for choosing a class. `versions` are of the packages that it came from.
+    """
+
+    predict: Callable[[Any], Array]
     notes: tuple[str, ...] = ()
+    decide: Callable[[Any], Array] | None = None
+    versions: Mapping[str, str] = field(default_factory=dict)
 
 
 class Predictions:

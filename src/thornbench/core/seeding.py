@@ -18,6 +18,8 @@ class Purpose(IntEnum):
     EXTRA_TESTS = 7
     PARTITION = 8
     SIMULATOR = 9
+    SITES = 10
+    SCREEN = 11
 
 
 @dataclass(frozen=True)

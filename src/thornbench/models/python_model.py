@@ -1,143 +1,202 @@
-"""The user's own model: a factory that takes a seed and returns a scikit-learn estimator or a torch module."""
+"""The user's own model: an estimator, or a factory that takes a seed and returns an estimator or a torch module."""
 
-import re
+import inspect
 import sys
-import threading
-import warnings
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, redirect_stdout
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, ClassVar, Literal
+from typing import Annotated, Any, ClassVar, Literal
 
 import numpy as np
-from pydantic import Field, field_validator
+from pydantic import Field, field_serializer, field_validator
 
-from thornbench.config.schema import StudyPath
-from thornbench.core.errors import InputError, SeedError, ThornbenchError, brief
-from thornbench.core.fingerprint import user_code
-from thornbench.core.records import Array, Dataset, Task, Trained
+from thornbench.config.schema import AnyCase, OneOrMany, StudyPath
+from thornbench.core.counted import Given, Text, say
+from thornbench.core.errors import InputError, SeedError
+from thornbench.core.outcomes import Outcome
+from thornbench.core.records import Array, Task, Trained
+from thornbench.core.references import Reference, resolved, written_reference
 from thornbench.core.seeding import Purpose
-from thornbench.models.factory import Factory, require_seed_argument
-from thornbench.models.mlp.network import Schedule, probabilities, shuffle_states
+from thornbench.core.usercode import fingerprint, watched_files
+from thornbench.models import estimator
+from thornbench.models.base import Model, ModelKeys
+from thornbench.models.guard import users_code
+from thornbench.models.mlp.network import Schedule, shuffle_states
+from thornbench.models.threads import one_thread
 
-# Factories seed torch's global generator, so the threads of a Dask worker must take turns.
-_ONE_AT_A_TIME = threading.RLock()
 
+class PythonModel(Schedule, ModelKeys):
+    """Your own scikit-learn estimator or torch module.
 
-class PythonModel(Schedule):
-    """`factory` is a function of the seed, or "module:function" for a file beside the study.
+    Args:
+        factory: An estimator; a function that takes a seed and returns an estimator or a torch module; or
+            "module:function" for one in a file beside the study.
+        params: Passed to the function by name, or set on the estimator.
+        features: The columns of a table that it sees. By default, all of `data.features`.
+        inputs: "encoded" for a matrix of numbers, or "raw" for a DataFrame of the table's own columns.
+        depends_on: Files and folders that it reads. Editing one retrains it.
+        epochs: For a torch module, passes over the training rows.
+        batch_size: For a torch module, rows in a step of Adam.
+        learning_rate: For a torch module, Adam's step size.
+        folder: Where "module:function" is found. By default, the study's folder.
 
-    A torch module returns one logit a patient, and is trained on `epochs`, `batch_size` and `learning_rate`.
+    Example:
+        >>> from sklearn.tree import DecisionTreeClassifier
+        >>> shallow = tb.PythonModel(DecisionTreeClassifier(), params={"max_depth": 2})
+        >>> tb.Study(model=shallow, seeds=2).run(draws=1, progress=False).draws
+        1
     """
 
     positional = ("factory",)
 
     kind: Literal["python"] = "python"
     factory: Any
+    params: dict[str, Any] = Field(default_factory=dict)
+    inputs: Annotated[Literal["encoded", "raw"], AnyCase] = "encoded"
+    depends_on: Annotated[tuple[Path, ...], OneOrMany] = ()
     folder: StudyPath = Field(Path(), validate_default=True, exclude=True)
 
     @field_validator("factory")
     @classmethod
-    def _function_or_reference(cls, factory: Any) -> Any:
-        if callable(factory):
-            require_seed_argument(factory)
-            return factory
-        if match := re.fullmatch(r"(\w+(?:[./]\w+)*?)(?:\.py)? *: *(\w+)", str(factory).strip()):
-            return f"{match[1].replace('/', '.')}:{match[2]}"
-        raise ValueError('should be "module:function", such as "my_model:make" for make() in my_model.py')
+    def _code_or_reference(cls, factory: Any) -> Any:
+        return factory if callable(factory) or _is_estimator(factory) else written_reference(factory, "my_model:make")
 
-    def prepared(self) -> "FactoryModel":
-        """The model as its files stand now."""
-        make = self.factory if callable(self.factory) else Factory.find(self.factory, self.folder)
+    @field_serializer("factory", when_used="json")
+    def _by_name(self, factory: Any) -> str:
+        return _name(factory)
+
+    @property
+    def takes_raw_inputs(self) -> bool:
+        return self.inputs == "raw"
+
+    def prepared(self, outcome: Outcome, key: str) -> Model:
+        key += ".factory"
+        make = Reference.find(self.factory, self.folder, key) if isinstance(self.factory, str) else self.factory
+        if not isinstance(make, Reference):
+            _require_arguments(make, self.params, key)
         schedule = Schedule(epochs=self.epochs, batch_size=self.batch_size, learning_rate=self.learning_rate)
-        return FactoryModel(make, schedule)
+        return OwnModel(make, self.params, schedule, key, watched_files(self.folder, self.depends_on, key))
+
+
+def adopt(value: Any) -> PythonModel | None:
+    """A function or an estimator, given where a study wants a model."""
+    return PythonModel.model_validate({"factory": value}) if callable(value) or _is_estimator(value) else None
+
+
+def _is_estimator(value: Any) -> bool:
+    return hasattr(value, "fit") and not isinstance(value, type)
+
+
+def _name(make: Any) -> str:
+    return str(make) if isinstance(make, str) else getattr(make, "__name__", type(make).__name__)
+
+
+def _require_arguments(make: Any, params: dict[str, Any], key: str) -> None:
+    """A class such as RandomForestClassifier would take the seed for its count of trees."""
+    if _is_estimator(make):
+        known = make.get_params() if hasattr(make, "get_params") else {}
+        if unknown := [name for name in params if name not in known]:
+            raise InputError(f"{key}: {_name(make)} has no parameter '{unknown[0]}'. Correct `params`.")
+        return
+    try:
+        first = next(iter(inspect.signature(make).bind(0, **params).arguments))
+    except ValueError:  # compiled code with no signature to check
+        return
+    except TypeError as error:
+        if params:
+            raise InputError(f"{key} cannot take the seed and these `params`: {error}.") from None
+        first = None
+    is_class = isinstance(make, type)
+    if not first or (hasattr(make, "named_modules") and not is_class) or (is_class and first != "seed"):
+        raise InputError(f"{key} should take one argument, the seed, and return a new model: def make(seed).")
 
 
 @dataclass(frozen=True)
-class FactoryModel:
-    make: Callable[[int], Any]
+class OwnModel:
+    make: Any
+    params: dict[str, Any]
     schedule: Schedule
+    key: str
+    files: dict[str, str]
 
-    modules: ClassVar = ("models/python_model", "models/torch_module", "models/mlp/network", "models/mlp/shuffle")
-    thread_safe: ClassVar = False
-    draws_at_once: ClassVar = 1
+    version: ClassVar[int] = 1
+    thread_safe: ClassVar[bool] = False
+    draws_at_once: ClassVar[int] = 1
+
+    @property
+    def isolated(self) -> bool:
+        return isinstance(self.make, Reference)
 
     def identity(self) -> dict[str, Any]:
-        code = self.make.fingerprint() if isinstance(self.make, Factory) else user_code(self.make)
-        return {"kind": "python", "factory": code, **self.schedule.model_dump()}
+        extras = {"params": self.params and fingerprint(sorted(self.params.items())), "depends_on": self.files}
+        found = {"kind": "python", "factory": fingerprint(self.make), **self.schedule.model_dump()}
+        return found | {key: value for key, value in extras.items() if value}
+
+    def describe(self) -> Text:
+        name = Given(self.make.name if self.isolated else _name(self.make))
+        params = ", ".join(f"{key} = {value}" for key, value in self.params.items())
+        made = say("a {}" if _is_estimator(self.make) else "the model built by {}", name)
+        return say("{} with {}", made, Given(params)) if params else made
 
     def train(self, tasks: Sequence[Task]) -> list[Trained]:
-        return [self._train(task) for task in tasks]
+        make = resolved(self.make)
+        _require_arguments(make, self.params, self.key)
+        return [self._train(make, task) for task in tasks]
 
-    def _train(self, task: Task) -> Trained:
-        from threadpoolctl import threadpool_limits
-
-        from thornbench.models import torch_module
-
+    def _train(self, make: Any, task: Task) -> Trained:
         notes: set[str] = set()
-        predictors, starts = [], []
-        states = shuffle_states(task)
-        for seed in range(1, task.seeds + 1):
-            number = task.streams.word(Purpose.FACTORY, seed) >> 33  # fits every library's idea of a seed
-            with _users_code(seed, notes), torch_module.seeded(number):
-                model = self.make(number)
-                if torch_module.is_module(model):
+        fitted, starts = [], []
+        numbers = [task.streams.word(Purpose.FACTORY, seed) >> 33 for seed in task.seed_numbers]  # fit every library
+        for place, (seed, number) in enumerate(zip(task.seed_numbers, numbers, strict=True)):
+            with users_code(task.streams.draw, seed, number, notes):
+                had_torch, model = "torch" in sys.modules, self._new(make, number)
+                if not had_torch and "torch" in sys.modules:  # the factory imported it, too late to be seeded
+                    return self._train(make, task)
+                if hasattr(model, "named_modules") and not _is_estimator(model):
+                    from thornbench.models import torch_module
+
                     starts.append(torch_module.start_digest(model))
-                    predictors.append(torch_module.fit(model, task.train, self.schedule, states[seed - 1]))
+                    state = shuffle_states(task)[place]
+                    fitted.append(torch_module.fit(model, task.train, task.outcome, self.schedule, state, notes))
                 else:
-                    # Sums split over threads depend on how many there are, and scores must not.
-                    with threadpool_limits(1):
-                        predictors.append(_fit_estimator(model, task.train, number, notes))
+                    with one_thread():
+                        fitted.append(estimator.fit(model, task.train, task.outcome, number, notes, callable(make)))
         if len(starts) > 1 and len(set(starts)) == 1:
             notes.add("The factory ignores its seed: every module starts alike, and only the example order differs.")
 
-        def predict(inputs: Array) -> Array:
-            rows = np.empty((task.seeds, len(inputs)))
-            with threadpool_limits(1):
-                for seed, predictor in enumerate(predictors, 1):
-                    with _users_code(seed, set()):
-                        rows[seed - 1] = predictor(inputs.copy())
-                    if ((rows[seed - 1] < 0) | (rows[seed - 1] > 1)).any():
-                        raise SeedError(seed, "the model gave probabilities outside 0 to 1.")
-            return rows
+        def by_seed(use: Callable[[estimator.Fitted], Array]) -> Array:
+            rows = []
+            with one_thread():
+                for seed, number, each in zip(task.seed_numbers, numbers, fitted, strict=True):
+                    with users_code(task.streams.draw, seed, number, set()):
+                        rows.append(use(each))
+            return np.stack(rows)
 
-        return Trained(predict, tuple(sorted(notes)))
+        def predict(inputs: Any) -> Array:
+            found = by_seed(lambda each: each.predict(inputs))
+            outside = ((found < 0) | (found > 1 + 1e-6)).reshape(task.seeds, -1).any(axis=1)
+            if task.outcome.classes and outside.any():
+                raise SeedError(task.seed_numbers[outside.argmax()], "the model gave probabilities outside 0 to 1.")
+            return found
+
+        def decide(inputs: Any) -> Array:
+            return by_seed(lambda each: each.decide(inputs) if each.decide else task.outcome.decide(each.predict(inputs)))
+
+        own_rule = any(each.decide for each in fitted)
+        return Trained(predict, tuple(sorted(notes)), decide if own_rule else None, _package_versions(model))
+
+    def _new(self, make: Any, number: int) -> Any:
+        if _is_estimator(make):
+            return estimator.unfitted_copy(make).set_params(**self.params) if self.params else make
+        model = make(number, **self.params)
+        if not _is_estimator(model) and not hasattr(model, "named_modules"):
+            found = type(model).__name__
+            raise InputError(f"{self.key} returned {found}. Return a scikit-learn estimator or a torch module.")
+        return model
 
 
-@contextmanager
-def _users_code(seed: int, notes: set[str]) -> Iterator[None]:
-    """Name the seed in any failure, and keep what the model prints out of the results."""
-    with _ONE_AT_A_TIME, redirect_stdout(sys.stderr), warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always", UserWarning)
-        try:
-            yield
-        except ThornbenchError:
-            raise
-        except (Exception, SystemExit) as error:
-            raise SeedError(seed, brief(error)) from error
-    # Only the kind of warning: its text may quote the data, and notes are published.
-    notes.update(f"The model raised a {warning.category.__name__} in training." for warning in caught)
-
-
-def _fit_estimator(model: Any, train: Dataset, seed: int, notes: set[str]) -> Callable[[Array], Array]:
-    from sklearn.base import clone
-
-    if isinstance(model, type) or not hasattr(model, "fit"):
-        raise InputError(
-            f"model.factory returned {type(model).__name__}. Return a scikit-learn estimator or a torch module."
-        )
-    model = clone(model, safe=False)  # a factory may hand out the same object every time
-    parameters = model.get_params() if hasattr(model, "get_params") else {}
-    unset = [name for name, value in parameters.items() if name.endswith("random_state") and value is None]
-    if unset:
-        model.set_params(**dict.fromkeys(unset, seed))
-        if all(value is None for name, value in parameters.items() if name.endswith("random_state")):
-            notes.add("The factory ignores its seed and leaves random_state unset, so it was set to the seed.")
-    model.fit(train.inputs.astype(float), train.outcomes.astype(int))
-    if hasattr(model, "predict_proba"):
-        return lambda inputs: model.predict_proba(inputs.astype(float))[:, 1]
-    notes.add("The model has no predict_proba, so its Brier score, log loss and calibration mean little.")
-    if hasattr(model, "decision_function"):
-        return lambda inputs: probabilities(model.decision_function(inputs.astype(float)))
-    return lambda inputs: model.predict(inputs.astype(float))
+def _package_versions(model: Any) -> dict[str, str]:
+    """Of a library such as XGBoost. Those that this one depends on are always recorded."""
+    package = type(model).__module__.partition(".")[0]
+    version = getattr(sys.modules.get(package), "__version__", None)
+    return {package: str(version)} if version and package not in ("sklearn", "torch") else {}

@@ -2,29 +2,19 @@
 
 import copy
 import hashlib
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from typing import Any
 
+import numpy as np
 import torch
-from torch.nn.functional import binary_cross_entropy_with_logits
 
+from thornbench.core.outcomes import Outcome, standardised
 from thornbench.core.records import Array, Dataset
-from thornbench.models.mlp.network import Schedule, epoch_orders, probabilities
+from thornbench.models.estimator import Fitted
+from thornbench.models.mlp.network import Schedule, epoch_orders
 from thornbench.models.mlp.torch_engine import one_thread
 
 ROWS_AT_ONCE = 10_000
-
-
-def is_module(model: object) -> bool:
-    return isinstance(model, torch.nn.Module)
-
-
-@contextmanager
-def seeded(seed: int) -> Iterator[None]:
-    """Layers draw from torch's global generator. It is seeded here and put back afterwards."""
-    with torch.random.fork_rng(devices=[]):
-        torch.default_generator.manual_seed(seed)
-        yield
+_RESHAPING = ("View", "Squeeze", "Unsqueeze", "Reshape", "Select", "Slice", "Clone", "ToCopy", "Alias", "Clamp")
 
 
 def start_digest(module: torch.nn.Module) -> str:
@@ -36,28 +26,57 @@ def start_digest(module: torch.nn.Module) -> str:
     return start.hexdigest()
 
 
-def fit(module: torch.nn.Module, train: Dataset, schedule: Schedule, state: Array) -> Callable[[Array], Array]:
+def fit(
+    module: torch.nn.Module, train: Dataset, outcome: Outcome, schedule: Schedule, state: Array, notes: set[str]
+) -> Fitted:
     module = copy.deepcopy(module).train()  # a factory may hand out the same object every time
-    inputs, outcomes = (torch.tensor(array, dtype=torch.float32) for array in (train.inputs, train.outcomes))
+    kind = next((each.dtype for each in module.parameters() if each.is_floating_point()), torch.float32)
+    values, to_predictions = standardised(outcome, train.outcomes)
+    inputs, targets = (torch.tensor(np.asarray(array), dtype=kind) for array in (train.inputs, values))
+    normalises_batches = any("BatchNorm" in type(part).__name__ for part in module.modules())
+    ending = None
+
+    def outputs(rows: torch.Tensor) -> torch.Tensor:
+        nonlocal ending
+        raw = module(rows)
+        if ending is None:
+            ending = _ending(raw.grad_fn) if outcome.classes else ""
+        return _logits(raw.reshape(len(rows), -1), ending, outcome)
+
     with one_thread(), torch.enable_grad():
         optimiser = torch.optim.Adam(module.parameters(), lr=schedule.learning_rate)
         for (order,) in epoch_orders(state[None], len(inputs), schedule.epochs):
             for rows in torch.from_numpy(order).split(schedule.batch_size):
+                if len(rows) == 1 < schedule.batch_size and normalises_batches:
+                    continue  # a last batch of one row has no variance
                 optimiser.zero_grad()
-                binary_cross_entropy_with_logits(_logits(module, inputs[rows]), outcomes[rows]).backward()
+                outcome.loss(outputs(inputs[rows]), targets[rows], "mean").backward()
                 optimiser.step()
     module.eval()
+    if ending:
+        notes.add(f"The module ends in a {ending}, so its outputs were read as probabilities, not logits.")
 
-    def predict(new_inputs: Array) -> Array:
+    def predict(new_inputs: Any) -> Array:
         with one_thread(), torch.no_grad():
-            pieces = torch.tensor(new_inputs, dtype=torch.float32).split(ROWS_AT_ONCE)
-            return probabilities(torch.cat([_logits(module, piece) for piece in pieces]).numpy())
+            pieces = torch.tensor(np.asarray(new_inputs), dtype=kind).split(ROWS_AT_ONCE)
+            return to_predictions(torch.cat([outputs(piece) for piece in pieces]).numpy())
 
-    return predict
+    return Fitted(predict)
 
 
-def _logits(module: torch.nn.Module, inputs: torch.Tensor) -> torch.Tensor:
-    output = module(inputs).reshape(len(inputs), -1)
-    if output.shape[1] > 2:
-        raise ValueError(f"the module should return one logit a patient, or two, not {output.shape[1]}")
-    return output[:, 0] if output.shape[1] == 1 else output[:, 1] - output[:, 0]
+def _ending(step: Any) -> str:
+    """The last operation, from the graph of gradients: a function in `forward` shows there as a layer does."""
+    while step is not None and step.name().startswith(_RESHAPING):
+        step = step.next_functions[0][0]
+    return next((name.lower() for name in ("Sigmoid", "Softmax") if step and step.name().startswith(name)), "")
+
+
+def _logits(outputs: torch.Tensor, ending: str, outcome: Outcome) -> torch.Tensor:
+    width, tiny = outputs.shape[1], torch.finfo(outputs.dtype).eps
+    if ending:
+        outputs = outputs.clamp(min=tiny).log() if ending == "softmax" and width > 1 else outputs.logit(tiny)
+    if width == outcome.outputs:
+        return outputs
+    if width == outcome.classes == 2:
+        return outputs[:, 1:] - outputs[:, :1]
+    raise ValueError(f"the module should return {outcome.outputs} a row for this outcome, not {width}")

@@ -1,23 +1,44 @@
-"""The built-in network: one layer of tanh units and one logit, on either engine."""
+"""The built-in network: one layer of tanh units, on either engine."""
 
+import os
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from itertools import groupby
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Literal, Self
 
+import numpy as np
 from pydantic import Field, model_validator
 
 from thornbench.config.schema import AnyCase, Whole
 from thornbench.core import limits
-from thornbench.core.errors import DIVERGED, SeedError
-from thornbench.core.records import Array, Task, Trained
-from thornbench.models.mlp.network import Schedule, Weights, probabilities
+from thornbench.core.counted import Given, Text, how_many, say
+from thornbench.core.errors import DIVERGED, InputError, SeedError
+from thornbench.core.outcomes import Outcome, standardised
+from thornbench.core.records import Array, Dataset, Task, Trained
+from thornbench.models.base import Model, ModelKeys
+from thornbench.models.mlp.network import Schedule, Weights
 
 GPU_DRAWS_AT_ONCE = 64
 LARGEST_OUTPUT_WEIGHT = 1e4  # in log-odds; a probability is 0 or 1 in double precision long before this
+BYTES_A_WEIGHT = 24  # with its first value in double precision, its gradient and Adam's moments
 
 
-class MLP(Schedule):
-    """A network with one hidden tanh layer. Both engines start from the same weights and example order."""
+class MLP(Schedule, ModelKeys):
+    """A network with one hidden tanh layer. Both engines start from the same weights and example order.
+
+    Args:
+        hidden: Units in the hidden layer.
+        epochs: Passes over the training rows.
+        batch_size: Rows in a step of Adam.
+        learning_rate: Adam's step size.
+        engine: "torch" for any outcome, or "compiled", which is faster and for binary outcomes.
+        device: "cpu", or "cuda" with the torch engine.
+        features: The columns of a table that it sees. By default, all of `data.features`.
+
+    Example:
+        >>> tb.Study(model=tb.MLP(hidden=4, engine="compiled")).run(draws=2, progress=False).seeds
+        20
+    """
 
     kind: Literal["mlp"] = "mlp"
     hidden: Annotated[Whole, Field(ge=1, le=limits.HIDDEN_UNITS)] = 12
@@ -31,11 +52,6 @@ class MLP(Schedule):
         return self
 
     @property
-    def modules(self) -> tuple[str, ...]:
-        engine = ["torch_engine"] if self.engine == "torch" else ["compiled_engine", "simd_trainer", "lanes"]
-        return tuple(f"models/mlp/{name}" for name in ("model", "network", "shuffle", *engine))
-
-    @property
     def thread_safe(self) -> bool:
         return self.engine == "compiled"
 
@@ -43,26 +59,52 @@ class MLP(Schedule):
     def draws_at_once(self) -> int:
         return GPU_DRAWS_AT_ONCE if self.device == "cuda" else 1
 
-    def identity(self) -> dict[str, Any]:
-        return self.model_dump()
+    def prepared(self, outcome: Outcome, key: str) -> Model:
+        if self.engine == "compiled" and outcome.task != "binary":
+            raise InputError(f"{key}: the compiled engine is for binary outcomes. For {outcome.task}, set `engine: torch`.")
+        return self
+
+    def describe(self) -> Text:
+        sizes = map(Given, (self.hidden, self.learning_rate, self.batch_size))
+        template = "a network of {} tanh units (Adam, learning rate {}, batches of {}, {})"
+        return say(template, *sizes, how_many(self.epochs, "epoch"))
 
     def train(self, tasks: Sequence[Task]) -> list[Trained]:
+        self._require_memory(tasks)
+        scaled = [standardised(task.outcome, task.train.outcomes) for task in tasks]
+        tasks = [
+            replace(task, train=Dataset(np.asarray(task.train.inputs), targets))
+            for task, (targets, _) in zip(tasks, scaled, strict=True)
+        ]
+        logits: Callable[[Weights, Array], Array]
         if self.engine == "compiled":
             from thornbench.models.mlp import compiled_engine
 
-            return [_trained(compiled_engine.train(task, self.hidden, self), compiled_engine.logits) for task in tasks]
-        from thornbench.models.mlp import torch_engine
+            logits, weights = compiled_engine.logits, [compiled_engine.train(task, self.hidden, self) for task in tasks]
+        else:
+            from thornbench.models.mlp import torch_engine
 
-        return [
-            _trained(weights, torch_engine.logits)
-            for _, alike in groupby(tasks, key=lambda task: task.train.inputs.shape)
-            for weights in torch_engine.train(list(alike), self.hidden, self, self.device)
-        ]
+            stacks = groupby(tasks, key=lambda task: (task.train.inputs.shape, task.seeds, task.outcome))
+            logits = torch_engine.logits
+            weights = [
+                each for _, alike in stacks for each in torch_engine.train(list(alike), self.hidden, self, self.device)
+            ]
+        return [_trained(*parts, logits) for parts in zip(tasks, weights, (each[1] for each in scaled), strict=True)]
+
+    def _require_memory(self, tasks: Sequence[Task]) -> None:
+        needed = sum(task.seeds * task.train.inputs.shape[1] for task in tasks) * self.hidden * BYTES_A_WEIGHT
+        if hasattr(os, "sysconf") and needed > (memory := os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")):
+            raise InputError(
+                f"The networks' weights need about {needed / 1e9:,.0f} GB of memory, and this machine has "
+                f"{memory / 1e9:,.0f} GB. Lower `hidden` or `seeds`, or use fewer features."
+            )
 
 
-def _trained(weights: Weights, logits: Callable[[Weights, Array], Array]) -> Trained:
+def _trained(
+    task: Task, weights: Weights, finish: Callable[[Array], Array], logits: Callable[[Weights, Array], Array]
+) -> Trained:
     # A tanh network can blow up and still give finite scores, which would pass for results.
     sound = (abs(weights.output) < LARGEST_OUTPUT_WEIGHT).all(axis=(1, 2))
     if not sound.all():
-        raise SeedError(int(sound.argmin()) + 1, DIVERGED)
-    return Trained(lambda inputs: probabilities(logits(weights, inputs)))
+        raise SeedError(task.seed_numbers[sound.argmin()], DIVERGED)
+    return Trained(lambda inputs: finish(logits(weights, np.asarray(inputs)).reshape(task.seeds, len(inputs), -1)))

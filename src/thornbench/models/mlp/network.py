@@ -13,7 +13,7 @@ from thornbench.core.seeding import Purpose
 
 
 class Schedule(Schema):
-    """Adam with torch's defaults on the mean binary cross-entropy, reshuffled every epoch."""
+    """Adam with torch's defaults on the mean loss, reshuffled every epoch."""
 
     epochs: Annotated[Whole, Field(ge=1, le=limits.EPOCHS)] = 20
     batch_size: Annotated[Whole, Field(ge=1, le=limits.ROWS)] = 128
@@ -25,48 +25,37 @@ class Weights(NamedTuple):
 
     hidden: Array  # seeds x inputs x units
     hidden_bias: Array  # seeds x 1 x units
-    output: Array  # seeds x units x 1
-    output_bias: Array  # seeds x 1 x 1
+    output: Array  # seeds x units x outputs
+    output_bias: Array  # seeds x 1 x outputs
 
 
 def initial_weights(task: Task, units: int) -> Weights:
     """Uniform in ±1/sqrt(fan-in), as `torch.nn.Linear` starts."""
-    inputs = task.train.inputs.shape[1]
+    inputs, outputs = task.train.inputs.shape[1], task.outcome.outputs
     first_size = (inputs + 1) * units
     uniform = np.stack(
         [
-            task.streams.generator(Purpose.WEIGHTS, seed).uniform(-1, 1, first_size + units + 1)
-            for seed in range(1, task.seeds + 1)
+            task.streams.generator(Purpose.WEIGHTS, seed).uniform(-1, 1, first_size + (units + 1) * outputs)
+            for seed in task.seed_numbers
         ]
     )
     first = (uniform[:, :first_size] / np.sqrt(inputs)).astype(np.float32).reshape(-1, inputs + 1, units)
-    second = (uniform[:, first_size:, None] / np.sqrt(units)).astype(np.float32)
+    second = (uniform[:, first_size:] / np.sqrt(units)).astype(np.float32).reshape(-1, units + 1, outputs)
     return Weights(first[:, :-1], first[:, -1:], second[:, :-1], second[:, -1:])
 
 
 def shuffle_states(task: Task) -> Array:
     """Where each seed's shuffle starts: seeds x 1."""
-    return np.array([[task.streams.word(Purpose.ORDER, seed)] for seed in range(1, task.seeds + 1)], np.uint64)
+    return np.array([[task.streams.word(Purpose.ORDER, seed)] for seed in task.seed_numbers], np.uint64)
 
 
-def epoch_orders(states: Array, patients: int, epochs: int) -> Iterator[Array]:
-    """The order of examples in each epoch: seeds x patients."""
+def epoch_orders(states: Array, rows: int, epochs: int) -> Iterator[Array]:
+    """The order of examples in each epoch: seeds x rows."""
     from thornbench.models.mlp.shuffle import shuffle
 
     states = states.copy()
-    orders = np.tile(np.arange(patients, dtype=np.uint32), (len(states), 1))
+    orders = np.tile(np.arange(rows, dtype=np.uint32), (len(states), 1))
     for _ in range(epochs):
         for order, state in zip(orders, states, strict=True):
             shuffle(order, state)
         yield orders.astype(np.int64)
-
-
-def probabilities(logits: Array) -> Array:
-    """The sigmoid. A logit that overflowed becomes NaN, which the job reports."""
-    if not np.isfinite(logits).all():
-        logits = np.where(np.isfinite(logits), logits, np.nan)
-    # The exponential is as precise as the logits are. The rest is in double, so that it does not saturate early.
-    with np.errstate(over="ignore"):
-        odds_against = np.exp(-logits).astype(float, copy=False)
-    odds_against += 1
-    return np.reciprocal(odds_against, out=odds_against)

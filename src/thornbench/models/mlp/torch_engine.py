@@ -5,7 +5,6 @@ from contextlib import contextmanager
 
 import numpy as np
 import torch
-from torch.nn.functional import binary_cross_entropy_with_logits
 
 from thornbench.core.errors import InputError
 from thornbench.core.records import Array, Task
@@ -36,7 +35,7 @@ def one_thread() -> Iterator[None]:
 def train(tasks: Sequence[Task], units: int, schedule: Schedule, device: str = "cpu") -> list[Weights]:
     """Train draws whose training sets have one shape, as a single stack of networks."""
     require_device(device)
-    patients, seeds = len(tasks[0].train.inputs), tasks[0].seeds
+    examples, seeds = len(tasks[0].train.inputs), tasks[0].seeds
 
     def stacked(arrays: Sequence[Array]) -> torch.Tensor:
         return torch.tensor(np.concatenate(arrays), dtype=torch.float32, device=device)
@@ -46,19 +45,17 @@ def train(tasks: Sequence[Task], units: int, schedule: Schedule, device: str = "
     starts = zip(*(initial_weights(task, units) for task in tasks), strict=True)
     weights = [stacked(layer).requires_grad_() for layer in starts]
     states = np.concatenate([shuffle_states(task) for task in tasks])
-    first_rows = np.repeat(np.arange(len(tasks)) * patients, seeds)[:, None]
+    first_rows = np.repeat(np.arange(len(tasks)) * examples, seeds)[:, None]
     piece_size = max(1, ACTIVATIONS_AT_ONCE // (seeds * max(units, inputs.shape[1])))
     optimiser = torch.optim.Adam(weights, lr=schedule.learning_rate, fused=True)
     with one_thread(), torch.enable_grad():
-        for orders in epoch_orders(states, patients, schedule.epochs):
+        for orders in epoch_orders(states, examples, schedule.epochs):
             for batch in torch.as_tensor(orders + first_rows, device=device).split(schedule.batch_size, dim=1):
                 optimiser.zero_grad()
                 for rows in batch.split(piece_size, dim=1):
                     chosen = inputs.index_select(0, rows.flatten()).view(*rows.shape, -1)
                     # Summed over networks, so each gets the gradient of its own mean loss.
-                    loss = binary_cross_entropy_with_logits(
-                        _forward(weights, chosen), outcomes.take(rows), reduction="sum"
-                    )
+                    loss = tasks[0].outcome.loss(_forward(weights, chosen), outcomes.take(rows), "sum")
                     (loss / batch.shape[1]).backward()
                 optimiser.step()
     layers = [np.split(layer.detach().cpu().numpy(), len(tasks)) for layer in weights]
@@ -66,14 +63,15 @@ def train(tasks: Sequence[Task], units: int, schedule: Schedule, device: str = "
 
 
 def logits(weights: Weights, inputs: Array) -> Array:
+    """Seeds x rows, and x outputs where there are several."""
     seeds, _, units = weights.hidden.shape
     layers = [torch.tensor(layer) for layer in weights]
     pieces = torch.tensor(inputs, dtype=torch.float32).split(max(1, ACTIVATIONS_AT_ONCE // (seeds * units)))
     with one_thread():
-        return torch.cat([_forward(layers, piece.expand(seeds, -1, -1)) for piece in pieces], dim=1).numpy()
+        return torch.cat([_forward(layers, piece.expand(seeds, -1, -1)) for piece in pieces], dim=1).squeeze(2).numpy()
 
 
 def _forward(weights: Sequence[torch.Tensor], inputs: torch.Tensor) -> torch.Tensor:
-    # Transposed, so that the long axis of patients is the one that is vectorised.
+    # Transposed, so that the long axis of rows is the one that is vectorised.
     hidden, hidden_bias, output, output_bias = (layer.mT for layer in weights)
-    return torch.baddbmm(output_bias, output, torch.baddbmm(hidden_bias, hidden, inputs.mT).tanh()).squeeze(1)
+    return torch.baddbmm(output_bias, output, torch.baddbmm(hidden_bias, hidden, inputs.mT).tanh()).mT

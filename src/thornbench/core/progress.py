@@ -1,0 +1,26 @@
+"""How long work says where it is, and learns that it should stop."""
+
+import threading
+from collections.abc import Callable
+
+_this_thread = threading.local()
+
+
+def stop_when(stopping: threading.Event) -> None:
+    _this_thread.stopping = stopping
+
+
+def tick() -> None:
+    """Call now and then in long work. Ctrl-C reaches the main thread alone, and this passes it on."""
+    if (stopping := getattr(_this_thread, "stopping", None)) and stopping.is_set():
+        raise KeyboardInterrupt
+
+
+def report_to(listener: Callable[[int, int], None]) -> None:
+    _this_thread.listener = listener
+
+
+def starting(draw: int, seed: int) -> None:
+    """Call before the user's code runs, so that a crash or a hang can be put down to it."""
+    if listener := getattr(_this_thread, "listener", None):
+        listener(draw, seed)

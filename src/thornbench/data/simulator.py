@@ -1,58 +1,147 @@
-"""The user's own simulator as a source of independent draws."""
+"""The user's own source of draws: a simulator function, or an object with a `draw` method."""
 
 import pickle
-from collections.abc import Callable
-from typing import Any, ClassVar, Literal
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from typing import Annotated, Any, Literal
 
 import numpy as np
 
-from thornbench.config.schema import Schema
+from thornbench.config.design import Design, DesignField, Fresh
+from thornbench.config.schema import AnyCase, Schema
+from thornbench.core.counted import Given, Text, say
 from thornbench.core.errors import InputError
-from thornbench.core.fingerprint import user_code
-from thornbench.core.records import Dataset, Sample
+from thornbench.core.outcomes import Outcome, TaskName, outcome_of
+from thornbench.core.records import SIDES, Dataset, Sample
 from thornbench.core.seeding import Purpose, Streams
+from thornbench.core.usercode import fingerprint
+from thornbench.data.source import Source
 
 _CONTRACT = (
-    "The simulator should return three (inputs, outcomes) pairs: training, held-out and shifted. "
-    "Inputs are finite matrices with the same columns, and outcomes are 0 or 1, one a row."
+    "The simulator should return three (inputs, outcomes) pairs: training, held-out and shifted; or the training pair "
+    'and named test sets, as in `train, {"held_out": pair}`. Inputs are finite matrices with the same columns. '
+    "There is one outcome a row: 0 or 1, unless `task` is multiclass (0, 1, 2 and so on) or regression."
 )
 
 
 class Simulator(Schema):
-    """`function(generator)` returns (inputs, outcomes) for training, held-out and shifted patients.
+    """Your own source of fresh samples.
 
-    It must take all of its randomness from the NumPy generator that it is given.
+    Args:
+        function: Takes a NumPy generator, which must be its only source of randomness. It returns (inputs, outcomes)
+            pairs: `train, {"name": pair, ...}` for any test sets, or `train, held_out, shifted`. In its place may
+            stand an object whose `draw(streams)` returns a `Sample`.
+        task: "binary", "multiclass" or "regression".
+        design: How its draws relate, if they are not independent.
+
+    Example:
+        >>> def world(generator):
+        ...     inputs = generator.normal(size=(2, 100, 3))
+        ...     train, test = zip(inputs, inputs.sum(axis=2))
+        ...     return train, {"fresh": test}
+        >>> study = tb.Study(data=tb.Simulator(world, task="regression"), model=tb.Linear())
+        >>> study.run(progress=False).tests
+        ['fresh']
     """
 
     positional = ("function",)
 
     kind: Literal["simulator"] = "simulator"
-    function: Callable[[np.random.Generator], Any]
+    function: Any
+    task: Annotated[TaskName, AnyCase] = "binary"
+    design: DesignField = Fresh()
 
-    modules: ClassVar = ("data/simulator",)
-    thread_safe: ClassVar = False
+    def source(self) -> Source:
+        if not callable(getattr(self.function, "draw", self.function)):
+            raise InputError("Simulator: give a function of a NumPy generator, or an object with a `draw` method.")
+        return _Own(self) if hasattr(self.function, "draw") else _Simulated(self)
+
+
+def adopt(value: Any) -> Simulator | None:
+    """A function, or an object in the role of a source, given as a study's data."""
+    if not callable(getattr(value, "draw", value)):
+        return None
+    outcome = getattr(value, "outcome", "binary")
+    fields = {"task": getattr(outcome, "task", outcome), "design": getattr(value, "design", Fresh())}
+    return Simulator.model_validate({"function": value, **fields})
+
+
+@dataclass(frozen=True)
+class _Simulated(Source):
+    given: Simulator
+
+    @property
+    def outcome(self) -> Outcome:
+        return outcome_of(self.given.task)
+
+    @property
+    def design(self) -> Design:
+        return self.given.design
 
     def identity(self) -> dict[str, Any]:
-        return {"kind": self.kind, "function": user_code(self.function)}
+        task = {} if self.given.task == "binary" else {"task": self.given.task}
+        return {"kind": "simulator", "function": fingerprint(self.given.function), **task}
+
+    def describe(self) -> Text:
+        name = getattr(self.given.function, "__name__", type(self.given.function).__name__)
+        return say("The data come from the simulator {}, with a {} outcome.", Given(name), self.given.task)
 
     def draw(self, streams: Streams) -> Sample:
         generator = streams.generator(Purpose.SIMULATOR)
         untouched = pickle.dumps(generator)
-        returned = self.function(generator)
-        try:
-            pairs = [(np.asarray(inputs, float), np.asarray(outcomes, float)) for inputs, outcomes in returned]
-        except (TypeError, ValueError):
-            raise InputError(_CONTRACT) from None
-        if len(pairs) != 3 or not all(
-            inputs.ndim == 2
-            and inputs.shape[1:] == pairs[0][0].shape[1:]
-            and outcomes.shape == inputs.shape[:1]
-            and np.isfinite(inputs).all()
-            and np.isin(outcomes, (0, 1)).all()
-            for inputs, outcomes in pairs
-        ):
-            raise InputError(_CONTRACT)
+        sample = self._checked(self.given.function(generator))
         if pickle.dumps(generator) == untouched:
             raise InputError("The simulator never used its generator. Take all randomness from it, so draws are fresh.")
-        train, held_out, shifted = (Dataset(inputs, outcomes == 1) for inputs, outcomes in pairs)
-        return Sample(train, held_out, shifted)
+        return sample
+
+    def _checked(self, returned: Any) -> Sample:
+        try:
+            train, tests = _named(returned)
+            sets = [_dataset(each) for each in (train, *tests.values())]
+        except (TypeError, ValueError, KeyError):
+            raise InputError(_CONTRACT) from None
+        task, outcomes = self.given.task, np.concatenate([each.outcomes.ravel() for each in sets])
+        valid: dict[str, Callable[[], Any]] = {
+            "binary": lambda: np.isin(outcomes, (0, 1)),
+            "multiclass": lambda: np.isfinite(outcomes) & (outcomes >= 0) & (outcomes.round() == outcomes),
+            "regression": lambda: np.isfinite(outcomes),
+        }
+        if not (tests and valid[task]().all() and all(_fits(each, sets[0]) for each in sets)):
+            raise InputError(_CONTRACT)
+        kind = {"binary": bool, "multiclass": int, "regression": float}[task]
+        train, *sets = (replace(each, outcomes=each.outcomes.astype(kind)) for each in sets)
+        outcome = outcome_of(task, max(2, int(outcomes.max()) + 1))
+        return Sample(train, dict(zip(map(str, tests), sets, strict=True)), getattr(returned, "notes", ()), outcome)
+
+
+@dataclass(frozen=True)
+class _Own(_Simulated):
+    def identity(self) -> dict[str, Any]:
+        stated = getattr(self.given.function, "identity", dict)()
+        return super().identity() | {"stated": fingerprint(stated)}
+
+    def describe(self) -> Text:
+        own = getattr(self.given.function, "describe", None)
+        return say("{}", Given(own())) if own else super().describe()
+
+    def draw(self, streams: Streams) -> Sample:
+        return self._checked(self.given.function.draw(streams))
+
+
+def _named(returned: Any) -> tuple[Any, Mapping[str, Any]]:
+    if hasattr(returned, "tests"):
+        return returned.train, returned.tests
+    if isinstance(returned, Mapping):
+        return returned["train"], {name: pair for name, pair in returned.items() if name != "train"}
+    train, *tests = returned
+    return train, tests[0] if len(tests) == 1 and isinstance(tests[0], Mapping) else dict(zip(SIDES, tests, strict=True))
+
+
+def _dataset(pair: Any) -> Dataset:
+    inputs, outcomes = (pair.inputs, pair.outcomes) if hasattr(pair, "inputs") else pair
+    return Dataset(np.asarray(inputs, float), np.asarray(outcomes, float), getattr(pair, "groups", None))
+
+
+def _fits(rows: Dataset, train: Dataset) -> bool:
+    shaped = rows.inputs.ndim == 2 and rows.inputs.shape[1:] == train.inputs.shape[1:]
+    return shaped and rows.outcomes.shape == rows.inputs.shape[:1] and bool(np.isfinite(rows.inputs).all())

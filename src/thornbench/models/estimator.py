@@ -30,15 +30,19 @@ def chances(by_seen_class: Array, seen: Array, outcome: Outcome) -> Array:
     return every[:, 1] if outcome.outputs == 1 else every
 
 
-def fit(given: Any, train: Dataset, outcome: Outcome, seed: int, notes: set[str], from_factory: bool) -> Fitted:
+def seeded_copy(given: Any, seed: int) -> tuple[Any, bool]:
+    """With each unset random_state set to the seed; and whether none had been set."""
     model = unfitted_copy(given)
     parameters = model.get_params() if hasattr(model, "get_params") else {}
     states = {name: value for name, value in parameters.items() if name.endswith("random_state")}
     if unset := [name for name, value in states.items() if value is None]:
         model.set_params(**dict.fromkeys(unset, seed))
-        if from_factory and len(unset) == len(states):
-            notes.add("The factory ignores its seed and leaves random_state unset, so it was set to the seed.")
-    kinds = [type(part) for part in (model, *parameters.values()) if hasattr(part, "fit")]
+    return model, 0 < len(unset) == len(states)
+
+
+def fit(model: Any, train: Dataset, outcome: Outcome, raw: bool, notes: set[str]) -> Fitted:
+    parts = model.get_params().values() if hasattr(model, "get_params") else ()
+    kinds = [type(part) for part in (model, *parts) if hasattr(part, "fit")]
     if (role := estimator_type(model)) == {"multiclass": "regressor", "regression": "classifier"}.get(outcome.task, ""):
         raise InputError(f"{type(model).__name__} is a {role}, and the task is {outcome.task}. Check `task`.")
     skorch = any(base.__module__.startswith("skorch") for kind in kinds for base in kind.__mro__)
@@ -47,9 +51,7 @@ def fit(given: Any, train: Dataset, outcome: Outcome, seed: int, notes: set[str]
         """A model may write to its inputs. Encoded features are stored in single precision, which skorch needs."""
         if skorch and isinstance(inputs, np.ndarray):
             return inputs.astype(np.float32)
-        if train.labels is None and getattr(inputs, "dtype", None) == np.float32:
-            return inputs.astype(float)
-        return copy.copy(inputs) if isinstance(inputs, list) else inputs.copy()
+        return copy.copy(inputs) if raw else np.array(inputs, float)
 
     if not outcome.classes:
         model.fit(own_copy(train.inputs), train.outcomes.astype(np.float32)[:, None] if skorch else train.outcomes.copy())

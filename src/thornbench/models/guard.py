@@ -24,7 +24,7 @@ def users_code(draw: int, seed: int, number: int, notes: set[str]) -> Iterator[N
         warnings.simplefilter("always", UserWarning)
         try:
             yield
-        except ThornbenchError:
+        except (ThornbenchError, SeedError):
             raise
         except (Exception, SystemExit) as error:
             raise SeedError(seed, brief(error)) from error

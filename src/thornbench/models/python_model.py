@@ -24,6 +24,8 @@ from thornbench.models.guard import users_code
 from thornbench.models.mlp.network import Schedule, shuffle_states
 from thornbench.models.threads import one_thread
 
+UNSEEDED = "The factory ignores its seed and leaves random_state unset, so it was set to the seed."
+
 
 class PythonModel(Schedule, ModelKeys):
     """Your own scikit-learn estimator or torch module.
@@ -75,7 +77,8 @@ class PythonModel(Schedule, ModelKeys):
         if not isinstance(make, Reference):
             _require_arguments(make, self.params, key)
         schedule = Schedule(epochs=self.epochs, batch_size=self.batch_size, learning_rate=self.learning_rate)
-        return OwnModel(make, self.params, schedule, key, watched_files(self.folder, self.depends_on, key))
+        files = watched_files(self.folder, self.depends_on, key)
+        return OwnModel(make, self.params, schedule, self.takes_raw_inputs, key, files)
 
 
 def adopt(value: Any) -> PythonModel | None:
@@ -116,6 +119,7 @@ class OwnModel:
     make: Any
     params: dict[str, Any]
     schedule: Schedule
+    raw: bool
     key: str
     files: dict[str, str]
 
@@ -136,7 +140,11 @@ class OwnModel:
         name = Given(self.make.name if self.isolated else _name(self.make))
         params = ", ".join(f"{key} = {value}" for key, value in self.params.items())
         made = say("a {}" if _is_estimator(self.make) else "the model built by {}", name)
-        return say("{} with {}", made, Given(params)) if params else made
+        made = say("{} with {}", made, Given(params)) if params else made
+        if self.schedule == Schedule():
+            return made
+        schedule = *map(Given, (self.schedule.learning_rate, self.schedule.batch_size, self.schedule.epochs)),
+        return say("{} (if a torch module: Adam, learning rate {}, batches of {}, epochs: {})", made, *schedule)
 
     def train(self, tasks: Sequence[Task]) -> list[Trained]:
         make = resolved(self.make)
@@ -159,8 +167,10 @@ class OwnModel:
                     state = shuffle_states(task)[place]
                     fitted.append(torch_module.fit(model, task.train, task.outcome, self.schedule, state, notes))
                 else:
+                    model, was_unseeded = estimator.seeded_copy(model, number)
+                    notes.update([UNSEEDED] if was_unseeded and not _is_estimator(make) else [])
                     with one_thread():
-                        fitted.append(estimator.fit(model, task.train, task.outcome, number, notes, callable(make)))
+                        fitted.append(estimator.fit(model, task.train, task.outcome, self.raw, notes))
         if len(starts) > 1 and len(set(starts)) == 1:
             notes.add("The factory ignores its seed: every module starts alike, and only the example order differs.")
 

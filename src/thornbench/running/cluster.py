@@ -1,87 +1,117 @@
 """Draws on Dask distributed. Workers get the job over the network and never touch the store."""
 
+import functools
 import logging
-import pickle
+import time
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import CancelledError
 from contextlib import contextmanager
+from dataclasses import dataclass
+from queue import Empty, SimpleQueue
 from typing import Any
 
 from thornbench.core.errors import InputError, RunError, ThornbenchError, brief
-from thornbench.core.fingerprint import library_code
-from thornbench.running.job import Job
-from thornbench.running.store import Entry
+from thornbench.core.runs import Run
+from thornbench.running import process
+from thornbench.running.job import Slot, timed_runs
+from thornbench.running.parcel import Parcel
 
 CONNECT_SECONDS = 5
-FIRST_WORKER_SECONDS = 30
+NO_WORKER_SECONDS = 30
 LARGEST_CHUNK = 25
-CHUNKS_A_THREAD = 8
+FEWEST_CHUNKS = 500  # whatever the count of workers now: under a batch scheduler, most are still to come
 
-Run = Callable[[Job, Sequence[int]], list[Entry]]
-Attempt = tuple[list[Entry], ThornbenchError | None]
+Batches = Sequence[Sequence[Slot]]
+Attempt = tuple[list[Run], ThornbenchError | None]
 
 logger = logging.getLogger("thornbench")
 
 
-def attempt(run: Run, job: Job, batches: Sequence[Sequence[int]]) -> Attempt:
-    """The failure comes back as a value, so that the draws finished before it come back too."""
-    entries: list[Entry] = []
+def attempt(run: Callable[[Sequence[Slot]], list[Run]], batches: Batches) -> Attempt:
+    """The failure comes back as a value, so that the runs finished before it come back too."""
+    runs: list[Run] = []
     try:
         for batch in batches:
-            entries += run(job, batch)
+            runs += run(batch)
     except ThornbenchError as failure:
-        return entries, failure
-    return entries, None
+        return runs, failure
+    return runs, None
 
 
-def chunks(batches: list[list[int]], threads: int, most_draws: int) -> list[list[list[int]]]:
-    """Enough work to be worth handing out, in enough pieces to keep every thread busy to the end."""
-    size = max(1, min(most_draws // len(batches[0]), len(batches) // (CHUNKS_A_THREAD * threads)))
+def chunks(batches: Batches, size: int) -> list[Batches]:
     return [batches[start : start + size] for start in range(0, len(batches), size)]
 
 
-def train(run: Run, job: Job, batches: list[list[int]], client_or_address: Any) -> Iterator[Entry]:
-    import cloudpickle
+def on_worker(parcel: Parcel, batches: Batches) -> Attempt:
+    """Every task checks its own worker. Users' code runs in a child, where no earlier import can linger."""
+    parcel.require_same_library()
+    if parcel.thread_safe:
+        return attempt(functools.partial(timed_runs, parcel.open()), batches)
+    with process.borrowed() as child:
+        return attempt(functools.partial(child.run, parcel), batches)
 
-    with _connected(client_or_address) as client:
-        from distributed import as_completed
 
-        threads = sum(client.nthreads().values()) or 1
-        # A task rather than scattered data, so that the scheduler can remake it when a worker dies.
-        shared = client.submit(_unpack, cloudpickle.dumps(job), library_code(*job.modules), pure=False)
-        futures = [
-            client.submit(attempt, run, shared, chunk, pure=False) for chunk in chunks(batches, threads, LARGEST_CHUNK)
-        ]
+def _same(parcel: Parcel) -> Parcel:
+    return parcel
+
+
+@dataclass(frozen=True)
+class Cluster:
+    """A client that the user passed in may be waiting for batch jobs, so only one made here gives up."""
+
+    client: Any
+    parcel: Any  # a future
+    gives_up: bool
+    largest_chunk: int
+
+    def run(self, batches: Batches) -> Iterator[Run]:
+        size = max(1, min(self.largest_chunk // len(batches[0]), len(batches) // FEWEST_CHUNKS))
+        futures = [self.client.submit(on_worker, self.parcel, chunk, pure=False) for chunk in chunks(batches, size)]
+        finished: SimpleQueue[Any] = SimpleQueue()
+        for future in futures:
+            future.add_done_callback(finished.put)
         try:
-            for future in as_completed(futures, loop=client.loop):
-                entries, failure = _result(future)
-                yield from entries
+            for _ in futures:
+                runs, failure = self._next(finished)
+                yield from runs
                 if failure:
                     raise failure
         finally:
-            if client.status == "running":
-                client.cancel(futures)
+            if self.client.status == "running":
+                self.client.cancel(futures)
 
-
-def _unpack(pickled: bytes, code: str) -> Job:
-    job = pickle.loads(pickled)
-    if library_code(*job.modules) != code:
-        raise RunError("A Dask worker has a different version of thornbench. Install the same one everywhere.")
-    return job
-
-
-def _result(future: Any) -> Attempt:
-    from concurrent.futures import CancelledError
-
-    try:
-        return future.result()
-    except ThornbenchError:
-        raise
-    except (Exception, CancelledError) as error:
-        raise RunError(f"The Dask cluster failed ({brief(error)}). Run again: finished draws are kept.") from None
+    def _next(self, finished: SimpleQueue[Any]) -> Attempt:
+        alone_since = None
+        while True:
+            try:
+                try:
+                    return finished.get(timeout=1).result()
+                except Empty:
+                    has_workers = bool(self.client.nthreads())
+            except ThornbenchError:
+                raise
+            except (Exception, CancelledError) as error:
+                raise RunError(f"The Dask cluster failed ({brief(error)}). Run again: finished draws are kept.") from None
+            address = self.client.scheduler.address
+            if has_workers:
+                alone_since = None
+            elif alone_since is None:
+                logger.warning("The scheduler at %s has no workers. Waiting for one; finished draws are kept.", address)
+                alone_since = time.monotonic()
+            elif self.gives_up and time.monotonic() - alone_since > NO_WORKER_SECONDS:
+                raise RunError(f"The scheduler has no workers. Start one with: dask worker {address}")
 
 
 @contextmanager
-def _connected(client_or_address: Any) -> Iterator[Any]:
+def connected(client_or_address: Any, parcel: Parcel) -> Iterator[Cluster]:
+    with _client(client_or_address) as client:
+        # A task rather than scattered data, so that the scheduler can remake it when a worker dies.
+        shared = client.submit(_same, parcel, pure=False)
+        yield Cluster(client, shared, client is not client_or_address, 1 if parcel.is_experiment else LARGEST_CHUNK)
+
+
+@contextmanager
+def _client(client_or_address: Any) -> Iterator[Any]:
     if not isinstance(client_or_address, str):
         yield client_or_address
         return
@@ -100,12 +130,6 @@ def _connected(client_or_address: Any) -> Iterator[Any]:
     except OSError:
         raise RunError(f"No Dask scheduler answers at {address}. Check the address, and that it is running.") from None
     try:
-        if not client.nthreads():
-            logger.warning("Waiting for a worker to join the scheduler at %s.", address)
-            try:
-                client.wait_for_workers(1, timeout=FIRST_WORKER_SECONDS)
-            except TimeoutError:
-                raise RunError(f"The scheduler has no workers. Start one with: dask worker {address}") from None
         yield client
     finally:
         # Closing a client whose scheduler has gone logs a traceback, which would bury the real error.

@@ -1,146 +1,136 @@
-"""Finish a job: read the draws that are stored, train the rest, and store each as it arrives."""
+"""Finish a job: read the runs that are stored, do the rest, and store each as it arrives."""
 
-import functools
-import multiprocessing
-import os
-import platform
+import math
 import sys
 import threading
-import time
-import warnings
-from collections.abc import Generator, Sequence
-from concurrent.futures import BrokenExecutor
-from contextlib import closing
-from dataclasses import dataclass
-from importlib.metadata import version
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from tqdm import tqdm
 
-from thornbench.core.errors import InputError, RunError
-from thornbench.core.fingerprint import digest
-from thornbench.running import cluster
-from thornbench.running.job import Job
-from thornbench.running.store import Entry, Store
+from thornbench.core.runs import Run
+from thornbench.running.job import Job, Slot
+from thornbench.running.reuse import Reuse
+from thornbench.running.store import Folder
+from thornbench.running.workers import Crew, Workers
 
-MOST_JOBS = 1024
-THREAD_CHUNK = 8  # compiled draws are so quick that handing them out singly keeps the threads waiting
+SIGN_OF_LIFE_SECONDS = 10
 
 
 @dataclass(frozen=True)
-class Workers:
-    """Where draws run: on `jobs` cores here (-1 for all), or on a Dask client or scheduler address."""
+class Options:
+    """`label` titles the progress bar, and None hides it. `explain` says why a job is not the one that was stored."""
 
-    jobs: int = 1
-    client: Any = None
-
-    def __post_init__(self) -> None:
-        if type(self.jobs) is not int or not (self.jobs == -1 or 1 <= self.jobs <= MOST_JOBS):
-            raise InputError(f"jobs should be from 1 to {MOST_JOBS}, or -1 for every core, not {self.jobs!r}.")
+    workers: Workers = Workers()  # noqa: RUF009 - frozen
+    label: str | None = None
+    retrain: bool = False
+    explain: bool = False
 
 
-@functools.cache
-def versions() -> dict[str, str]:
-    packages = ("thornbench", "numpy", "scipy", "torch", "numba", "scikit-learn")
-    return {"python": platform.python_version(), **{name: version(name) for name in packages}}
+class Runner:
+    """One job, for the length of one run. Close it afterwards."""
+
+    def __init__(self, job: Job, root: Path, options: Options) -> None:
+        self.job, self.options = job, options
+        self.reuse = Reuse(job, root, self._refit)
+        self.crew = Crew(job, self.reuse.label.identity, options.workers)
+        self._parts: dict[int, list[Run]] = {}
+
+    def close(self) -> None:
+        self.crew.close()
+
+    @cached_property
+    def _stored(self) -> list[tuple[Folder, dict[int, list[Path]]]]:
+        if self.options.retrain:
+            self.reuse.set_aside()
+            return []
+        if self.options.explain and not self.reuse.uses():
+            self.reuse.explain()
+        return [(folder, folder.files()) for folder in self.reuse.trusted()]
+
+    def _refit(self, slot: Slot) -> Run:
+        (run,) = self.crew.run([[slot]])
+        return run
+
+    def missing(self, draws: Sequence[int]) -> list[Slot]:
+        slots = []
+        for draw in draws:
+            if draw not in self._parts:
+                self._parts[draw] = [run for each, files in self._stored for run in each.read(draw, files.get(draw, ()))]
+            done = {seed for run in self._parts[draw] for seed in run.seeds}
+            if wanted := [seed for seed in range(1, self.job.seeds + 1) if seed not in done]:
+                apart = [range(seed, seed + 1) for seed in wanted]
+                slots += [Slot(draw, seeds) for seeds in (apart if self.job.is_experiment else [range(wanted[0], wanted[-1] + 1)])]
+        return slots
+
+    def complete(self, draws: Sequence[int], bar: Any = None) -> list[Run]:
+        """A run of every seed for each of these draws. Given a `bar`, it shows none of its own."""
+        if slots := self.missing(draws):
+            size, total = self.job.slots_at_once, len(draws) * (self.job.seeds if self.job.is_experiment else 1)
+            batches = [slots[start : start + size] for start in range(0, len(slots), size)]
+            label = None if bar else self.options.label
+            with progress_bar(label, total, total - len(slots)) as own, closing(self.crew.run(batches)) as finished:
+                for run in finished:
+                    self.reuse.folder.write(run, self.reuse.label)
+                    self._parts[run.draw].append(run)
+                    own.update()
+        return [_joined(self._parts[draw], self.job.seeds) for draw in draws]
 
 
-def run_draws(job: Job, draws: Sequence[int]) -> list[Entry]:
-    started = time.perf_counter()
-    results = job.run(draws)
-    seconds = (time.perf_counter() - started) / len(draws)
-    return [
-        {"draw": draw, "result": result, "provenance": {"versions": versions(), "seconds": seconds}}
-        for draw, result in zip(draws, results, strict=True)
-    ]
-
-
-def complete(job: Job, draws: Sequence[int], root: Path, workers: Workers, label: str | None) -> list[Entry]:
-    """The entries of these draws, in order. `label` titles the progress bar; None hides it."""
-    identity = job.identity()
-    store = Store(root, digest(identity))
-    entries = store.read(draws)
-    if missing := [draw for draw in draws if draw not in entries]:
-        size = job.model.draws_at_once
-        batches = [missing[start : start + size] for start in range(0, len(missing), size)]
-        with (
-            progress_bar(label, len(draws), len(entries)) as bar,
-            closing(_train(job, batches, workers)) as trained,
-        ):
-            for entry in trained:
-                entry["provenance"]["parameters"] = identity
-                store.write(entry)
-                entries[entry["draw"]] = entry
-                bar.update()
-    return [entries[draw] for draw in draws]
-
-
-def progress_bar(label: str | None, total: int, done: int = 0) -> Any:
-    return tqdm(
-        desc=label,
-        total=total,
-        initial=done,
-        disable=label is None,
-        bar_format="{desc}: {percentage:3.0f}%|{bar:20}| {n}/{total} [{elapsed}<{remaining}]",
-        mininterval=0.2 if sys.stderr.isatty() else 10,
+def _joined(parts: Sequence[Run], seeds: int) -> Run:
+    """Seeds 1 to `seeds` of one draw, from runs that may each hold only some of them, or more."""
+    if whole := [run for run in parts if run.seeds == range(1, seeds + 1)]:
+        return whole[0]
+    used: list[tuple[Run, range]] = []
+    seed = 1
+    for run in sorted(parts, key=lambda run: (run.seeds.start, -run.seeds.stop)):
+        if seed in run.seeds and seed <= seeds:
+            used.append((run, range(seed, seed := min(run.seeds.stop, seeds + 1))))
+    scores: dict[Any, list[float]] = defaultdict(lambda: [math.nan] * seeds)  # an experiment may omit a score
+    packages: dict[str, dict[str, None]] = defaultdict(dict)
+    for run, taken in used:
+        for series, values in run.scores.items():
+            scores[series][taken.start - 1 : taken.stop - 1] = values[taken.start - run.seeds.start :][: len(taken)]
+        for name, version in run.versions.items():
+            packages[name][version] = None
+    first = used[0][0]
+    return replace(
+        first,
+        seeds=range(1, seeds + 1),
+        scores=dict(scores),
+        diagnostics={test: replace(each, true_variance=_variance(used, test)) for test, each in first.diagnostics.items()},
+        notes=list(dict.fromkeys(note for run, _ in used for note in run.notes)),
+        seconds=sum(run.seconds * len(taken) / len(run.seeds) for run, taken in used),
+        versions={name: ", ".join(found) for name, found in packages.items()},
     )
 
 
-def _train(job: Job, batches: list[list[int]], workers: Workers) -> Generator[Entry, None, None]:
-    if workers.client is not None:
-        yield from cluster.train(run_draws, job, batches, workers.client)
-    elif workers.jobs == 1 or len(batches) == 1:
-        for batch in batches:
-            yield from run_draws(job, batch)
-    else:
-        yield from _train_on_cores(job, batches, workers.jobs)
+def _variance(used: Sequence[tuple[Run, range]], test: str) -> float | None:
+    """Each part's estimate is unbiased, and so is their mean. Predictions are not stored, so it cannot be redone."""
+    found = [(len(run.seeds) - 1, run.diagnostics[test].true_variance or 0.0) for run, _ in used]
+    freedom = sum(weight for weight, _ in found)
+    return sum(weight * value for weight, value in found) / freedom if freedom else None
 
 
-def _train_on_cores(job: Job, batches: list[list[int]], jobs: int) -> Generator[Entry, None, None]:
-    from joblib import Parallel, cpu_count, delayed
+@contextmanager
+def progress_bar(label: str | None, total: int, done: int = 0) -> Iterator[Any]:
+    """Its clock keeps moving through a long draw."""
+    layout = "{desc}: {percentage:3.0f}%|{bar:20}| {n}/{total} [{elapsed}<{remaining}]"
+    pause, ended = 0.2 if sys.stderr.isatty() else SIGN_OF_LIFE_SECONDS, threading.Event()
 
-    failures: list[Exception] = []
-    jobs = min(cpu_count() if jobs == -1 else jobs, len(batches))
-    run, most_draws = (run_draws, THREAD_CHUNK) if job.thread_safe else (_run_in_child, 1)
-    # After a failure nothing more is handed out, but draws already under way are finished and kept.
-    chunks = cluster.chunks(batches, jobs, most_draws)
-    tasks = (delayed(cluster.attempt)(run, job, chunk) for chunk in chunks if not failures)
-    parallel = Parallel(
-        n_jobs=jobs,
-        backend="threading" if job.thread_safe else "loky",
-        return_as="generator_unordered",
-        batch_size=1,
-    )
-    finished = parallel(tasks)
-    try:
-        for entries, failure in finished:
-            yield from entries
-            failures += [failure] if failure else []
-    except BrokenExecutor:
-        raise RunError("A worker process died, perhaps for want of memory. Run again with fewer jobs.") from None
-    finally:
-        # After Ctrl-C or a full disk, joblib would add a warning about unused results to the real error.
-        with warnings.catch_warnings(action="ignore", category=UserWarning):
-            finished.close()
-    if failures:
-        raise failures[0]
+    def keep_moving() -> None:
+        while not ended.wait(max(1, pause)):
+            bar.refresh()
 
-
-def _run_in_child(job: Job, draws: Sequence[int]) -> list[Entry]:
-    _exit_with_parent()
-    return run_draws(job, draws)
-
-
-@functools.cache
-def _exit_with_parent() -> None:
-    """After `kill -9`, worker processes would otherwise stay, holding their memory and the output pipes."""
-
-    def watch(parent: int) -> None:
-        while os.getppid() == parent:
-            time.sleep(0.5)
-        os._exit(1)
-
-    # joblib runs tasks in the calling process when it has one core.
-    if type(multiprocessing.current_process()).__name__ == "LokyProcess":
-        threading.Thread(target=watch, args=(os.getppid(),), daemon=True).start()
+    with tqdm(desc=label, total=total, initial=done, disable=label is None, bar_format=layout, mininterval=pause) as bar:
+        if label is not None:
+            threading.Thread(target=keep_moving, daemon=True).start()
+        try:
+            yield bar
+        finally:
+            ended.set()

@@ -1,4 +1,4 @@
-"""What a draw keeps besides its scores. Each is an aggregate: none is about a single patient."""
+"""What a draw keeps besides its scores. Each is an aggregate: none is about a single row."""
 
 import numpy as np
 
@@ -14,11 +14,11 @@ def true_variance(outcomes: Array, probabilities: Array) -> float:
     Unbiased (Jordan 2024, arXiv:2304.01910, theorem 2), so one draw's estimate can be negative.
     """
     right = (probabilities > 0.5) == outcomes
-    seeds, patients = right.shape
+    seeds, rows = right.shape
     share_right = right.sum(axis=0, dtype=np.int32) / seeds
-    noise = (share_right * (1 - share_right)).sum() * seeds / (seeds - 1) / patients**2
-    observed = (right.sum(axis=1, dtype=np.int32) / patients).var(ddof=1)
-    return float(patients / (patients - 1) * (observed - noise))
+    noise = (share_right * (1 - share_right)).sum() * seeds / (seeds - 1) / rows**2
+    observed = (right.sum(axis=1, dtype=np.int32) / rows).var(ddof=1)
+    return float(rows / (rows - 1) * (observed - noise))
 
 
 def calibration(outcomes: Array, probabilities: Array) -> list[list[float]]:

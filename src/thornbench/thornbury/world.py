@@ -8,17 +8,28 @@ from pydantic import Field
 from scipy.special import expit
 
 from thornbench.config.schema import Real, RowCount, Schema
-from thornbench.core.records import Dataset, Sample
+from thornbench.core.counted import Given, Text, say
+from thornbench.core.records import SIDES, Dataset, Sample
 from thornbench.core.seeding import Purpose, Streams
+from thornbench.data.source import Source
 
 STEEPNESS = 4
 
 
-class Thornbury(Schema):
+class Thornbury(Schema, Source):
     """The synthetic hospital. Every draw is a fresh, independent sample of it.
 
-    `ward_noise` is how much of the nurse's hunch enters the choice of ward, `ward_insight` how much
-    the hunch says about the outcome, and `ward_kept` how much of the old wards the reorganisation keeps.
+    Args:
+        train: Training patients in a draw.
+        held_out: Held-out patients, from the same year.
+        shifted: Patients from the year after the wards are reorganised.
+        ward_noise: How much of the nurse's hunch enters the choice of ward.
+        ward_insight: How much the hunch says about the outcome.
+        ward_kept: How much of the old wards the reorganisation keeps. At 1 nothing shifts.
+
+    Example:
+        >>> tb.Study(data=tb.Thornbury(ward_kept=1)).data.train
+        4000
     """
 
     kind: Literal["thornbury"] = "thornbury"
@@ -29,18 +40,36 @@ class Thornbury(Schema):
     ward_insight: Annotated[Real, Field(ge=-1000, le=1000)] = 0.08
     ward_kept: Annotated[Real, Field(ge=-1, le=1)] = 0.5
 
-    modules: ClassVar = ("thornbury/world",)
-    thread_safe: ClassVar = True
+    thread_safe: ClassVar[bool] = True
+
+    @property
+    def tests(self) -> tuple[str, ...]:
+        return SIDES
+
+    @property
+    def largest_set(self) -> int:
+        return max(self.train, self.held_out, self.shifted)
+
+    def source(self) -> Source:
+        return self
+
+    def describe(self) -> Text:
+        return say(
+            "The data are simulated patients of Thornbury, a synthetic hospital. The outcome is whether a patient "
+            "deteriorates, and the features are vitals, labs and ward. Each draw is a new sample of {} training and {} "
+            "held-out patients from one year, and {} shifted patients from a later year{}.",
+            *map(Given, (self.train, self.held_out, self.shifted)),
+            " in which nothing has changed" if self.ward_kept == 1 else ", after the wards were reorganised",
+        )
 
     def identity(self) -> dict[str, Any]:
         return self.model_dump()
 
     def draw(self, streams: Streams) -> Sample:
-        return Sample(
-            self.patients(self.train, streams.generator(Purpose.TRAIN), reorganised=False),
-            self.patients(self.held_out, streams.generator(Purpose.HELD_OUT), reorganised=False),
-            self.patients(self.shifted, streams.generator(Purpose.SHIFTED), reorganised=True),
-        )
+        train = self.patients(self.train, streams.generator(Purpose.TRAIN), reorganised=False)
+        held_out = self.patients(self.held_out, streams.generator(Purpose.HELD_OUT), reorganised=False)
+        shifted = self.patients(self.shifted, streams.generator(Purpose.SHIFTED), reorganised=True)
+        return Sample(train, dict(zip(SIDES, (held_out, shifted), strict=True)))
 
     def patients(self, count: int, generator: np.random.Generator, reorganised: bool) -> Dataset:
         """The inputs are vitals, labs and ward. No chart records the hunch."""

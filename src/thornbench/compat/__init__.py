@@ -1,0 +1,1 @@
+"""What the release named, kept working."""

@@ -1,0 +1,22 @@
+"""What a study that says nothing means: the Thornbury bench, with its two claims."""
+
+from thornbench.thornbury.sizes import LongRun
+from thornbench.thornbury.world import Thornbury
+
+World = Thornbury
+BookSizes = LongRun
+WORLD_KIND = "thornbury"
+BOOK_NAMES = "thornbench.thornbury.facts"  # the module with the names that only the main book's chapters use
+
+DEFAULT_CLAIMS = {
+    "spread": {
+        "statement": "Seeds that agree on held-out patients disagree after the shift",
+        "statistic": "spread_ratio",
+        "above": 2,
+    },
+    "inversion": {
+        "statement": "The best model on held-out patients is the worst after the shift",
+        "statistic": "correlation",
+        "below": -0.5,
+    },
+}

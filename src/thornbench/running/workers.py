@@ -1,0 +1,119 @@
+"""Where slots run: in this thread, in threads, in worker processes, or on Dask."""
+
+import queue
+import threading
+from collections.abc import Generator, Sequence
+from concurrent.futures import FIRST_COMPLETED, ThreadPoolExecutor, wait
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import islice
+from typing import Any
+
+from thornbench.core import progress
+from thornbench.core.errors import InputError, ThornbenchError
+from thornbench.core.runs import Run
+from thornbench.running import cluster, process
+from thornbench.running.job import Job, Slot, timed_runs
+from thornbench.running.parcel import Parcel
+
+MOST_JOBS = 1024
+THREAD_CHUNK = 8  # compiled draws are so quick that handing them out singly keeps the threads waiting
+
+Batches = Sequence[Sequence[Slot]]
+
+
+@dataclass(frozen=True)
+class Workers:
+    """Where draws run: on `jobs` cores here (-1 for all), or on a Dask client or scheduler address."""
+
+    jobs: int = 1
+    client: Any = None
+
+    def __post_init__(self) -> None:
+        if type(self.jobs) is not int or not (self.jobs == -1 or 1 <= self.jobs <= MOST_JOBS):
+            raise InputError(f"jobs should be from 1 to {MOST_JOBS}, or -1 for every core, not {self.jobs!r}.")
+
+    @property
+    def cores(self) -> int:
+        if self.jobs != -1:
+            return self.jobs
+        from joblib import cpu_count  # which knows of containers' limits
+
+        return cpu_count()
+
+
+class Crew:
+    """The workers of one job, from its first slot until it is closed."""
+
+    def __init__(self, job: Job, identity: dict[str, Any], workers: Workers) -> None:
+        self.job, self.identity, self.workers = job, identity, workers
+        self.in_processes = job.isolated or (workers.cores > 1 and not job.thread_safe)
+        self._held = ExitStack()
+        self._processes: list[process.Process] = []
+        self._free: queue.SimpleQueue[process.Process] = queue.SimpleQueue()
+
+    @cached_property
+    def _parcel(self) -> Parcel:
+        return Parcel.of(self.job, self.identity)
+
+    @cached_property
+    def _cluster(self) -> cluster.Cluster:
+        return self._held.enter_context(cluster.connected(self.workers.client, self._parcel))
+
+    def close(self) -> None:
+        with self._held:
+            self.job.close()
+            for each in self._processes:
+                with suppress(ThornbenchError):
+                    each.close_job(self._parcel)
+
+    def run(self, batches: Batches) -> Generator[Run, None, None]:
+        """Runs as they finish. After a failure nothing more is started, but what is under way is finished and kept."""
+        if self.workers.client is not None:
+            yield from self._cluster.run(batches)
+            return
+        lanes = min(self.workers.cores, len(batches))
+        while self.in_processes and len(self._processes) < lanes:
+            self._processes.append(self._held.enter_context(process.borrowed()))
+            self._free.put(self._processes[-1])
+        if lanes > 1:
+            yield from self._side_by_side(batches, lanes)
+        else:
+            for batch in batches:
+                yield from self._run(batch)
+
+    def _run(self, batch: Sequence[Slot]) -> list[Run]:
+        if not self.in_processes:
+            return timed_runs(self.job, batch)
+        worker = self._free.get()
+        try:
+            return worker.run(self._parcel, batch)
+        finally:
+            self._free.put(worker)
+
+    def _side_by_side(self, batches: Batches, lanes: int) -> Generator[Run, None, None]:
+        if self.in_processes:
+            _ = self._parcel  # made once, before the threads start
+        size = 1 if self.in_processes else max(1, min(THREAD_CHUNK, len(batches) // (8 * lanes)))
+        chunks, stopping, failures = iter(cluster.chunks(batches, size)), threading.Event(), []
+        with ThreadPoolExecutor(lanes, initializer=progress.stop_when, initargs=(stopping,)) as pool:
+            pending: set[Any] = set()
+            try:
+                while True:
+                    waiting = () if failures else islice(chunks, lanes * (2 - self.in_processes) - len(pending))
+                    pending |= {pool.submit(cluster.attempt, self._run, chunk) for chunk in waiting}
+                    if not pending:
+                        break
+                    finished, pending = wait(pending, return_when=FIRST_COMPLETED)
+                    for future in finished:
+                        runs, failure = future.result()
+                        failures += [failure] if failure else []
+                        yield from runs
+            except BaseException:  # Ctrl-C, or a full disk
+                stopping.set()
+                for each in self._processes:
+                    each.kill()
+                raise
+        if failures:
+            raise failures[0]

@@ -18,12 +18,17 @@ class Design(Schema):
     independent: ClassVar[bool] = True
     one_draw: ClassVar[bool] = False
 
-    def overlap(self, test: str) -> float:
+    def overlap_on(self, test: str) -> float:
         """The data's own sampling variance on this test set, as a multiple of the variance between draws."""
         return 0.0
 
     def describe(self) -> Text:
         return say("independent samples")
+
+    @property
+    def resplit(self) -> "Resplit | None":
+        """The design, if it is one that the key `resplit` can state."""
+        return None
 
 
 class Fresh(Design):
@@ -48,7 +53,7 @@ class RandomSplits(Design):
     unit = "resplit"
     independent = False
 
-    def overlap(self, test: str) -> float:
+    def overlap_on(self, test: str) -> float:
         return self.test / self.train
 
     def describe(self) -> Text:
@@ -62,7 +67,7 @@ class KFold(Design):
     unit = "fold"
     independent = False
 
-    def overlap(self, test: str) -> float:
+    def overlap_on(self, test: str) -> float:
         return 1 / (self.folds - 1)
 
     def describe(self) -> Text:
@@ -81,7 +86,7 @@ class Resplit(Design):
 
     Example:
         >>> sizes = tb.Resplit(train=4000, held_out=2000, shifted=2000, source_rows=6000, shifted_rows=2000)
-        >>> sizes.overlap("held_out")
+        >>> sizes.overlap_on("held_out")
         0.5
     """
 
@@ -94,15 +99,27 @@ class Resplit(Design):
     unit = "resplit"
     independent = False
 
-    def overlap(self, test: str) -> float:
+    def overlap_on(self, test: str) -> float:
         """Nadeau and Bengio allow for the held-out rows. A score after the shift also depends on which
         training and shifted rows the table happens to hold, so the largest of the three terms is used.
         """
         if test == HELD_OUT:
-            return self.held_out / self.train
+            return self.held_out_overlap
         unused_by_training = max(self.source_rows - self.train, self.held_out)
         resampled = self.shifted / self.shifted_rows if test == SHIFTED else 1.0  # one site is resampled whole
-        return max(self.held_out / self.train, self.train / unused_by_training, resampled)
+        return max(self.held_out_overlap, self.train / unused_by_training, resampled)
+
+    @property
+    def resplit(self) -> "Resplit":
+        return self
+
+    @property
+    def held_out_overlap(self) -> float:
+        return self.held_out / self.train
+
+    @property
+    def overlap(self) -> float:
+        return self.overlap_on(SHIFTED)
 
     def describe(self) -> Text:
         return say("random splits of one table, with its shifted rows resampled with replacement")

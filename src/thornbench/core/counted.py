@@ -22,6 +22,17 @@ def number(value: float, style: str) -> str:
     return text
 
 
+def style_for(size: float, spread: float) -> str:
+    """A format that shows values of this size, and two digits of a spread between them."""
+    if not 0 < size < math.inf:
+        return "z.4f"
+    power = math.floor(math.log10(size))
+    finest = math.floor(math.log10(spread)) if spread > size * 1e-9 else power
+    if not -7 < power < 12:
+        return f"z.{max(2, power - finest + 1)}e"
+    return f"z,.{max(0, min(4, 4 - power), 1 - min(power, finest))}f"
+
+
 class Printable:
     """Reads the same in a terminal, a notebook and the book."""
 
@@ -40,6 +51,18 @@ class Counted(Printable):
     """A value, a range (`low` to `high`), or a value with its 95% interval, and the draws behind it.
 
     `str`, `repr` and format strings all include the count. Arithmetic takes `.value`.
+
+    Args:
+        value: The number, or None for a range.
+        draws: How many draws it rests on.
+        unit: What a draw is called.
+        style: The format of the numbers.
+        low: The lower end of the range or interval.
+        high: Its upper end.
+
+    Example:
+        >>> tb.Counted(0.81, 20, low=0.79, high=0.83)
+        0.81, 95% interval 0.79 to 0.83 (20 draws)
     """
 
     value: float | None
@@ -70,6 +93,19 @@ class Counted(Printable):
             return number(math.nan if self.value is None else self.value, style)
         span = f"{number(self.low, style)} to {number(self.high, style)}"
         return span if self.value is None else f"{number(self.value, style)}, 95% interval {span}"
+
+
+@dataclass(frozen=True, repr=False)
+class Bound(Counted):
+    """A bound on a share. It is printed in whole percent, rounded outwards so that it claims no more than it should."""
+
+    style: str = ".0%"
+    is_lower: bool = True
+
+    def _amount(self, style: str) -> str:
+        if style != self.style or self.value is None:
+            return super()._amount(style)
+        return f"{(math.floor if self.is_lower else math.ceil)(round(100 * self.value, 9))}%"
 
 
 @dataclass(frozen=True, repr=False)

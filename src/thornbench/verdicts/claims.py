@@ -1,25 +1,31 @@
-"""A claim, and the rule that turns its tally into a verdict."""
+"""A claim, and the scores in the long table that it is about."""
 
-from collections.abc import Mapping
-from typing import Annotated, Literal, Self
+import math
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Annotated, Any, Literal, NamedTuple, Self
 
-from pydantic import Field, InstanceOf, PlainSerializer, model_validator
+from pydantic import BeforeValidator, Field, InstanceOf, PlainSerializer, model_validator
 
 from thornbench.config.schema import AnyCase, Real, Schema, Whole, by_name
+from thornbench.core.errors import InputError, suggestion
 from thornbench.core.records import Array
-from thornbench.scoring.metrics import METRICS, Metric
+from thornbench.core.runs import BASELINE, HELD_OUT, MODEL, SHIFTED, Series
+from thornbench.scoring.metrics import Metric, as_metric
 from thornbench.verdicts.estimates import share_bounds
-from thornbench.verdicts.statistics import STATISTICS, Statistic
+from thornbench.verdicts.statistics import STATISTICS, Statistic, advantage
 
 Verdict = Literal["survived", "died", "undecided"]
 FEWEST_DRAWS = 5
+EACH = "each"
 
-_ByName = PlainSerializer(lambda named: named.name)
-MetricField = Annotated[InstanceOf[Metric], by_name(METRICS, Metric, "metric"), _ByName]
-StatisticField = Annotated[InstanceOf[Statistic], by_name(STATISTICS, Statistic, "statistic"), _ByName]
+MetricField = Annotated[InstanceOf[Metric], BeforeValidator(as_metric), PlainSerializer(lambda m: m.as_written())]
+StatisticField = Annotated[
+    InstanceOf[Statistic], by_name(STATISTICS, Statistic, "statistic"), PlainSerializer(lambda named: named.name)
+]
 
 
 def verdict(held: int, draws: int, required_share: float) -> Verdict:
+    """Of a claim that is meant to hold on every draw."""
     if draws < FEWEST_DRAWS:
         return "undecided"
     if held / draws >= required_share:
@@ -28,16 +34,34 @@ def verdict(held: int, draws: int, required_share: float) -> Verdict:
 
 
 class Claim(Schema):
-    """A statement that holds on a draw when a statistic is `above` or `below` a threshold.
+    """A statement that a statistic is `above` or `below` a threshold, on every draw or on average.
 
-    `found_on` names the draw on which it was first noticed: that draw is tallied, but left out of
-    estimates. `margin` is the smallest effect that matters. `expect` is the verdict that `--check` wants.
+    Args:
+        statement: The claim in words.
+        statistic: A built-in's name, a `Statistic`, or a function of two arrays of scores.
+        above: The threshold that the statistic should exceed.
+        below: The threshold that it should stay under.
+        metric: The metric, if it is not the study's.
+        required_share: The share of draws that "every draw" asks for.
+        found_on: The draw on which it was first noticed. That draw is tallied, but left out of estimates.
+        expect: The verdict that `check` wants.
+        margin: The smallest effect that matters.
+        model: Whose scores. By default the only model, or the one called "model".
+        test: Which test set. By default "shifted", or the only one. "each" makes one claim a test set.
+        reference: The first test set of a statistic that compares two. By default "held_out".
+        against: The other model of `advantage`. By default "baseline".
+        beats: Short for `statistic="advantage", against=..., above=0`.
+        holds: "on_average", the default for `beats` and `score`, or "every_draw".
+
+    Example:
+        >>> tb.Claim(model="forest", beats="linear").on_average
+        True
     """
 
     positional = ("statement", "statistic")
 
     statement: str = ""
-    statistic: StatisticField
+    statistic: StatisticField = advantage
     above: Real | None = None
     below: Real | None = None
     metric: MetricField | None = None
@@ -45,19 +69,50 @@ class Claim(Schema):
     found_on: Annotated[Whole, Field(ge=0)] | None = None
     expect: Annotated[Verdict, AnyCase] | None = None
     margin: Real | None = None
+    model: str | None = None
+    test: str | None = None
+    reference: str | None = None
+    against: str | None = None
+    beats: str | None = None
+    # Written `holds`, which as an attribute is the method below.
+    meant: Annotated[Literal["every_draw", "on_average"], AnyCase] | None = Field(None, alias="holds")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _beats_has_a_threshold(cls, fields: Any) -> Any:
+        if isinstance(fields, Mapping) and fields.get("beats") is not None and fields.get("above") is None:
+            return {**fields, "above": 0}
+        return fields
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
+        statistic = self.statistic
+        if self.beats is None and "statistic" not in self.model_fields_set:
+            raise ValueError("statistic: is missing; add it, or name the model that this one `beats`")
+        if self.beats is not None and (statistic != advantage or self.against or self.below is not None):
+            raise ValueError("`beats` stands for a statistic, `against` and `above: 0`; remove it or them")
         if (self.above is None) == (self.below is None):
             raise ValueError("give exactly one of `above` and `below`")
-        if not 0 < self.statistic.scale.pooled(self.equivalence_margin) < float("inf"):
-            example = self.statistic.scale.margin
+        if self.against and not statistic.against_baseline:
+            raise ValueError(f"`against` names the other model of `advantage`; {statistic.name} has none")
+        if self.reference and (statistic.against_baseline or statistic.alone):
+            raise ValueError(f"{statistic.name} uses one test set; write `test` in place of `reference`")
+        if not 0 < statistic.scale.pooled(self.equivalence_margin) < math.inf:
+            example = statistic.scale.margin
             raise ValueError(f"`margin` should be the size of an effect in this statistic, such as {example}")
         return self
 
     @property
+    def on_average(self) -> bool:
+        return self.meant == "on_average" if self.meant else self.beats is not None or self.statistic.alone
+
+    @property
     def direction(self) -> str:
         return "below" if self.above is None else "above"
+
+    @property
+    def sign(self) -> int:
+        return -1 if self.above is None else 1
 
     @property
     def threshold(self) -> float:
@@ -71,20 +126,99 @@ class Claim(Schema):
         return values < self.threshold if self.above is None else values > self.threshold
 
 
+class Target(NamedTuple):
+    """A claim on one test set, with the two series that its statistic takes."""
+
+    name: str
+    claim: Claim
+    metric: Metric
+    first: Series
+    second: Series
+
+
 def metrics_in_use(claims: Mapping[str, Claim], study_metric: Metric) -> list[Metric]:
-    """The study's metric, then each other one that a claim names."""
-    return list(dict.fromkeys([study_metric, *(claim.metric for claim in claims.values() if claim.metric)]))
+    """The study's metric, then each other one that a claim names. A bare name means the one described elsewhere."""
+    named = [study_metric, *(claim.metric for claim in claims.values() if claim.metric)]
+    described = {metric.name: metric for metric in reversed(named) if metric.higher_is_better is not None}
+    return list(dict.fromkeys(described.get(m.name, m) if m.higher_is_better is None else m for m in named))
 
 
-DEFAULT_CLAIMS = {
-    "spread": {
-        "statement": "Seeds that agree on held-out patients disagree after the shift",
-        "statistic": "spread_ratio",
-        "above": 2,
-    },
-    "inversion": {
-        "statement": "The best model on held-out patients is the worst after the shift",
-        "statistic": "correlation",
-        "below": -0.5,
-    },
-}
+def targets(
+    claims: Mapping[str, Claim], models: Sequence[str], tests: Sequence[str], metrics: Sequence[Metric]
+) -> Iterator[Target]:
+    """Each claim with its defaults filled in and `each` spelt out. The study's metric is the first of `metrics`."""
+    by_name = {metric.name: metric for metric in reversed(metrics)}
+    if not claims and len(models) > 1:
+        _require_direction(metrics[0], "Ranking models")
+    for name, claim in claims.items():
+        statistic, key = claim.statistic, f"claims.{name}"
+        metric = by_name.get(claim.metric.name, claim.metric) if claim.metric else metrics[0]
+        model = rival = _choose(f"{key}.model", "model", claim.model, MODEL, models)
+        reference = None
+        if statistic.against_baseline:
+            rival = _rival(key, claim, model, models)
+        elif not statistic.alone:
+            if len(tests) < 2:
+                raise InputError(
+                    f"{key}: {statistic.name} compares two test sets, and there is only '{tests[0]}'. "
+                    "Add another, or claim a `score` or that one model `beats` another."
+                )
+            reference = _choose(f"{key}.reference", "test set", claim.reference, HELD_OUT, tests)
+        if statistic.oriented:
+            _require_direction(metric, f"{key}: {statistic.name}")
+        if claim.test == EACH:
+            chosen = {f"{name}/{test}": test for test in tests if test != reference}
+        else:
+            chosen = {name: _choose(f"{key}.test", "test set", claim.test, SHIFTED, tests)}
+        for label, test in chosen.items():
+            if test == reference:
+                raise InputError(f"{key}: `test` and `reference` are both '{test}'. Name two different test sets.")
+            first = Series(rival, reference or test, metric.name)
+            yield Target(label, claim, metric, first, Series(model, test, metric.name))
+
+
+def series_needed(
+    claims: Mapping[str, Claim], models: Sequence[str], tests: Sequence[str], metric: Metric
+) -> set[Series]:
+    """The scores that these claims, or else a ranking, will read. It refuses a claim that does not fit."""
+    found = list(targets(claims, list(models), list(tests), metrics_in_use(claims, metric)))
+    if not claims:
+        return {Series(model, test, metric.name) for model in models for test in tests}
+    return {series for target in found for series in (target.first, target.second)}
+
+
+def require_expectations(claims: Iterable[Claim]) -> None:
+    if not any(claim.expect for claim in claims):
+        raise InputError("There is nothing to check. Give a claim an `expect`, such as `expect: survived`.")
+
+
+def _choose(key: str, noun: str, written: str | None, default: str, known: Sequence[str]) -> str:
+    if written is None and default not in known and len(known) > 1:
+        each = f", or {EACH}" if key.endswith(".test") else ""
+        raise InputError(f"{key} is missing, and there are several {noun}s. Choose from {', '.join(known)}{each}.")
+    if written is None:
+        return default if default in known else known[0]
+    if written not in known:
+        raise InputError(f"{key}: there is no {noun} called '{written}'; {suggestion(written, known)}")
+    return written
+
+
+def _rival(key: str, claim: Claim, model: str, models: Sequence[str]) -> str:
+    written = claim.beats or claim.against
+    if written is None and BASELINE not in models:
+        raise InputError(
+            f"{key}: `{claim.statistic.name}` needs a baseline. "
+            "Name the other model with `against`, or add one, as in `baseline: {kind: logistic}`."
+        )
+    rival = _choose(f"{key}.{'beats' if claim.beats else 'against'}", "model", written, BASELINE, models)
+    if rival == model:
+        raise InputError(f"{key} compares '{model}' with itself. Name two different models.")
+    return rival
+
+
+def _require_direction(metric: Metric, what: str) -> None:
+    if metric.higher_is_better is None:
+        raise InputError(
+            f"{what} needs to know whether a higher '{metric.name}' is better. "
+            f"Write the metric as {{name: {metric.name}, higher_is_better: true}}, or false."
+        )

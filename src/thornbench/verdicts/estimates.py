@@ -7,35 +7,9 @@ from typing import Literal
 import numpy as np
 from scipy import special
 
-from thornbench.config.schema import RowCount, Schema
 from thornbench.core.records import Array
 
 Reading = Literal["effect", "no effect", "cannot see"]
-
-
-class Resplit(Schema):
-    """The sizes of resplits of one table, which say how much any two of them share."""
-
-    train: RowCount
-    held_out: RowCount
-    shifted: RowCount
-    source_rows: RowCount
-    shifted_rows: RowCount
-
-    @property
-    def held_out_overlap(self) -> float:
-        """Nadeau and Bengio's term, which is enough for ratios and correlations between seeds."""
-        return self.held_out / self.train
-
-    @property
-    def overlap(self) -> float:
-        """The table's own sampling variance, as a multiple of the variance between its resplits.
-
-        Nadeau and Bengio allow for the held-out rows. A score after the shift also depends on which
-        training and shifted rows the table happens to hold, so the largest of the three is used.
-        """
-        unused_by_training = max(self.source_rows - self.train, self.held_out)
-        return max(self.held_out_overlap, self.train / unused_by_training, self.shifted / self.shifted_rows)
 
 
 @dataclass(frozen=True)
@@ -49,7 +23,8 @@ class Pooled:
 
     @classmethod
     def of(cls, values: Array, overlap: float = 0.0) -> "Pooled":
-        return cls(float(values.mean()), float(values.std(ddof=1)), len(values), overlap)
+        apart = values - values[0]  # so that equal values have exactly their own mean, and no spread
+        return cls(float(values[0] + apart.mean()), float(apart.std(ddof=1)), len(values), overlap)
 
     def typical(self, level: float = 0.95) -> tuple[float, float]:
         return self._interval(1 / self.draws + self.overlap, level)
@@ -58,16 +33,19 @@ class Pooled:
         """For a fresh sample, which varies by as much as resplits and their table together."""
         return self._interval(1 + 1 / self.draws + 2 * self.overlap, 0.95)
 
-    def reading(self, margin: float) -> Reading:
-        """Equivalence by two one-sided tests at 5%; failing that, whether the 95% interval excludes zero."""
-        if max(map(abs, self.typical(0.90))) < margin:
+    def reading(self, margin: float, centre: float = 0.0) -> Reading:
+        """Equivalence by two one-sided tests at 5%; failing that, whether the 95% interval excludes `centre`."""
+        if max(abs(end - centre) for end in self.typical(0.90)) < margin:
             return "no effect"
-        return "effect" if self.differs_from_zero else "cannot see"
+        return "effect" if self.differs_from(centre) else "cannot see"
+
+    def differs_from(self, centre: float) -> bool:
+        low, high = self.typical()
+        return low > centre or high < centre
 
     @property
     def differs_from_zero(self) -> bool:
-        low, high = self.typical()
-        return low > 0 or high < 0
+        return self.differs_from(0.0)
 
     def _interval(self, variance_factor: float, level: float) -> tuple[float, float]:
         half = float(special.stdtrit(self.draws - 1, (1 + level) / 2)) * self.sd * math.sqrt(variance_factor)

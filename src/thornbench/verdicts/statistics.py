@@ -10,6 +10,8 @@ import numpy as np
 from thornbench.core.errors import InputError
 from thornbench.core.records import Array
 
+PooledOn = Literal["plain", "log", "fisher"]
+
 
 @dataclass(frozen=True)
 class Scale:
@@ -20,6 +22,11 @@ class Scale:
     style: str
     margin: float  # the smallest effect that matters, unless a claim sets its own
     precision: float  # the half-width that the planner aims for, unless told otherwise
+    by_factor: bool = False  # whether margins and half-widths multiply
+
+    def moved(self, value: float, margin: float, sign: int) -> float:
+        """The value that lies a margin above or below another."""
+        return value * margin**sign if self.by_factor else value + sign * margin
 
     def pooled(self, values: Array | float) -> Array:
         with np.errstate(divide="ignore", invalid="ignore"):
@@ -31,7 +38,7 @@ class Scale:
 
 
 SCALES = {
-    "log": Scale(np.log, np.exp, "z,.2f", margin=1.25, precision=1.1),
+    "log": Scale(np.log, np.exp, "z,.2f", margin=1.25, precision=1.1, by_factor=True),
     "fisher": Scale(np.arctanh, np.tanh, "z.2f", margin=0.2, precision=0.1),
     "plain": Scale(np.positive, np.positive, "z.4f", margin=0.01, precision=0.005),
 }
@@ -39,18 +46,36 @@ SCALES = {
 
 @dataclass(frozen=True)
 class Statistic:
-    """`function(held_out, shifted)` turns the scores of one draw's seeds into one number."""
+    """Turns the scores of one draw's seeds into one number.
+
+    Args:
+        function: Takes two arrays with a score for each seed: on the claim's `reference` test set, then on its `test`.
+        name: What the JSON calls it. By default the function's name.
+        pooled_on: The scale on which draws are averaged: "log" for a ratio, "fisher" for a correlation.
+        label: What prose calls it.
+        oriented: Whether the function expects scores turned so that higher is better.
+        against_baseline: Whether its first argument is the other model's scores on the same test set.
+        held_out_overlap_suffices: Whether Nadeau and Bengio's correction is enough on resplits with a shift.
+        between_seeds: Whether it is undefined for a single seed.
+        of_means: Whether it is a mean or a difference of means, so that seeds need not pair up.
+        alone: Whether it looks at one model on one test set, which it then gets as both arguments.
+
+    Example:
+        >>> worst_drop = tb.Statistic(lambda reference, test: (reference - test).max(), "worst_drop", oriented=True)
+        >>> worst_drop([0.9, 0.8], [0.6, 0.7])
+        0.3
+    """
 
     function: Callable[[Array, Array], float]
     name: str = ""
-    pooled_on: Literal["plain", "log", "fisher"] = "plain"
+    pooled_on: PooledOn = "plain"
     label: str = ""
-    # Whether the function expects scores turned so that higher is better.
     oriented: bool = False
-    # Whether it takes the baseline's shifted scores in place of the held-out ones.
     against_baseline: bool = False
-    # Whether Nadeau and Bengio's correction is enough on resplits. Otherwise the widest is used.
     held_out_overlap_suffices: bool = False
+    between_seeds: bool = False
+    of_means: bool = False
+    alone: bool = False
 
     def __post_init__(self) -> None:
         if self.pooled_on not in SCALES:
@@ -58,8 +83,10 @@ class Statistic:
         object.__setattr__(self, "name", self.name or getattr(self.function, "__name__", "statistic"))
         object.__setattr__(self, "label", self.label or self.name.replace("_", " "))
 
-    def __call__(self, held_out: Array, shifted: Array, higher_is_better: bool = True) -> float:
-        sign = -1 if self.oriented and not higher_is_better else 1
+    def __call__(self, held_out: Array, shifted: Array, higher_is_better: bool | None = True) -> float:
+        if min(len(held_out), len(shifted)) < 1 + self.between_seeds:
+            return math.nan
+        sign = -1 if self.oriented and higher_is_better is False else 1
         value = self.function(sign * np.asarray(held_out, float), sign * np.asarray(shifted, float))
         # Accuracies are fractions, so a ratio is often exactly 2. Rounding error must not decide a claim.
         return float(f"{float(value):.11g}")
@@ -103,26 +130,39 @@ def _rank_correlation(held_out: Array, shifted: Array) -> float:
 
 
 def _difference(first: Array, second: Array) -> float:
-    return round(float(first.mean() - second.mean()), 13)
+    """Rounded, so that means which differ by rounding error alone are tied, whatever their units."""
+    means = float(first.sum()) / len(first), float(second.sum()) / len(second)
+    size = max(map(abs, means))
+    return round(means[0] - means[1], 13 if size == 0 or 0.01 <= size < 10 else 12 - math.floor(math.log10(size)))
 
 
 def _selection_gain(held_out: Array, shifted: Array) -> float:
-    return _difference(shifted[held_out >= held_out.max() - 1e-13], shifted)
+    return _difference(shifted[held_out >= held_out.max() - 1e-13 * abs(held_out.max())], shifted)
 
 
 def _advantage(baseline_shifted: Array, shifted: Array) -> float:
     return _difference(shifted, baseline_shifted)
 
 
-spread_ratio = Statistic(_spread_ratio, "spread_ratio", "log", held_out_overlap_suffices=True)
-sd_ratio = Statistic(_sd_ratio, "sd_ratio", "log", label="SD ratio", held_out_overlap_suffices=True)
-correlation = Statistic(_correlation, "correlation", "fisher", held_out_overlap_suffices=True)
-rank_correlation = Statistic(_rank_correlation, "rank_correlation", "fisher", held_out_overlap_suffices=True)
-selection_gain = Statistic(_selection_gain, "selection_gain", oriented=True)
-gap = Statistic(_difference, "gap", oriented=True)
-advantage = Statistic(_advantage, "advantage", oriented=True, against_baseline=True)
+def _score(_: Array, scores: Array) -> float:
+    return float(scores.sum()) / len(scores)
+
+
+def _of_seeds(function: Callable[[Array, Array], float], pooled_on: PooledOn, label: str = "") -> Statistic:
+    name = function.__name__.removeprefix("_")
+    return Statistic(function, name, pooled_on, label, held_out_overlap_suffices=True, between_seeds=True)
+
+
+spread_ratio = _of_seeds(_spread_ratio, "log")
+sd_ratio = _of_seeds(_sd_ratio, "log", "SD ratio")
+correlation = _of_seeds(_correlation, "fisher")
+rank_correlation = _of_seeds(_rank_correlation, "fisher")
+selection_gain = Statistic(_selection_gain, "selection_gain", oriented=True, between_seeds=True)
+gap = Statistic(_difference, "gap", oriented=True, of_means=True)
+advantage = Statistic(_advantage, "advantage", oriented=True, against_baseline=True, of_means=True)
+score = Statistic(_score, "score", of_means=True, alone=True)
 
 STATISTICS = {
     statistic.name: statistic
-    for statistic in (spread_ratio, sd_ratio, correlation, rank_correlation, selection_gain, gap, advantage)
+    for statistic in (spread_ratio, sd_ratio, correlation, rank_correlation, selection_gain, gap, advantage, score)
 }

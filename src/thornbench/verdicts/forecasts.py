@@ -1,68 +1,24 @@
-"""From the draws so far: how many more, and whether more seeds, would settle each claim."""
+"""The planner's arithmetic: what more draws, or more seeds, would do to a finding."""
 
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import replace
 
 import numpy as np
 from scipy import special
 
 from thornbench.core import limits
-from thornbench.core.errors import InputError
+from thornbench.core.records import Array
 from thornbench.verdicts.claims import FEWEST_DRAWS
 from thornbench.verdicts.estimates import Pooled
 from thornbench.verdicts.findings import Finding
+from thornbench.verdicts.settling import Course, Totals
 
 ASSURANCE = 0.8  # the chance that following the advice reaches its goal
 MORE_SEEDS = 4  # the multiple of the present seeds that the advice considers
 FEWEST_SEEDS = 8  # to split into halves
 HALVINGS = 20
 HALVED_DRAWS = 200
-
-
-@dataclass(frozen=True)
-class Advice:
-    """Counts of draws are totals, and None where no count within the limit would do."""
-
-    verdict: str
-    draws: int
-    draws_to_settle: int | None
-    draws_to_show_share: int | None
-    precision: float
-    pooled_draws: int
-    draws_for_precision: int | None
-    narrowing_from_seeds: float | None
-    narrowing_from_draws: float | None
-
-
-def advise(finding: Finding, precision: float | None = None) -> Advice:
-    """`precision` is a half-width in the statistic's own terms: a factor for a ratio."""
-    scale, share, pooled = finding.claim.statistic.scale, finding.claim.required_share, finding.pooled
-    precision = scale.precision if precision is None else precision
-    half_width = float(scale.pooled(precision))
-    if not 0 < half_width < math.inf:
-        raise InputError(f"The precision for '{finding.name}' should be a half-width such as {scale.precision}.")
-    run, selected = len(finding.values), finding.selected_draw is not None
-
-    def in_all(needed: int | None, usable: int, selected: bool = False) -> int | None:
-        """Allow for undefined draws at the rate seen so far. The selected draw is lost only once."""
-        if needed is None or not usable:
-            return None
-        return run + math.ceil((needed - usable) * max(1, (run - selected) / usable))
-
-    unbroken = finding.verdict == "survived" and finding.held == finding.draws and share < 1
-    settle = draws_to_settle(finding.held, finding.draws, share) if finding.verdict == "undecided" else finding.draws
-    return Advice(
-        verdict=finding.verdict,
-        draws=run,
-        draws_to_settle=in_all(settle, finding.draws),
-        draws_to_show_share=math.ceil(math.log(0.05) / math.log(share)) if unbroken else None,
-        precision=precision,
-        pooled_draws=pooled.draws if pooled else 0,
-        draws_for_precision=in_all(draws_for_precision(pooled, half_width), pooled.draws, selected) if pooled else None,
-        narrowing_from_seeds=narrowing_from_seeds(finding),
-        narrowing_from_draws=_narrowing_from_draws(pooled) if pooled else None,
-    )
 
 
 def _counts(start: int) -> Iterable[int]:
@@ -90,7 +46,7 @@ def too_close_to_call(required_share: float) -> tuple[float, float]:
     return max(0.0, required_share - 0.05), min(1.0, required_share + 0.03)
 
 
-def draws_to_settle(held: int, draws: int, required_share: float) -> int | None:
+def draws_to_decide(held: int, draws: int, required_share: float) -> int | None:
     """Future tallies are predicted from the present one, with Jeffreys' prior on the share.
 
     A claim still undecided at the floor is probably a close one, so the count must then also do at
@@ -111,27 +67,50 @@ def draws_to_settle(held: int, draws: int, required_share: float) -> int | None:
     return None
 
 
+def further_draws(finding: Finding) -> tuple[int | None, int | None]:
+    """How many more defined draws would give a verdict, and how many would settle it; None if no count would.
+
+    Later draws are taken to have the present share, mean and SD, and to be as unlucky as ASSURANCE allows.
+    """
+    from scipy.stats import binom
+
+    now = {name: values[-1] for name, values in vars(finding.course.totals).items()}
+    more = np.array(list(_counts(finding.draws + 1))) - finding.draws
+    share = now["fair_held"] / now["fair_draws"] if now["fair_draws"] else finding.held / finding.draws
+    with np.errstate(invalid="ignore", divide="ignore"):
+        luck = special.ndtri(ASSURANCE) * now["sd"] * np.sqrt(more) / (now["pooled"] + more)
+
+    def ahead(side: int) -> Course:
+        """Where the luck runs against survival (1), or against death (-1)."""
+        held = binom.ppf(1 - ASSURANCE if side > 0 else ASSURANCE, more, share).astype(int)
+        added = {"held": held, "fair_held": held, "draws": more, "fair_draws": more, "pooled": more}
+        later = now | {name: now[name] + count for name, count in added.items()}
+        later["mean"] = now["mean"] - side * finding.claim.sign * luck
+        return replace(finding.course, totals=Totals(**later), usable=True)
+
+    courses = {side: ahead(side) for side in (1, -1)}
+    decided = np.any([course.verdicts == side for side, course in courses.items()], axis=0)
+    settled = np.any([course.settled & (course.verdicts == side) for side, course in courses.items()], axis=0)
+    first, second = (int(more[reached.argmax()]) if reached.any() else None for reached in (decided, settled))
+    return first, second
+
+
 def narrowing_from_seeds(finding: Finding) -> float | None:
     """The share by which MORE_SEEDS times the seeds would narrow the interval.
 
     Two halves of a draw's seeds share its data, so their disagreement is seed noise alone.
     """
     pairs = [pair for pair, used in zip(finding.pairs, finding.in_pool, strict=True) if used][:HALVED_DRAWS]
-    if not finding.pooled or not finding.pooled.sd or min(len(first) for first, _ in pairs) < FEWEST_SEEDS:
+    if not finding.pooled or not finding.pooled.sd or min(len(side) for pair in pairs for side in pair) < FEWEST_SEEDS:
         return None
     statistic, generator = finding.claim.statistic, np.random.default_rng(0)
-    halves = statistic.scale.pooled(
-        np.array(
-            [
-                [
-                    statistic(first[half], second[half], finding.metric.higher_is_better)
-                    for half in np.array_split(generator.permutation(len(first)), 2)
-                ]
-                for first, second in pairs
-                for _ in range(HALVINGS)
-            ]
-        )
-    )
+
+    def halved(first: Array, second: Array) -> list[float]:
+        order = generator.permutation(max(len(first), len(second)))
+        parts = (np.array_split(order[order < len(side)], 2) for side in (first, second))
+        return [statistic(first[a], second[b], finding.metric.higher_is_better) for a, b in zip(*parts, strict=True)]
+
+    halves = statistic.scale.pooled(np.array([halved(*pair) for pair in pairs for _ in range(HALVINGS)]))
     halves = halves[np.isfinite(halves).all(axis=1)]
     if not len(halves):
         return None
@@ -139,6 +118,6 @@ def narrowing_from_seeds(finding: Finding) -> float | None:
     return 1 - math.sqrt(1 - seed_share * (1 - 1 / MORE_SEEDS))
 
 
-def _narrowing_from_draws(pooled: Pooled) -> float:
+def narrowing_from_draws(pooled: Pooled) -> float:
     now, later = (Pooled(0, 1, pooled.draws * times, pooled.overlap).typical()[1] for times in (1, MORE_SEEDS))
     return 1 - later / now

@@ -1,15 +1,13 @@
-"""The `thornbench` command: its options and exit codes. `commands` does the work, and is imported late."""
+"""The `thornbench` command: its exit codes. `commands` has the options and does the work."""
 
 import argparse
-import atexit
-import gc
 import io
 import os
 import sys
 from collections.abc import Sequence
 from importlib.metadata import version
 
-from thornbench.commands import book, judge, train
+from thornbench.commands import book, judge, store, train
 from thornbench.core.errors import INTERRUPTED, ThornbenchError
 
 
@@ -20,7 +18,7 @@ def parser() -> argparse.ArgumentParser:
     top.add_argument("--version", action="version", version=f"thornbench {version('thornbench')}")
     commands = top.add_subparsers(dest="command", required=True, metavar="COMMAND")
 
-    for module in (train, judge, book):
+    for module in (train, judge, book, store):
         module.register(commands)
     return top
 
@@ -29,7 +27,6 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")  # the locale's encoding may lack a letter of a claim
     options = parser().parse_args(arguments)
-    atexit.register(gc.freeze)  # collecting Numba's and torch's objects on the way out takes up to half a second
     try:
         code = options.action(options)
         sys.stdout.flush()
@@ -41,7 +38,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         print("thornbench: interrupted. Finished draws are kept; run again to continue.", file=sys.stderr)
         return INTERRUPTED
     except MemoryError:
-        print("thornbench: out of memory. Use fewer jobs, seeds or patients. Finished draws are kept.", file=sys.stderr)
+        print("thornbench: out of memory. Use fewer jobs, seeds or rows. Finished draws are kept.", file=sys.stderr)
         return 1
     except BrokenPipeError:
         # The reader, such as `head`, has gone. Python would complain again when it flushes at exit.

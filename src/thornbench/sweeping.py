@@ -21,7 +21,20 @@ def sweep(
     client: Any = None,
     progress: bool | str = True,
 ) -> pd.DataFrame:
-    """One row for each claim at each point of a grid such as {"data.ward_kept": [0, 0.5, 1]}."""
+    """One row for each claim at each point of a grid. With no claims, one for each pair of models, or else each level.
+
+    Args:
+        study: The study to vary.
+        grid: Dotted keys, each with its values.
+        jobs: Cores to use, or -1 for all.
+        client: A Dask client, or a scheduler's address.
+        progress: False hides the progress bar, and text titles it.
+
+    Example:
+        >>> study = tb.Study(model=tb.MLP(engine="compiled"))
+        >>> tb.sweep(study, {"claims.spread.above": [2, 100]}, progress=False)["verdict"].tolist()[::2]
+        ['survived', 'died']
+    """
     for key, values in grid.items():
         if isinstance(values, str) or not isinstance(values, Iterable):
             raise InputError(f"The sweep over {key} needs a list of values.")
@@ -33,10 +46,12 @@ def sweep(
     rows = []
     with progress_bar("Sweeping" if progress is True else progress or None, len(points)) as bar:
         for point, variant in zip(points, studies, strict=True):
-            for name, finding in variant.run(jobs=jobs, client=client, progress=False).claims.items():
+            results = variant.run(jobs=jobs, client=client, progress="")
+            rows += [] if results.tested else [point | level.to_dict() for level in results.levels]
+            for finding in results.tested:
                 typical = finding.typical
                 found = {
-                    "claim": name,
+                    "claim": finding.name,
                     "metric": finding.metric.name,
                     "verdict": finding.verdict,
                     "held": finding.held,
@@ -47,7 +62,8 @@ def sweep(
                     "high": typical and typical.high,
                     "pooled_draws": typical.draws if typical else 0,
                     "reading": finding.reading,
-                    "independent": finding.resplit is None,
+                    "independent": results.design.independent,
+                    "settled": finding.settled,
                 }
                 rows.append(point | found)
             bar.update()

@@ -46,10 +46,8 @@ def settings(options: Namespace) -> list[str]:
 def open_study(options: Namespace) -> "Study":
     from thornbench.config import studyfile
     from thornbench.study import Study
-    from thornbench.verdicts.claims import DEFAULT_CLAIMS
 
     if path := options.study or studyfile.find(Path()):
         return Study.load(path, settings(options))
     print("There is no study.yml here, so this is the built-in bench with its defaults.", file=sys.stderr)
-    changes = studyfile.parse_settings(settings(options))
-    return Study.parse(studyfile.with_settings({"claims": DEFAULT_CLAIMS}, changes), "options")
+    return Study.with_changes({}, studyfile.parse_settings(settings(options)), "options", Path())

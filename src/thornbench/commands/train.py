@@ -13,6 +13,8 @@ def register(commands: Any) -> None:
     parser = shared.command(commands, run, "Train the missing draws and print the verdicts")
     shared.add_training(parser)
     output.add_outputs(parser)
+    parser.add_argument("--until-settled", action="store_true", help="stop before --draws once every claim is settled")
+    parser.add_argument("--retrain", action="store_true", help="set the stored draws aside, and train them again")
 
     parser = shared.command(commands, plan, "Say how many draws or seeds would settle each claim")
     shared.add_training(parser)
@@ -28,7 +30,8 @@ def register(commands: Any) -> None:
 def run(options: Namespace) -> int:
     study = shared.open_study(options)
     output.require_outputs(study, options)
-    return output.deliver(study.run(jobs=options.jobs, client=options.scheduler), options)
+    how = {"until_settled": options.until_settled, "retrain": options.retrain}
+    return output.deliver(study.run(jobs=options.jobs, client=options.scheduler, **how), options)
 
 
 def plan(options: Namespace) -> int:
@@ -53,7 +56,7 @@ def plan(options: Namespace) -> int:
 def sweep(options: Namespace) -> int:
     from thornbench import sweeping
     from thornbench.config import studyfile
-    from thornbench.verdicts.scores import to_csv
+    from thornbench.core.files import to_csv
 
     grid = {}
     for axis in options.over:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Self
+from typing import Annotated, Any, ClassVar, Self
 
 from pydantic import (
     AfterValidator,
@@ -133,6 +133,8 @@ def by_kind(kinds: Mapping[str, type[Schema]], *others: type[Schema], wrap: Wrap
             names = ", ".join(dict.fromkeys(each.__name__ for each in classes))
             raise ValueError(f"should be {'a function or ' * bool(wrap)}one of {names}, not a {type(value).__name__}")
         kind = next(iter(kinds))
+        if isinstance(value, str) and value in kinds and set(kinds[value].model_fields) == {"kind"}:
+            value = {"kind": value}  # there is nothing more to say of it
         if not isinstance(value, Mapping):
             raise ValueError(f"should be a mapping such as {{kind: {value if str(value) in kinds else kind}}}")
         fitting = [name for name, each in kinds.items() if set(value) <= set(each.model_fields)]

@@ -61,9 +61,13 @@ def watched_files(folder: Path, names: Iterable[Path], key: str) -> dict[str, st
         if not path.exists():
             raise InputError(f"{key.rpartition('.')[0]}.depends_on: there is no {name} in {folder}. Correct it.")
         inside = sorted(each.relative_to(path) for each in path.rglob("*") if each.is_file())
-        kept = [each for each in inside if not any(part.startswith((".", "__pycache__", "_build")) for part in each.parts)]
+        kept = [
+            each for each in inside if not any(part.startswith((".", "__pycache__", "_build")) for part in each.parts)
+        ]
         contents = [(each.as_posix(), watched_digest(path / each)) for each in kept]
-        found[name.name if name.is_absolute() else name.as_posix()] = digest(contents if path.is_dir() else watched_digest(path))
+        found[name.name if name.is_absolute() else name.as_posix()] = digest(
+            contents if path.is_dir() else watched_digest(path)
+        )
     return found
 
 

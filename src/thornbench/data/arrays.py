@@ -48,7 +48,9 @@ class Target:
         try:
             labels, codes = (None, values.astype(float)) if regression else np.unique(values, return_inverse=True)
         except (TypeError, ValueError):
-            raise InputError(f"y should be {'numbers' if regression else 'labels of one type'}. Check `task`.") from None
+            raise InputError(
+                f"y should be {'numbers' if regression else 'labels of one type'}. Check `task`."
+            ) from None
         if has_fractions and not regression:
             raise InputError('y is continuous, so it has no classes. Use regressors, with task="regression".')
         if not len(codes) or not np.ptp(codes):
@@ -104,7 +106,9 @@ class Arrays(Source):
 
         target, notes = self.target, list[str]()
         train, held_out = (
-            Dataset(_safe_indexing(self.inputs, rows), target.outcomes[rows], target.splitter.groups[rows], target.labels)
+            Dataset(
+                _safe_indexing(self.inputs, rows), target.outcomes[rows], target.splitter.groups[rows], target.labels
+            )
             for rows in target.splitter.split(streams, notes)
         )
         return Sample(train, {HELD_OUT: held_out}, tuple(notes))

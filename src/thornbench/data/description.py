@@ -64,3 +64,10 @@ def of_splits(splitter: Splitter, disjoint: bool = False, shifted: int = 0) -> T
         stratified,
         say(", and {} shifted {}", _rows(shifted), how) if shifted else "",
     )
+
+
+def of_inputs(table: Table, cohort: Cohort, raw: bool) -> Text:
+    names = [feature.name for feature in cohort.features]
+    chosen = say("only {}", _listed(names)) if len(names) < len(table.features) else "the features"
+    how = "as they are" if raw else "imputed, scaled and encoded from the training rows alone"
+    return say(", given {} ({})", chosen, how)

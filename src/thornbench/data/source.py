@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from thornbench.config.design import Design, Fresh
-from thornbench.core.counted import Text
+from thornbench.core.counted import Part, Text
 from thornbench.core.errors import InputError
 from thornbench.core.outcomes import Binary, Outcome
 from thornbench.core.records import Sample
@@ -63,6 +63,10 @@ class Source:
         if features:
             raise InputError(f"{key}.features chooses among the columns of a table, and this study has none.")
         return self
+
+    def seen_as(self) -> Part:
+        """A clause on how its inputs reach a model, where that is a choice."""
+        return ""
 
     def require(self, root_seed: int, draws: Sequence[int]) -> None:
         """Refuse now what could only fail partway through these draws."""

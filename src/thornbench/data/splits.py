@@ -10,7 +10,7 @@ import numpy as np
 
 from thornbench.config.design import Design, Fresh, Resplit
 from thornbench.core import limits
-from thornbench.core.counted import Text
+from thornbench.core.counted import Part, Text
 from thornbench.core.errors import InputError, suggestion
 from thornbench.core.fingerprint import digest
 from thornbench.core.outcomes import Outcome
@@ -38,9 +38,11 @@ class Splits(Source):
     thread_safe: ClassVar[bool] = True
 
     @classmethod
-    def of(cls, table: Table, folds: int | None = None) -> "Splits":
+    def of(cls, table: Table, design: Design | None = None) -> "Splits":
         """By default a third of the source is held out, the rest trains, and the shifted side is used whole."""
-        cohort = load(table)
+        cohort, folds = load(table), getattr(design, "folds", None)
+        sizes = {"train": getattr(design, "train", None), "held_out": getattr(design, "test", None)}
+        table = table.model_copy(update={key: getattr(table, key) or size for key, size in sizes.items()})
         source, shifted_rows = np.flatnonzero(~cohort.is_shifted), int(cohort.is_shifted.sum())
         if folds and (table.shift or table.disjoint or table.train or table.held_out):
             raise InputError("design: folds use the whole of a table that has no `shift`, sizes or `disjoint`.")
@@ -127,12 +129,17 @@ class Splits(Source):
             )
         return replace(self, cohort=replace(self.cohort, features=chosen), raw=raw)
 
+    def seen_as(self) -> Part:
+        return description.of_inputs(self.table, self.cohort, self.raw)
+
     def require(self, root_seed: int, draws: Sequence[int]) -> None:
         if not self.table.disjoint:
             return self.splitter.require(root_seed, draws)
         for draw in reversed(draws):
             if not all(map(self.splitter.can_be_scored, self.rows(Streams(root_seed, draw)))):
-                raise InputError(f"Disjoint draw {draw} has a set with one class. Raise the sizes, or set data.stratify.")
+                raise InputError(
+                    f"Disjoint draw {draw} has a set with one class. Raise the sizes, or set data.stratify."
+                )
         return None
 
     def draw(self, streams: Streams) -> Sample:
@@ -161,7 +168,8 @@ class Splits(Source):
 
         def resampled(rows: Array, count: int, purpose: Purpose, first: int = 0) -> Sequence[Array]:
             return self.splitter.with_two_classes(
-                lambda attempt: [self.splitter.bootstrap(rows, count, streams.generator(purpose, first + attempt))], notes
+                lambda attempt: [self.splitter.bootstrap(rows, count, streams.generator(purpose, first + attempt))],
+                notes,
             )
 
         sets = [*self.splitter.split(streams, notes)]

@@ -45,7 +45,9 @@ class Splitter:
             return np.sort(rows[~is_held_out]), np.sort(rows[is_held_out])
 
         def attempt(number: int) -> Sequence[Array]:
-            held_out, rest = self.take(self.shuffled(self.rows, streams.generator(Purpose.TRAIN, number)), self.held_out)
+            held_out, rest = self.take(
+                self.shuffled(self.rows, streams.generator(Purpose.TRAIN, number)), self.held_out
+            )
             return self.take(rest, self.train)[0], held_out
 
         return self.with_two_classes(attempt, notes)

@@ -54,7 +54,9 @@ def fit(model: Any, train: Dataset, outcome: Outcome, raw: bool, notes: set[str]
         return copy.copy(inputs) if raw else np.array(inputs, float)
 
     if not outcome.classes:
-        model.fit(own_copy(train.inputs), train.outcomes.astype(np.float32)[:, None] if skorch else train.outcomes.copy())
+        model.fit(
+            own_copy(train.inputs), train.outcomes.astype(np.float32)[:, None] if skorch else train.outcomes.copy()
+        )
         return Fitted(lambda inputs: np.ravel(model.predict(own_copy(inputs))).astype(float))
 
     labels = np.arange(outcome.classes) if train.labels is None else train.labels

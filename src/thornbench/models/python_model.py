@@ -143,7 +143,7 @@ class OwnModel:
         made = say("{} with {}", made, Given(params)) if params else made
         if self.schedule == Schedule():
             return made
-        schedule = *map(Given, (self.schedule.learning_rate, self.schedule.batch_size, self.schedule.epochs)),
+        schedule = (*map(Given, (self.schedule.learning_rate, self.schedule.batch_size, self.schedule.epochs)),)
         return say("{} (if a torch module: Adam, learning rate {}, batches of {}, epochs: {})", made, *schedule)
 
     def train(self, tasks: Sequence[Task]) -> list[Trained]:
@@ -190,7 +190,9 @@ class OwnModel:
             return found
 
         def decide(inputs: Any) -> Array:
-            return by_seed(lambda each: each.decide(inputs) if each.decide else task.outcome.decide(each.predict(inputs)))
+            return by_seed(
+                lambda each: each.decide(inputs) if each.decide else task.outcome.decide(each.predict(inputs))
+            )
 
         own_rule = any(each.decide for each in fitted)
         return Trained(predict, tuple(sorted(notes)), decide if own_rule else None, _package_versions(model))

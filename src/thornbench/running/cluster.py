@@ -91,7 +91,9 @@ class Cluster:
             except ThornbenchError:
                 raise
             except (Exception, CancelledError) as error:
-                raise RunError(f"The Dask cluster failed ({brief(error)}). Run again: finished draws are kept.") from None
+                raise RunError(
+                    f"The Dask cluster failed ({brief(error)}). Run again: finished draws are kept."
+                ) from None
             address = self.client.scheduler.address
             if has_workers:
                 alone_since = None

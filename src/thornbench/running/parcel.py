@@ -15,7 +15,9 @@ from thornbench.running.job import Job
 
 def library_digest() -> str:
     """Of the code that makes scores, as it stands on this machine's disk."""
-    files = [path for layer in ("core", "data", "models", "scoring", "running") for path in (PACKAGE / layer).rglob("*.py")]
+    files = [
+        path for layer in ("core", "data", "models", "scoring", "running") for path in (PACKAGE / layer).rglob("*.py")
+    ]
     files += PACKAGE.glob("*/world.py")
     return digest(sorted(path.read_text(encoding="utf-8") for path in files))
 

@@ -32,10 +32,8 @@ logger = logging.getLogger("thornbench")
 
 
 class Reuse:
-    """`refit` runs one slot now, as missing draws would be run."""
-
-    def __init__(self, job: Job, root: Path, refit: Callable[[Slot], Run]) -> None:
-        self.job, self.root, self.refit = job, root, refit
+    def __init__(self, job: Job, root: Path) -> None:
+        self.job, self.root = job, root
         self.label = Label(job.identity(), job.name)
         self.folder = Folder(root / digest(self.label.identity))
         self.fingerprints = list(fingerprints_in(self.label.identity))
@@ -46,8 +44,9 @@ class Reuse:
         for folder, _ in list(self._matching()):
             folder.set_aside()
 
-    def trusted(self) -> list[Folder]:
-        return [folder for folder, is_certain in list(self._matching()) if self._is_sound(folder, is_certain)]
+    def trusted(self, refit: Callable[[Slot], Run]) -> list[Folder]:
+        """`refit` runs one slot now, as a missing one would be run."""
+        return [folder for folder, is_certain in list(self._matching()) if self._is_sound(folder, is_certain, refit)]
 
     def uses(self) -> list[Folder]:
         return [folder for folder, _ in self._matching()]
@@ -90,7 +89,7 @@ class Reuse:
             return _CODE.get(key, key)
         return f"{key} from {'unset' if then is None else then} to {'unset' if now is None else now}"
 
-    def _is_sound(self, folder: Folder, is_certain: bool) -> bool:
+    def _is_sound(self, folder: Folder, is_certain: bool, refit: Callable[[Slot], Run]) -> bool:
         runs = (run for draw, paths in folder.files().items() for run in folder.read(draw, paths))
         if os.environ.get(VERIFIED_VARIABLE) and is_certain:
             return True
@@ -112,12 +111,12 @@ class Reuse:
             return True
         whole = "seeds" in self.label.identity
         slot = Slot(stored.draw, stored.seeds if whole else stored.seeds[:1])
-        if _agree(stored, again := self.refit(slot)):
+        if _agree(stored, again := refit(slot)):
             return True
         if not is_certain:
             return False
         where = f"draw {slot.draw}, seed {slot.seeds.start}"
-        if _agree(again, self.refit(slot)):
+        if _agree(again, refit(slot)):
             cause = ", ".join(upgrades) or "something that it reads or imports"
             logger.warning("Retraining %s: %s now gives other scores, so this has changed: %s.", self.who, where, cause)
         elif is_seen:

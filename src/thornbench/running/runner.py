@@ -37,7 +37,7 @@ class Runner:
 
     def __init__(self, job: Job, root: Path, options: Options) -> None:
         self.job, self.options = job, options
-        self.reuse = Reuse(job, root, self._refit)
+        self.reuse = Reuse(job, root)
         self.crew = Crew(job, self.reuse.label.identity, options.workers)
         self._parts: dict[int, list[Run]] = {}
 
@@ -51,7 +51,7 @@ class Runner:
             return []
         if self.options.explain and not self.reuse.uses():
             self.reuse.explain()
-        return [(folder, folder.files()) for folder in self.reuse.trusted()]
+        return [(folder, folder.files()) for folder in self.reuse.trusted(self._refit)]
 
     def _refit(self, slot: Slot) -> Run:
         (run,) = self.crew.run([[slot]])
@@ -61,11 +61,16 @@ class Runner:
         slots = []
         for draw in draws:
             if draw not in self._parts:
-                self._parts[draw] = [run for each, files in self._stored for run in each.read(draw, files.get(draw, ()))]
+                self._parts[draw] = [
+                    run for each, files in self._stored for run in each.read(draw, files.get(draw, ()))
+                ]
             done = {seed for run in self._parts[draw] for seed in run.seeds}
             if wanted := [seed for seed in range(1, self.job.seeds + 1) if seed not in done]:
                 apart = [range(seed, seed + 1) for seed in wanted]
-                slots += [Slot(draw, seeds) for seeds in (apart if self.job.is_experiment else [range(wanted[0], wanted[-1] + 1)])]
+                slots += [
+                    Slot(draw, seeds)
+                    for seeds in (apart if self.job.is_experiment else [range(wanted[0], wanted[-1] + 1)])
+                ]
         return slots
 
     def complete(self, draws: Sequence[int], bar: Any = None) -> list[Run]:
@@ -73,7 +78,7 @@ class Runner:
         if slots := self.missing(draws):
             size, total = self.job.slots_at_once, len(draws) * (self.job.seeds if self.job.is_experiment else 1)
             batches = [slots[start : start + size] for start in range(0, len(slots), size)]
-            label = None if bar else self.options.label
+            label = None if bar is not None else self.options.label
             with progress_bar(label, total, total - len(slots)) as own, closing(self.crew.run(batches)) as finished:
                 for run in finished:
                     self.reuse.folder.write(run, self.reuse.label)
@@ -103,7 +108,9 @@ def _joined(parts: Sequence[Run], seeds: int) -> Run:
         first,
         seeds=range(1, seeds + 1),
         scores=dict(scores),
-        diagnostics={test: replace(each, true_variance=_variance(used, test)) for test, each in first.diagnostics.items()},
+        diagnostics={
+            test: replace(each, true_variance=_variance(used, test)) for test, each in first.diagnostics.items()
+        },
         notes=list(dict.fromkeys(note for run, _ in used for note in run.notes)),
         seconds=sum(run.seconds * len(taken) / len(run.seeds) for run, taken in used),
         versions={name: ", ".join(found) for name, found in packages.items()},
@@ -127,7 +134,9 @@ def progress_bar(label: str | None, total: int, done: int = 0) -> Iterator[Any]:
         while not ended.wait(max(1, pause)):
             bar.refresh()
 
-    with tqdm(desc=label, total=total, initial=done, disable=label is None, bar_format=layout, mininterval=pause) as bar:
+    with tqdm(
+        desc=label, total=total, initial=done, disable=label is None, bar_format=layout, mininterval=pause
+    ) as bar:
         if label is not None:
             threading.Thread(target=keep_moving, daemon=True).start()
         try:

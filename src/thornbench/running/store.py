@@ -34,6 +34,18 @@ class Label:
     name: str
     format: int = FORMAT
 
+    def describe(self) -> str:
+        """Its settings, less the digests."""
+
+        def settings(part: dict[str, Any]) -> str:
+            plain = {
+                key: value for key, value in part.items() if value and not re.fullmatch("[0-9a-f]{20,}", str(value))
+            }
+            return " ".join([plain.pop("kind", ""), *(f"{key}={value}" for key, value in plain.items())])
+
+        parts = [settings(self.identity[key]) for key in ("experiment", "model", "data") if key in self.identity]
+        return f"{self.name or 'model'}: {', on '.join(parts)}"
+
 
 @dataclass(frozen=True)
 class Folder:
@@ -86,7 +98,9 @@ class Folder:
             for path in self.path.glob("draw-*.json.gz"):
                 with suppress(*_DAMAGE):
                     entry = _entry(path)
-                    return Label(entry["provenance"]["parameters"], entry["provenance"].get("name", ""), entry["format"])
+                    return Label(
+                        entry["provenance"]["parameters"], entry["provenance"].get("name", ""), entry["format"]
+                    )
         return None
 
     def set_aside(self) -> None:

@@ -76,7 +76,9 @@ class Training(Job):
             tasks, samples = [], []
             for draw, seeds in slots:
                 samples.append(sample := self._sample(streams := Streams(self.root_seed, draw)))
-                tasks.append(Task(sample.train, streams, len(seeds), seeds.start, sample.outcome or self.source.outcome))
+                tasks.append(
+                    Task(sample.train, streams, len(seeds), seeds.start, sample.outcome or self.source.outcome)
+                )
             return list(zip(tasks, samples, self.model.train(tasks), strict=True))
 
     def _sample(self, streams: Streams) -> Sample:

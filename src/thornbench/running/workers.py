@@ -18,6 +18,7 @@ from thornbench.running.job import Job, Slot, timed_runs
 from thornbench.running.parcel import Parcel
 
 MOST_JOBS = 1024
+CLUSTER_LANES = 16
 THREAD_CHUNK = 8  # compiled draws are so quick that handing them out singly keeps the threads waiting
 
 Batches = Sequence[Sequence[Slot]]
@@ -33,6 +34,11 @@ class Workers:
     def __post_init__(self) -> None:
         if type(self.jobs) is not int or not (self.jobs == -1 or 1 <= self.jobs <= MOST_JOBS):
             raise InputError(f"jobs should be from 1 to {MOST_JOBS}, or -1 for every core, not {self.jobs!r}.")
+
+    @property
+    def lanes(self) -> int:
+        """How many draws to have under way at once."""
+        return self.cores if self.client is None else CLUSTER_LANES
 
     @property
     def cores(self) -> int:

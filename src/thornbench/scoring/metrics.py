@@ -134,6 +134,11 @@ def metric_named(written: str) -> Metric:
     return Metric(None, name, bounds=(-math.inf, 0.0) if name.startswith("neg_") else bounds, is_scorer=True)
 
 
+def stored_as(metric: Metric) -> tuple[Metric, int]:
+    """The metric that is computed for this one, and the sign that turns it into this one."""
+    return SCORER_ALIASES.get(metric.name, (metric, 1)) if metric.formulas or metric.is_scorer else (metric, 1)
+
+
 def scorer_names() -> list[str]:
     from sklearn.metrics import get_scorer_names
 
@@ -164,10 +169,10 @@ def as_metric(value: Any) -> Metric | None:
 
 def require_fit(metric: Metric, outcome: Outcome) -> None:
     """Before training: whether this metric can be computed for this kind of outcome."""
-    if metric.fits(outcome):
+    if (computed := stored_as(metric)[0]).fits(outcome):
         return
     fitting = [name for name, each in METRICS.items() if each.fits(outcome)]
-    if metric.formulas:
+    if computed.formulas:
         raise InputError(
             f"The metric '{metric.name}' does not fit a {outcome.task} outcome. "
             f"Choose from {', '.join(fitting)}, or correct data.task."

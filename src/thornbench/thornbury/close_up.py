@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 
 from thornbench.core.counted import Counted
-from thornbench.core.records import SIDES, Array, Sample, Trained
-from thornbench.core.seeding import Purpose, Streams
-from thornbench.running.job import Job
+from thornbench.core.records import Array, Sample, Task, Trained
+from thornbench.core.runs import Run, Series
+from thornbench.core.seeding import Purpose
+from thornbench.running.training import Training
 from thornbench.scoring.metrics import accuracy
 from thornbench.thornbury.world import Thornbury
 from thornbench.verdicts import statistics
@@ -22,18 +23,14 @@ PATIENTS_AT_ONCE = 20_000
 
 
 @dataclass(frozen=True)
-class CloseUpJob(Job):
+class CloseUpJob(Training):
     large_sample: int = 0
 
-    @property
-    def modules(self) -> tuple[str, ...]:
-        return (*super().modules, "thornbury/close_up")
-
     def identity(self) -> dict[str, Any]:
-        return {**super().identity(), "large_sample": self.large_sample}
+        return {**super().identity(), "seeds": self.seeds, "large_sample": self.large_sample}
 
-    def score(self, streams: Streams, sample: Sample, models: Trained) -> dict[str, Any]:
-        world, generator = self.source, streams.generator(Purpose.EXTRA_TESTS)
+    def score(self, task: Task, sample: Sample, models: Trained) -> Run:
+        world, generator = self.source, task.streams.generator(Purpose.EXTRA_TESTS)
         assert isinstance(world, Thornbury)
 
         def on_fresh(count: int, side: str) -> list[float]:
@@ -44,22 +41,20 @@ class CloseUpJob(Job):
                 right += (size * accuracy(patients.outcomes, models.predict(patients.inputs))).round()
             return (right / count).tolist()
 
-        result = {}
-        for side in SIDES:
-            patients = getattr(sample, side)
-            result[side] = {
-                "own": accuracy(patients.outcomes, models.predict(patients.inputs)).tolist(),
-                "fresh": [on_fresh(len(patients.outcomes), side) for _ in range(FRESH_SAMPLES)],
-                "large": on_fresh(self.large_sample, side),
-            }
-        return result
+        scores = {}
+        for side, patients in sample.tests.items():
+            scores[Series("", side, "own")] = accuracy(patients.outcomes, models.predict(patients.inputs)).tolist()
+            for at in range(FRESH_SAMPLES):
+                scores[Series("", side, f"fresh {at}")] = on_fresh(len(patients.outcomes), side)
+            scores[Series("", side, "large")] = on_fresh(self.large_sample, side)
+        return Run(task.streams.draw, task.seed_numbers, scores)
 
 
 @dataclass(frozen=True)
 class CloseUp:
     """Everything here is in accuracy."""
 
-    stored: Sequence[dict[str, Any]]
+    stored: Sequence[Run]
 
     fresh_samples = FRESH_SAMPLES
 
@@ -68,12 +63,12 @@ class CloseUp:
         return len(self.stored)
 
     def values(self, side: str, name: str) -> Array:
-        return np.array([draw[side][name] for draw in self.stored])
+        return np.array([run.scores[Series("", side, name)] for run in self.stored])
 
     def correlations(self, replaced: str) -> Array:
         """Draws x fresh samples, with one side's sample replaced and the other's kept."""
         kept = self.values("shifted" if replaced == "held_out" else "held_out", "own")
-        fresh = self.values(replaced, "fresh")
+        fresh = np.stack([self.values(replaced, f"fresh {at}") for at in range(FRESH_SAMPLES)], axis=1)
         return np.array(
             [[statistics.correlation(new, own) for new in row] for row, own in zip(fresh, kept, strict=True)]
         )

@@ -1,5 +1,6 @@
 """The bench at scale, on the compiled engine and a root seed that nobody chose. Each run starts on first use."""
 
+from contextlib import closing
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -7,11 +8,15 @@ from typing import Any
 import pandas as pd
 
 from thornbench.core.errors import InputError
+from thornbench.core.runs import MODEL, Run
 from thornbench.models.mlp.model import MLP
-from thornbench.running.runner import Workers, complete
-from thornbench.study import LongRun, Study
+from thornbench.running.runner import Options, Runner
+from thornbench.running.training import Training
+from thornbench.running.workers import Workers
+from thornbench.study import Study
 from thornbench.sweeping import sweep
 from thornbench.thornbury.close_up import CloseUp, CloseUpJob
+from thornbench.thornbury.sizes import LongRun
 from thornbench.thornbury.world import Thornbury
 from thornbench.verdicts.results import Results
 
@@ -73,12 +78,13 @@ class LongRuns:
 
     @cached_property
     def close_up(self) -> CloseUp:
-        job = self.study.prepare().job
-        close = CloseUpJob(job.source, job.model, job.root_seed, job.seeds, large_sample=self.sizes.large_sample)
-        draws = range(1, self.sizes.close_up_draws + 1)
-        return CloseUp(
-            [entry["result"] for entry in complete(close, draws, self.study.store, Workers(ALL_CORES), "Close-up")]
-        )
+        job = CloseUpJob(**vars(self.study.prepare().jobs[MODEL]), large_sample=self.sizes.large_sample)
+        return CloseUp(self.stored(job, self.sizes.close_up_draws, "Close-up"))
+
+    def stored(self, job: Training, draws: int, label: str) -> list[Run]:
+        """The runs of a job that scores its models in some other way."""
+        with closing(Runner(job, self.study.store, Options(Workers(ALL_CORES), label))) as runner:
+            return runner.complete(range(1, draws + 1))
 
     def _run(self, label: str, settings: dict[str, Any]) -> Results:
         return self.study.changed(settings).run(jobs=ALL_CORES, progress=label)

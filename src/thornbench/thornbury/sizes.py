@@ -31,5 +31,3 @@ class LongRun(Schema):
         small = {"draws": 50, "control_draws": 10, "map_draws": 5, "close_up_draws": 5, "many_seeds": 40}
         small["large_sample"] = 20_000
         return self.model_copy(update={key: min(getattr(self, key), small[key]) for key in small if self.quick})
-
-

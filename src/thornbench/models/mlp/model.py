@@ -61,7 +61,9 @@ class MLP(Schedule, ModelKeys):
 
     def prepared(self, outcome: Outcome, key: str) -> Model:
         if self.engine == "compiled" and outcome.task != "binary":
-            raise InputError(f"{key}: the compiled engine is for binary outcomes. For {outcome.task}, set `engine: torch`.")
+            raise InputError(
+                f"{key}: the compiled engine is for binary outcomes. For {outcome.task}, set `engine: torch`."
+            )
         return self
 
     def describe(self) -> Text:

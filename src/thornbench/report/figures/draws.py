@@ -11,7 +11,7 @@ from matplotlib import ticker
 
 from thornbench.core.counted import Counted, Given, how_many, plural, say
 from thornbench.core.records import SIDES, Array
-from thornbench.report.figures.canvas import GREY, INK, Figure, Panel, series_colour, panel, plain_log_ticks
+from thornbench.report.figures.canvas import GREY, INK, Figure, Panel, panel, plain_log_ticks, series_colour
 from thornbench.verdicts import wording
 from thornbench.verdicts.findings import Finding
 from thornbench.verdicts.results import Results

@@ -5,6 +5,7 @@ from helpers import ROOT
 from hypothesis import settings
 
 sys.path.append(str(ROOT / "benchmarks"))
+pytest_plugins = ["books"]
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=50)
 settings.load_profile("seeded")
@@ -18,14 +19,14 @@ def in_scratch_folder(tmp_path, monkeypatch):
 
 @pytest.fixture
 def trained(monkeypatch):
-    """The numbers of the draws that this process trains, as it trains them."""
-    from thornbench.running.job import Job
+    """The numbers of the draws that this process stores, as it stores them."""
+    from thornbench.running.store import Folder
 
-    numbers, run = [], Job.run
+    numbers, write = [], Folder.write
 
-    def recording(job, draws):
-        numbers.extend(draws)
-        return run(job, draws)
+    def recording(folder, run, label):
+        numbers.append(run.draw)
+        write(folder, run, label)
 
-    monkeypatch.setattr(Job, "run", recording)
+    monkeypatch.setattr(Folder, "write", recording)
     return numbers

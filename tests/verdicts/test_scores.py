@@ -5,7 +5,7 @@ import pytest
 from helpers import ROOT
 
 import thornbench as tb
-from thornbench.verdicts.scores import to_csv
+from thornbench.core.files import to_csv
 
 V1 = ROOT / "tests/fixtures/v1"
 TEXT = (V1 / "scores.csv").read_text()

@@ -19,8 +19,8 @@ def register(commands: Any) -> None:
 
 
 def judge(options: Namespace) -> int:
+    from thornbench.data.scores.file import ScoresFile
     from thornbench.study import Study
-    from thornbench.verdicts.scores import ScoresFile
 
     study = Study.load(options.study) if options.study else Study()
     output.require_expectations(study, options)

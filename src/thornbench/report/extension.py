@@ -15,11 +15,11 @@ from filelock import FileLock, Timeout
 from thornbench.config.schema import Schema
 from thornbench.core import limits
 from thornbench.core.errors import INTERRUPTED, InputError, RunError, ThornbenchError
+from thornbench.data.scores.file import ScoresFile
 from thornbench.report import draw_pages, freshness, launch, markup, theme
 from thornbench.report.freshness import Stamp
 from thornbench.running import notebook_kernel as kernel
 from thornbench.verdicts.results import Results
-from thornbench.verdicts.scores import ScoresFile
 
 BEFORE_THE_TOC_IS_READ = 400
 

@@ -11,8 +11,8 @@ from typing import Any
 from thornbench.core.errors import InputError
 from thornbench.core.files import write_atomically
 from thornbench.core.fingerprint import PACKAGE, digest, file_digest
+from thornbench.data.scores.file import ScoresFile
 from thornbench.study import Study
-from thornbench.verdicts.scores import ScoresFile
 
 PACKAGES = ("jupyter-book", "sphinx-book-theme", "matplotlib", "seaborn", "scipy", "pandas")
 

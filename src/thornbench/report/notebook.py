@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 from thornbench.core.counted import Counted, Given, Part, Printable, table_html
 from thornbench.core.errors import InputError, suggestion
+from thornbench.data.scores.file import ScoresFile
 from thornbench.report.blocks import Block, notes
 from thornbench.report.figures import draws
 from thornbench.report.figures.canvas import Figure
 from thornbench.study import Study
 from thornbench.verdicts import wording
 from thornbench.verdicts.results import Results
-from thornbench.verdicts.scores import ScoresFile
 
 PARAMETERS = ("draw", "study_file", "settings")
 

@@ -6,9 +6,10 @@ from typing import Any
 
 from thornbench.config import studyfile
 from thornbench.core.counted import Given, Part, Text, how_many, join, say, table_html
-from thornbench.core.files import write_atomically
+from thornbench.core.files import to_csv, write_atomically
+from thornbench.data.scores.file import ScoresFile
 from thornbench.data.table import Table
-from thornbench.models.logistic import Logistic
+from thornbench.models.linear import Logistic
 from thornbench.models.mlp.model import MLP
 from thornbench.models.python_model import PythonModel
 from thornbench.report.blocks import Block
@@ -16,7 +17,6 @@ from thornbench.study import Study
 from thornbench.verdicts import wording
 from thornbench.verdicts.claims import FEWEST_DRAWS
 from thornbench.verdicts.results import Results
-from thornbench.verdicts.scores import ScoresFile, to_csv
 
 DOWNLOADS = {"scores.csv": "the scores", "verdicts.json": "the verdicts", "study.yml": "the study, as built"}
 

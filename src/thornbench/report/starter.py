@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from thornbench.core.errors import InputError
+from thornbench.core.files import to_csv
 from thornbench.report.launch import require_jupyter_book_1
 from thornbench.study import Study
-from thornbench.verdicts.scores import to_csv
 
 TEMPLATE = Path(__file__).parent / "template"
 # The main book's own files. A wheel carries them in shared/, and a checkout has them at its root.

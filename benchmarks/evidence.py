@@ -19,6 +19,7 @@ CLAIMS = {
     "selection_gain": tb.Claim(statistic="selection_gain", above=0),
     "gap": tb.Claim(statistic="gap", above=0),
     "advantage": tb.Claim(statistic="advantage", above=0),
+    "score": tb.Claim(statistic="score", above=0.5),
 }
 Findings = dict[str, tb.Finding]
 

@@ -7,9 +7,9 @@ from evidence import ROOT_SEED, Findings, findings, markdown, subset
 from intervals import on_scale
 
 import thornbench as tb
-from thornbench.verdicts.advice import MORE_SEEDS, draws_for_precision, draws_to_settle, narrowing_from_seeds
 from thornbench.verdicts.claims import verdict
 from thornbench.verdicts.estimates import Pooled
+from thornbench.verdicts.forecasts import MORE_SEEDS, draws_for_precision, draws_to_decide, narrowing_from_seeds
 
 PILOTS = (5, 20)
 
@@ -34,7 +34,7 @@ def settled(share: float, pilot: int, trials: int = 20_000) -> tuple[float, floa
     """
     generator = np.random.default_rng(ROOT_SEED)
     undecided = [held for held in range(pilot + 1) if verdict(held, pilot, 0.95) == "undecided"]
-    advice = {held: draws_to_settle(held, pilot, 0.95) for held in undecided}
+    advice = {held: draws_to_decide(held, pilot, 0.95) for held in undecided}
     ends = [
         (held + generator.binomial(advice[held] - pilot, share), advice[held])
         for held in generator.binomial(pilot, share, trials)

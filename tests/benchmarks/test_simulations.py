@@ -1,10 +1,13 @@
 """Small versions of the simulations behind docs/methods.md."""
 
+import designs
 import evidence
 import intervals
+import learners
 import numpy as np
 import planner
 import pytest
+import settling
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -58,3 +61,46 @@ def test_the_forecast_for_more_seeds_is_near_what_more_seeds_give():
     for many in evidence.findings(WORLD, 60, seeds=80).values():
         forecast = np.median(planner.narrowing_forecasts(many, 20))
         assert forecast == pytest.approx(planner.narrowing_found(many), abs=0.15)
+
+
+def test_each_designs_interval_covers_with_real_learners():
+    simulated = designs.with_fresh(designs.simulate("Friedman's function, RMSE", tables=30, draws=10, fresh_draws=150))
+    for design, (population, values) in simulated.items():
+        pairs = list(zip(population, values[:, :200], strict=True))
+        assert np.mean([designs.coverage(*pair, design.overlap_on("held_out")) for pair in pairs]) >= 0.9
+    population, values = simulated[learners.RESPLITS]
+    assert designs.coverage(population[0], values[0], overlap=0) < 0.8
+
+
+@pytest.mark.parametrize("claims", [1, 10])
+@pytest.mark.parametrize("noise", ["Normal", "Tied: rounded to whole SDs", "Tied: 80% are zero"])
+def test_looking_after_every_draw_settles_few_null_claims(noise, claims):
+    values = settling.NOISES[noise](np.random.default_rng(0), (600, claims, 60))
+    assert settling.wrong_rate(settling.ON_AVERAGE, values) <= 0.05
+    assert settling.unguarded_rate(settling.ON_AVERAGE, values[:, 0]) > 0.15
+
+
+@pytest.mark.parametrize("claims", [1, 10])
+def test_a_claim_true_on_exactly_its_share_is_seldom_settled(claims):
+    values = 0.95 - np.random.default_rng(0).random((400, claims, 150))
+    assert settling.wrong_rate(settling.EVERY_DRAW, values) <= 0.05
+
+
+@pytest.mark.parametrize(("effect", "median"), [(0.5, 36), (1, 12), (2, 7)])
+def test_the_draws_needed_on_average(effect, median):
+    sides, counts = settling.first_settlement(
+        settling.ON_AVERAGE, np.random.default_rng(0).normal(effect, 1, (500, 150))
+    )
+    assert (sides == 1).mean() > 0.99
+    assert np.median(counts) == pytest.approx(median, rel=0.15)
+
+
+@pytest.mark.parametrize("design", settling.TABLE_DESIGNS.values(), ids=settling.TABLE_DESIGNS)
+def test_resplits_of_many_tables_settle_the_population_and_not_the_table(design):
+    null, overlap = settling.one_feature_gains(design, 0.7, 400, 60)[:, None], design.overlap_on("held_out")
+    assert settling.wrong_rate(settling.ON_AVERAGE, null, overlap) <= 0.05
+    assert settling.wrong_rate(settling.ON_AVERAGE, null) > 0.2
+    sides, _ = settling.first_settlement(
+        settling.ON_AVERAGE, settling.one_feature_gains(design, 0.9, 50, 20), 1, overlap
+    )
+    assert (sides == 1).all()

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from thornbench.core.counted import Counted, Given, Tally, join, say
+from thornbench.core.counted import Bound, Counted, Given, Tally, join, say, style_for
 
 
 @given(value=st.floats(), draws=st.integers(2, 999), ends=st.sampled_from([(None, None), (-1.0, math.inf)]))
@@ -42,3 +42,24 @@ def test_wording(number, text):
 def test_html_carries_the_count_and_escapes_the_rest():
     assert Counted(0.5, 5).html().startswith('<span class="counted" data-draws="5">')
     assert join(["<a>", "", Given("<b>")]).html() == '&lt;a&gt; <span class="given">&lt;b&gt;</span>'
+
+
+def test_a_bound_is_rounded_outwards():
+    assert str(Bound(0.549, 5)) == "54% (5 draws)"
+    assert str(Bound(0.451, 5, is_lower=False)) == "46% (5 draws)"
+    assert str(Bound(0.57, 5)) == "57% (5 draws)"
+
+
+@pytest.mark.parametrize(
+    ("value", "spread", "text"),
+    [
+        (0.81234, 0.01, "0.8123"),
+        (0.9999123, 2e-5, "0.999912"),
+        (0.0000312, 1e-5, "0.000031"),
+        (3.12e-9, 1e-9, "3.12e-09"),
+        (57123.456, 900, "57,123"),
+        (0, 0, "0.0000"),
+    ],
+)
+def test_values_keep_the_digits_that_tell_them_apart(value, spread, text):
+    assert format(value, style_for(value, spread)) == text

@@ -1,11 +1,13 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from helpers import scores_frame, small_study, with_ratios
 
 import thornbench as tb
-from thornbench.verdicts.advice import draws_for_precision, draws_to_settle
 from thornbench.verdicts.claims import verdict
 from thornbench.verdicts.estimates import Pooled
+from thornbench.verdicts.forecasts import draws_for_precision, draws_to_decide
 
 
 def advice(ratios, **precision):
@@ -51,8 +53,8 @@ def test_seeds_help_only_against_seed_noise(between_draws, narrowing):
 
 def test_time_comes_from_the_stored_draws():
     results = small_study().run(5)
-    for entry, seconds in zip(results.entries, [900, 60, 60, 60, 60], strict=True):
-        entry["provenance"]["seconds"] = seconds
+    timed = [replace(run, seconds=450 if run.draw == 1 else 30) for run in results.entries]
+    results = replace(results, runs={"model": timed, "baseline": timed})
     plan = tb.plan(results, {"spread": 1.25})
     more = plan.claims["spread"].draws_for_precision - 5
     assert f"({more} more, about {more} minutes here)" in str(plan)
@@ -68,6 +70,6 @@ def test_bad_precision_is_refused(precision, message):
 @pytest.mark.parametrize("share", [0.7, 0.85, 0.9, 0.98, 0.995])
 @pytest.mark.parametrize(("held", "draws"), [(4, 5), (17, 20), (18, 20)])
 def test_the_advised_count_settles_a_claim_that_is_not_too_close(held, draws, share):
-    total = draws_to_settle(held, draws, 0.95)
+    total = draws_to_decide(held, draws, 0.95)
     tallies = held + np.random.default_rng(0).binomial(total - draws, share, 4000)
     assert np.mean([verdict(tally, total, 0.95) != "undecided" for tally in tallies]) >= 0.78

@@ -14,11 +14,19 @@ def strict_json(text):
 
 
 def test_json_contract():
-    found = strict_json(small_study(seeds=20).run(5).to_json())
+    found = strict_json(tb.judge(with_ratios([3, 5, 8, 13, 21], seeds=20)).to_json())
     assert (found["draws"], found["seeds"], found["independent"]) == (5, 20, True)
     spread = found["claims"]["spread"]
-    assert spread["verdict"] in ("survived", "died", "undecided")
-    assert spread["held"] == sum(value > 2 for value in spread["values"])
+    assert (spread["verdict"], spread["held"], spread["holds"], spread["settled"]) == (
+        "survived",
+        5,
+        "every_draw",
+        False,
+    )
+    assert spread["values"] == pytest.approx([3, 5, 8, 13, 21])
+    assert (found["claims"]["inversion"]["verdict"], found["claims"]["inversion"]["held"]) == ("died", 0)
+    assert [(level["test"], level["draws"]) for level in found["summary"]] == [("held_out", 5), ("shifted", 5)]
+    assert found["summary"][1]["value"] == pytest.approx(0.505)
     assert spread["draws"] == len(spread["values"]) == 5
     assert list(spread["typical"]) == ["value", "low", "high", "draws"]
     assert list(spread["next_draw"]) == ["low", "high", "draws"]
@@ -61,7 +69,7 @@ def test_unexpected_verdicts():
 
 def test_true_spread_averages_variances_before_the_root():
     results = small_study().run(6)
-    variances = [entry["result"]["shifted"]["true_variance"] for entry in results.entries]
+    variances = [run.diagnostics["shifted"].true_variance for run in results.entries]
     assert results.true_spread("shifted").value == pytest.approx(np.sqrt(np.mean(variances)))
     assert results.true_spread("shifted").draws == 6
     with pytest.raises(tb.InputError, match="fresh draws"):

@@ -25,14 +25,16 @@ def test_statistics_equal_scipys(seeds):
         "selection_gain": shifted[held_out == held_out.max()].mean() - shifted.mean(),
         "gap": held_out.mean() - shifted.mean(),
         "advantage": shifted.mean() - held_out.mean(),
+        "score": shifted.mean(),
     }
     assert {name: each(held_out, shifted) for name, each in STATISTICS.items()} == pytest.approx(expected, abs=1e-9)
 
 
-@pytest.mark.parametrize("statistic", STATISTICS.values(), ids=STATISTICS)
+@pytest.mark.parametrize("statistic", [name for name in STATISTICS if name != "score"])
 @given(seeds=SEEDS)
 def test_an_error_rate_tells_the_same_story_as_its_accuracy(statistic, seeds):
     held_out, shifted = np.transpose(seeds)
+    statistic = STATISTICS[statistic]
     as_errors = statistic(1 - held_out[::-1], 1 - shifted[::-1], higher_is_better=False)
     assert as_errors == pytest.approx(statistic(held_out, shifted), abs=1e-9, nan_ok=True)
 

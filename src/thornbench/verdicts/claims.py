@@ -16,6 +16,7 @@ from thornbench.verdicts.statistics import STATISTICS, Statistic, advantage
 
 Verdict = Literal["survived", "died", "undecided"]
 FEWEST_DRAWS = 5
+USUAL_SHARE = 0.95
 EACH = "each"
 
 MetricField = Annotated[InstanceOf[Metric], BeforeValidator(as_metric), PlainSerializer(lambda m: m.as_written())]
@@ -65,7 +66,7 @@ class Claim(Schema):
     above: Real | None = None
     below: Real | None = None
     metric: MetricField | None = None
-    required_share: Annotated[Real, Field(gt=0, le=1)] = 0.95
+    required_share: Annotated[Real, Field(gt=0, le=1)] = USUAL_SHARE
     found_on: Annotated[Whole, Field(ge=0)] | None = None
     expect: Annotated[Verdict, AnyCase] | None = None
     margin: Real | None = None
@@ -89,7 +90,8 @@ class Claim(Schema):
         statistic = self.statistic
         if self.beats is None and "statistic" not in self.model_fields_set:
             raise ValueError("statistic: is missing; add it, or name the model that this one `beats`")
-        if self.beats is not None and (statistic != advantage or self.against or self.below is not None):
+        conflicts = statistic != advantage or self.against not in (None, self.beats) or self.below is not None
+        if self.beats is not None and conflicts:
             raise ValueError("`beats` stands for a statistic, `against` and `above: 0`; remove it or them")
         if (self.above is None) == (self.below is None):
             raise ValueError("give exactly one of `above` and `below`")
@@ -97,6 +99,8 @@ class Claim(Schema):
             raise ValueError(f"`against` names the other model of `advantage`; {statistic.name} has none")
         if self.reference and (statistic.against_baseline or statistic.alone):
             raise ValueError(f"{statistic.name} uses one test set; write `test` in place of `reference`")
+        if self.on_average and not self.meant and self.required_share != USUAL_SHARE:
+            raise ValueError("this claim holds on average, which has no `required_share`; add `holds: every_draw`")
         if not 0 < statistic.scale.pooled(self.equivalence_margin) < math.inf:
             example = statistic.scale.margin
             raise ValueError(f"`margin` should be the size of an effect in this statistic, such as {example}")

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import combinations
+from itertools import combinations, islice
 from typing import Self
 
 import numpy as np
@@ -23,6 +23,7 @@ from thornbench.verdicts.levels import Level, rank
 from thornbench.verdicts.settling import RISK
 
 EXPERIMENT = "experiment"  # the key of a user's own experiment in `runs`
+MOST_PAIRS = 2000  # beyond this, each model is compared with the best alone
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -132,13 +133,21 @@ class Evidence:
 
         Stated claims take the whole risk of a wrong settlement, so beside them a pair is never settled.
         """
-        found, name = [], self.metric.name
+        name, risk = self.metric.name, 0.0 if self.stated else RISK / max(self.possible_pairs, 1)
+        found = []
         for test, models in self.ranking.items():
-            for better, worse in combinations(models, 2):
+            wanted = None if self.possible_pairs <= MOST_PAIRS else len(models) - 1  # the best model's come first
+            for better, worse in islice(combinations(models, 2), wanted):
                 label = f"{better} beats {worse}" + (f"/{test}" if len(self.tests) > 1 else "")
-                claim = Claim.model_validate({"model": better, "beats": worse, "test": test})
-                found.append(Target(label, claim, self.metric, Series(worse, test, name), Series(better, test, name)))
-        return [self._finding(target, 0.0 if self.stated else RISK / len(found)) for target in found]
+                claim = Claim(model=better, beats=worse, test=test)
+                target = Target(label, claim, self.metric, Series(worse, test, name), Series(better, test, name))
+                found.append(self._finding(target, risk))
+        return found
+
+    @cached_property
+    def possible_pairs(self) -> int:
+        """All of these share the risk, even when there are too many to list, since the scores chose the best model."""
+        return sum(math.comb(len(models), 2) for models in self.ranking.values())
 
     @property
     def tested(self) -> list[Finding]:

@@ -40,6 +40,10 @@ class Panel:
     rows: Sequence[Row]
     claim: Claim | None = None
 
+    @property
+    def height(self) -> float:
+        return min(len(self.rows), MOST_ROWS) * (0.5 if self.claim else 0.34)
+
 
 def plot(found: Evidence, part: str | None) -> Figure:
     makers = {"claims": _claims, "levels": _levels, "pairs": _pairs}
@@ -47,14 +51,13 @@ def plot(found: Evidence, part: str | None) -> Figure:
     panels = every[:MOST_PANELS]
     across = 1 if len(panels) < 4 else 2 if len(panels) < 13 else 3
     lines = [panels[at : at + across] for at in range(0, len(panels), across)]
-    heights = [0.95 + 0.36 * max(min(len(panel.rows), MOST_ROWS) for panel in line) for line in lines] or [1]
+    heights = [0.85 + max(panel.height for panel in line) for line in lines] or [1]
     figure = Figure(figsize=(6.5 if across == 1 else 4.6 * across, sum(heights) + 0.5), layout="constrained")
     grid = figure.add_gridspec(len(heights), across, height_ratios=heights)
     for at, panel in enumerate(panels):
         _draw(figure.add_subplot(grid[at]), panel)
-    key = (
-        f"{tables.heading(found)}. A small dot is one {'seed' if found.draws == 1 and not found.claims else found.unit}"
-    )
+    dot = found.unit if found.draws > 1 else f"{found.unit} of a claim, or one seed of a level"
+    key = f"{tables.heading(found)}. A small dot is one {dot}"
     cut = f" These are the first {MOST_PANELS} of {len(every):,} panels." if len(every) > MOST_PANELS else ""
     figure.supxlabel(f"{key}; a bar is a 95% interval.{cut}", fontsize=8)
     return figure
@@ -76,9 +79,10 @@ def _claims(found: Evidence, of_pairs: bool = False) -> list[Panel]:
     for finding in found.pairs if of_pairs else found.claims.values():
         claim = finding.claim
         axis = f"{claim.statistic.label} in {finding.metric.label} (shaded: {claim.direction} {claim.threshold:g})"
-        label = f"{_short(finding.name)}\n{tables.verdict(finding)}; {finding.tally}"
+        label = f"{_short(finding.name)}\n{tables.verdict(finding)}\nheld on {finding.tally}"
         row = Row(label, tables.estimate(finding), finding.values, VERDICT_COLOURS[finding.verdict])
-        title = f"Pairs on {wording.name_test(finding.second.test)}" if of_pairs else "Claims"
+        held = "on average" if claim.on_average else f"on every {found.unit}"
+        title = f"Pairs on {wording.name_test(finding.second.test)}" if of_pairs else f"Claimed {held}"
         groups.setdefault((title, axis), (claim, []))[1].append(row)
     return [Panel(title, axis, rows, claim) for (title, axis), (claim, rows) in groups.items()]
 

@@ -86,7 +86,7 @@ def leading_copies(draws: Iterable[Array]) -> int:
     for count, scores in enumerate(draws, 1):
         if first is None or not len(first):
             first = scores
-        elif len(scores) and not np.array_equal(scores, first):
+        elif len(scores) and (len(scores) != len(first) or (abs(scores - first) > 1e-13 * abs(first)).any()):
             return count - 1
     return count
 

@@ -14,7 +14,7 @@ from thornbench.verdicts.findings import Finding
 from thornbench.verdicts.levels import Level
 from thornbench.verdicts.settling import RISK
 
-MOST_PAIRS = 30  # beyond this, an overview compares each model with the best alone
+PAIRS_SHOWN = 30  # beyond this, an overview compares each model with the best alone
 
 
 @dataclass(frozen=True)
@@ -44,12 +44,18 @@ def tested(found: Evidence) -> Text:
     settled = sum(finding.settled for finding in findings)
     counts = {"settled": settled, "provisional": len(findings) - settled}
     wins = sum(finding.verdict != "undecided" for finding in findings)
+    exact = found.design.independent and not any(finding.claim.on_average for finding in findings)
+    promise = say(
+        " The chance that any is settled the wrong way is at most {}{}.",
+        Given(f"{RISK:.0%}"),
+        "" if exact else ", unless scores are very skewed",
+    )
     return say(
         "{} tested{}: {}.{}",
         how_many(len(findings), "claim"),
         "" if found.stated else say(", one for each pair of models, with {} shown", how_many(wins, "win")),
         join((say("{} {}", Given(count), word) for word, count in counts.items() if count), ", "),
-        say(" The chance that any is settled the wrong way is at most {}.", Given(f"{RISK:.0%}")) if settled else "",
+        promise if settled else "",
     )
 
 
@@ -64,6 +70,10 @@ def caveats(found: Evidence) -> list[str]:
         )
     if found.draws > 1 and found.copied:
         said.append(wording.IDENTICAL.format(plural(found.draws, unit)))
+    if len(found.pairs) < found.possible_pairs:
+        said.append(
+            f"Of {found.possible_pairs:,} pairs of models, only the best model's are judged. All share the risk."
+        )
     if failed := found.failed:
         whose = wording.listed([f"{model}: {count:,}" for model, count in failed.items()], 20)
         several = f" ({whose}). A pair of models uses the {unit}s that both have" if len(found.models) > 1 else ""
@@ -149,7 +159,7 @@ def ranks(found: Evidence) -> dict[tuple[str, str], tuple[int, float]]:
 
 def pairs(found: Evidence, every: bool = True) -> Sheet:
     """Unless `every` one is wanted, a long list is cut to the best model's."""
-    cut = not every and len(found.pairs) > MOST_PAIRS
+    cut = not every and len(found.pairs) > PAIRS_SHOWN
     rows: list[dict[str, Part]] = [
         {
             "Test set": Given(pair.second.test) if len(found.tests) > 1 else "",
@@ -162,7 +172,8 @@ def pairs(found: Evidence, every: bool = True) -> Sheet:
         for pair in found.pairs
         if not cut or pair.second.model == found.ranking[pair.second.test][0]
     ]
-    which = "The best model against each other (--json has every pair)" if cut else "Each pair of models"
+    whole = len(rows) == found.possible_pairs
+    which = "Each pair of models" if whole else "The best model against each of the others"
     return Sheet.of(say("{}, in {}", which, Given(found.metric.label)), rows)
 
 

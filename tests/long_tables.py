@@ -1,0 +1,38 @@
+"""Results made straight from a long table, with no file or training between."""
+
+import numpy as np
+import pandas as pd
+
+import thornbench as tb
+from thornbench.config.design import Fresh
+from thornbench.core.runs import COLUMNS
+from thornbench.scoring.metrics import as_metric
+from thornbench.verdicts.claims import metrics_in_use
+
+
+def long_table(scores, metric="accuracy"):
+    """From a mapping of model, or of (model, test), to a score or a list of seeds' scores for each draw."""
+    rows = [
+        (draw, seed, *((key, "held_out") if isinstance(key, str) else key), metric, float(score))
+        for key, draws in scores.items()
+        for draw, seeds in enumerate(draws, 1)
+        for seed, score in enumerate(np.atleast_1d(seeds), 1)
+    ]
+    return pd.DataFrame(rows, columns=COLUMNS)
+
+
+def judged(scores, metric="accuracy", design=None, **claims):
+    metric, claims = as_metric(metric), {name: tb.Claim(**fields) for name, fields in claims.items()}
+    return tb.Results(long_table(scores, metric.name), claims, metrics_in_use(claims, metric), design or Fresh())
+
+
+def noise(draws, sd=0.01, seed=0):
+    """Values whose mean is exactly zero and whose SD is exactly this."""
+    values = np.random.default_rng(seed).normal(size=draws)
+    return (values - values.mean()) / values.std(ddof=1) * sd
+
+
+def ahead_by(gain, draws=20, sd=0.01):
+    """Scores of two models, of which "a" leads "b" by this mean and SD."""
+    level = 0.6 + noise(draws, seed=1)
+    return {"a": level + gain + noise(draws, sd), "b": level}

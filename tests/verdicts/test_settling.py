@@ -1,0 +1,112 @@
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from long_tables import ahead_by, judged, noise
+from scipy import integrate, stats
+
+import thornbench as tb
+from thornbench.config.design import RandomSplits
+from thornbench.verdicts.claims import verdict
+from thornbench.verdicts.results import CheckError
+from thornbench.verdicts.settling import anytime_width, is_settled, share_evidence
+
+BEATS = {"model": "a", "beats": "b"}
+EVERY = BEATS | {"holds": "every_draw"}
+RESPLITS = RandomSplits(train=400, test=200)
+
+
+@pytest.mark.parametrize(("held", "draws", "share"), [(1, 5, 0.95), (88, 88, 0.95), (17, 20, 0.8), (0, 6, 0.5)])
+def test_the_evidence_is_the_mean_likelihood_ratio(held, draws, share):
+    def ratio(chance):
+        return stats.binom.pmf(held, draws, chance) / stats.binom.pmf(held, draws, share)
+
+    expected = integrate.quad(ratio, share, 1)[0] / (1 - share), integrate.quad(ratio, 0, share)[0] / share
+    assert np.exp(share_evidence(held, draws, share)) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("draws", [6, 20, 300])
+def test_the_anytime_interval_ends_where_the_t_martingale_reaches_the_bar(draws):
+    """Lai's mixture, as Wang and Ramdas write it (arXiv:2310.03722), with a prior precision of 1."""
+    values = noise(draws, 1) + anytime_width(np.array(draws), 0.05)
+    total, squares = values.sum(), values @ values
+    evidence = ((draws + 1) * squares / ((draws + 1) * squares - total**2)) ** (draws / 2) / np.sqrt(draws + 1)
+    assert evidence == pytest.approx(20)
+
+
+@given(failed=st.integers(0, 30), held=st.integers(0, 150), share=st.sampled_from([0.5, 0.8, 0.95, 1]))
+@settings(max_examples=40)
+def test_a_finding_agrees_with_the_rules_for_a_tally(failed, held, share):
+    gains = np.repeat([0.1, -0.1], [held, failed + 1]) + np.linspace(0, 0.01, held + failed + 1)
+    claim = {"statistic": "score", "above": 0.5, "holds": "every_draw", "required_share": share}
+    found = judged({"a": 0.5 + gains}, claim=claim).claims["claim"]
+    assert found.verdict == verdict(held, len(gains), share)
+    assert found.settled == is_settled(held, len(gains), share)
+    assert not (found.settled and found.verdict == "undecided")
+
+
+def test_a_false_claim_is_cheap_to_kill_and_a_true_one_dear_to_prove():
+    assert judged(ahead_by(-0.1, 200), wins=EVERY).settles_at() == 5
+    assert judged(ahead_by(0.1, 200), wins=EVERY).settles_at() == 105
+    assert judged(ahead_by(0.1, 200), wins=EVERY, again=EVERY).settles_at() == 121
+
+
+@pytest.mark.parametrize("claim", [BEATS, EVERY])
+def test_the_draw_on_which_it_was_found_does_not_count(claim):
+    assert judged(ahead_by(-0.3), wins=claim).settles_at() == 5
+    assert judged(ahead_by(-0.3), wins=claim | {"found_on": 1}).settles_at() == 6
+
+
+@given(gain=st.floats(-0.03, 0.03))
+@settings(max_examples=10)
+def test_settles_at_is_the_first_count_whose_own_results_are_settled(gain):
+    results = judged(ahead_by(gain, 14), wins=BEATS, always=EVERY)
+    settled = [count for count in range(1, 15) if results.only(range(1, count + 1)).settled]
+    assert results.settles_at() == min(settled, default=None)
+
+
+def test_a_steady_difference_must_outlast_a_run_of_luck():
+    level = np.arange(20) / 64
+    assert judged({"a": level + 0.25, "b": level}, wins=BEATS).settles_at() == 8
+
+
+@pytest.mark.parametrize("claim", [BEATS, EVERY])
+def test_resplits_cannot_settle_what_the_table_leaves_open(claim):
+    scores = ahead_by(0.008, 400)
+    fresh, resplit = (judged(scores, design=design, wins=claim) for design in (None, RESPLITS))
+    assert (fresh.settled, resplit.settled) == (True, False)
+    plan = tb.plan(resplit)
+    assert (plan.claims["wins"].needs_more_data, plan.claims["wins"].draws_until_settled) == (True, None)
+    assert "only more data" in str(plan)
+    assert judged(ahead_by(0.1, 400), design=RESPLITS, wins=claim).settled
+
+
+def test_the_pairs_of_a_ranking_share_the_risk():
+    scores = ahead_by(0.012, 16)
+    assert judged(scores).settled
+    many = judged(scores | {f"c{at}": 0.3 + noise(16, seed=at) for at in range(5)})
+    assert (many.pairs[0].name, many.pairs[0].verdict, many.pairs[0].settled) == ("a beats b", "survived", False)
+    assert many.to_dict()["claims_tested"] == 21
+    assert "21 claims tested" in str(many)
+
+
+def test_the_plan_for_an_unbroken_claim_is_exact():
+    assert tb.plan(judged(ahead_by(0.1, 5), wins=EVERY)).claims["wins"].draws_until_settled == 105
+
+
+def test_the_planned_draws_settle_a_claim_that_goes_on_as_it_began():
+    pilot = noise(10, 1) + 0.5
+    claim = {"statistic": "score", "above": 0}
+    total = tb.plan(judged({"a": pilot}, "slope", claim=claim)).claims["claim"].draws_until_settled
+    later = np.random.default_rng(0).normal(0.5, 1, (200, total - 10))
+    assert 0.7 < np.mean([judged({"a": [*pilot, *more]}, "slope", claim=claim).settled for more in later]) < 0.92
+
+
+def test_check():
+    judged(ahead_by(0.1, 5), wins=EVERY | {"expect": "survived"}).check()
+    with pytest.raises(CheckError, match="'wins' is provisional"):
+        judged(ahead_by(0.1, 5), wins=EVERY | {"expect": "survived"}).check(settled=True)
+    with pytest.raises(CheckError, match="`expect: died`, but its verdict is survived"):
+        judged(ahead_by(0.1), wins=BEATS | {"expect": "died"}).check()
+    with pytest.raises(tb.InputError, match="nothing to check"):
+        judged(ahead_by(0.1), wins=BEATS).check()

@@ -41,8 +41,10 @@ def open_text(path: Path, names: Collection[str], encoding: str) -> Opened:
     def candidate(separator: str) -> tuple[tuple[int, bool, int], str, list[str], int]:
         rows = [_first_row(top[start:], separator) for start in range(min(len(top), limits.TITLE_ROWS) + 1)]
         header, length = rows[start := header_place([row for row, _ in rows], names)]
+        below = _first_row([line for line in top[start + length :] if line.strip()], separator)[0]
+        is_title = separator == " " and len(header) > 1 and not 0 <= len(below) - len(header) <= 1
         splits = len(header) > 1 and separator != " "
-        return (matches(header, names), splits, len(header)), separator, header, start + length
+        return (0 if is_title else matches(header, names), splits, len(header)), separator, header, start + length
 
     _, separator, header, skipped = max(map(candidate, SEPARATORS), key=lambda found: found[0])
     while header and not header[-1].strip():

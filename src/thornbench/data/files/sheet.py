@@ -101,10 +101,11 @@ def matches(row: Iterable[object], names: Collection[str]) -> int:
 
 
 def header_place(rows: Sequence[Sequence[str]], names: Collection[str]) -> int:
-    """The first row with the most of these names. If none has any, the first that is too full to be a title."""
-    found = [matches(row, names) for row in rows]
+    """Of the rows with the most of these names, the first that is too full to be a title."""
+    found = np.array([matches(row, names) for row in rows] or [0])
     filled = np.array([sum(map(bool, map(str.strip, row))) for row in rows] or [0])
-    return int(np.argmax(found) if any(found) else np.argmax(filled > filled.max() / 2))
+    best = found == found.max()
+    return int(np.argmax(best & (filled > filled[best].max() / 2)))
 
 
 def require_size(rows: int, origin: str) -> None:

@@ -1,1 +1,1 @@
-"""Scores made elsewhere."""
+"""Runs made elsewhere, long or wide, read into the long table."""

@@ -1,17 +1,79 @@
-"""A file of scores."""
+"""The description of a file of scores: which columns mean what, and which rows count."""
 
-from typing import Literal
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, Field, model_validator
 
 from thornbench.config.schema import Schema, StudyPath
+from thornbench.data.table import Labels
+
+KEYS = ("draw", "seed", "model", "test", "metric")
+WIDE = {"tests": "test", "models": "model", "metrics": "metric"}
+
+
+def _own_names(value: Any) -> Any:
+    """Columns that are merely listed keep their own names."""
+    if isinstance(value, str):
+        return {value: value}
+    return value if value is None or isinstance(value, Mapping) else {str(name): name for name in value}
+
+
+Named = Annotated[dict[str, str], BeforeValidator(_own_names), Field(min_length=1)]
+
+
+class ScoreColumns(Schema):
+    """The file's column for each of the long table's. `tests`, `models` or `metrics` name one column for each."""
+
+    draw: Labels | None = None
+    seed: Labels | None = None
+    model: Labels | None = None
+    test: Labels | None = None
+    metric: Labels | None = None
+    score: str | None = None
+    tests: Named | None = None
+    models: Named | None = None
+    metrics: Named | None = None
+
+    @model_validator(mode="after")
+    def _one_shape(self) -> Self:
+        if len(given := [key for key in ("score", *WIDE) if getattr(self, key)]) > 1:
+            raise ValueError(f"`{given[0]}` and `{given[1]}` both say where the scores are; keep one")
+        for many, one in WIDE.items():
+            if getattr(self, many) and getattr(self, one):
+                raise ValueError(f"`{many}` gives a column for each {one}, so leave out `{one}`")
+        return self
+
+    @property
+    def names(self) -> list[str]:
+        keys = [name for key in KEYS for name in getattr(self, key) or ()]
+        return [*keys, *filter(None, [self.score]), *(self.tests or self.models or self.metrics or {}).values()]
 
 
 class ScoresFile(Schema):
-    """Scores made elsewhere, in place of data and a model."""
+    """Scores made elsewhere, in place of data and a model.
+
+    Args:
+        path: A text file, workbook, Parquet or JSON Lines file.
+        columns: The file's names for `draw`, `seed`, `model`, `test`, `metric` and `score`, where they differ.
+            For a wide file, `tests`, `models` or `metrics` lists the columns of scores, or maps names to them.
+        where: Keep only the rows in which each of these columns has this value, or one of these values.
+        encoding: Of a text file.
+        sheet: Of a workbook, if several have the columns.
+        decimal: The decimal mark, where the numbers do not show it.
+
+    Example:
+        >>> runs = tb.ScoresFile("runs.csv", columns={"draw": "fold", "models": ["a", "b"]}, where={"type": "binary"})
+        >>> runs.columns.models
+        {'a': 'a', 'b': 'b'}
+    """
 
     positional = ("path",)
 
     kind: Literal["scores"] = "scores"
     path: StudyPath
+    columns: ScoreColumns | None = None
+    where: dict[str, Labels] | None = None
     encoding: str = "utf-8"
     sheet: str | None = None
     decimal: Literal[".", ","] | None = None

@@ -72,7 +72,7 @@ def study_of(options: Namespace, path: Path) -> "Study":
     kept = {key: getattr(study, key) for key in ("title", "metric", "claims") if key in study.model_fields_set}
     if isinstance(keys.get("metric"), dict) and not options.metric and "metric" in kept:
         keys["metric"]["name"] = study.metric.name
-    if "design" not in keys and (design := study.design_of_scores()):
+    if "design" not in keys and (design := study._design_of_scores()):
         kept["resplit" if design.resplit else "design"] = design
     if file := study.scores_file:
         given = file.model_dump(exclude_defaults=True)

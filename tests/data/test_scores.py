@@ -270,5 +270,5 @@ def test_a_file_is_read_again_only_when_it_changes():
 
 def test_too_many_models_are_refused():
     models = np.arange(limits.PAIRS**0.5 * 2)
-    with pytest.raises(tb.InputError, match="pairs of models.*over the limit"):
+    with pytest.raises(tb.InputError, match=r"pairs of models.*over the limit"):
         tb.judge({"draw": 1, "model": models, "score": 0.5})

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow.compute as pc
 
 from thornbench.core.errors import InputError
 from thornbench.core.records import Array
@@ -39,9 +40,7 @@ def rows_of(table: Opened, layout: Layout, where: Mapping[str, Sequence[str]]) -
     states = [name for name in table.header if header_key(name) in ("state", "status")][:1]
     names = [name for columns in layout.keys.values() for name in columns]
     sheet = table.select([*names, *wanted, *states], extra=[0])
-    keep, notes = np.ones(len(sheet.lines), bool), []
-    for name in names:  # files that were joined repeat their header
-        keep &= np.asarray(sheet.columns[name].to_numpy(zero_copy_only=False) != name) | (len(names) < 2)
+    keep, notes = ~_repeats_header(table), []
     for name, values in wanted.items():
         keep[keep] = _where(sheet.only(keep), name, values)
     if (summary := keep & _summaries(sheet, layout, table.header[0])).any():
@@ -62,6 +61,14 @@ def rows_of(table: Opened, layout: Layout, where: Mapping[str, Sequence[str]]) -
     if states and cells.matching(sheet.columns[states[0]], f"{_FINISHED}|{_UNFINISHED}").all():
         unfinished = cells.matching(sheet.columns[states[0]], _UNFINISHED)
     return Rows(keep, frame, unfinished, labels.get("draw", {}), notes)
+
+
+def _repeats_header(table: Opened) -> Array:
+    """As files do that were joined end to end."""
+    named = [place for place, name in enumerate(table.header) if name not in ("", "index")][:8]
+    columns, _ = table.fetch(named)
+    same = [pc.equal(pc.utf8_trim(text, "\ufeff\r "), table.header[n]) for n, text in zip(named, columns, strict=True)]
+    return np.all(list(map(np.asarray, same)), axis=0)
 
 
 def _where(sheet: Sheet, name: str, values: Sequence[str]) -> Array:
@@ -90,7 +97,7 @@ def _summaries(sheet: Sheet, layout: Layout, first: str) -> Array:
         # Under runs that are all numbered, a few rows with a word for a name, in whatever language.
         numbered, named = cells.matching(text, r".*\d.*") & ~found, cells.matching(text, r"\D*\pL\D*")
         below = np.arange(len(found)) > np.flatnonzero(numbered).max(initial=-1)
-        if numbered.sum() >= 3 * max((named & below).sum(), 1) and not (named & ~below & ~found).any():
+        if numbered.sum() >= 3 * max((named & below & ~found).sum(), 1) and not (named & ~below & ~found).any():
             found |= named & ~cells.is_missing(text)
     for text in others:
         found |= np.any([cells.is_missing(each) for each in counters], axis=0) & cells.matching(text, _SUMMARY)

@@ -15,7 +15,7 @@ from thornbench.scoring.metrics import ANY, Metric
 
 _FAILED = r"(?i)[-+]?inf(inity)?|fail(ed)?|error|crashed|diverged|timeout|oom|-+|\x{2013}|\x{2014}"
 ROUNDING = 1e-6
-OWN_METRIC = "--metric NAME with --higher-is-better or --lower-is-better"
+OWN_METRIC = "--metric NAME, and for one of your own --higher-is-better or --lower-is-better"
 
 
 def scores_in(sheet: Sheet, column: str, metric: Metric, decimal: str | None) -> Array:
@@ -39,10 +39,12 @@ def _out_of_range(wrong: Array, metric: Metric) -> str:
     )
     problem = f"{wrong[0]:g} is outside the range of {metric.name}, which is {allowed}."
     if low == 0 and wrong[0] < 0:
-        negated = "Is it negated, like scikit-learn's neg_log_loss? Then remove the sign, or name that scorer"
-        return f"{problem} It cannot be negative. {negated} with --metric."
+        negated = (
+            "If it is negated, like scikit-learn's neg_log_loss, remove the sign or name that scorer as the metric."
+        )
+        return f"{metric.name} cannot be negative, and here it is {wrong[0]:g}. {negated}"
     percent = " If these are in percent, write them as fractions." if high == 1 and wrong.max() <= 100 else ""
-    return f"{problem}{percent} If they are in another metric, name it: --metric rmse, or {OWN_METRIC}."
+    return f"{problem}{percent} If they are in another metric, say so with {OWN_METRIC}."
 
 
 def refuse_mixed_units(table: pd.DataFrame, metric: Metric, origin: str) -> None:

@@ -5,23 +5,27 @@ will not keep several running sums in registers. Explicit lanes do both; LLVM ma
 vector unit the machine has. Indices are flat and unchecked: callers pad their buffers.
 """
 
+import math
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import extending, types
 from numba.core import cgutils
 from numba.extending import models, overload, register_model
 
+from thornbench.core.records import Array
+from thornbench.models.mlp.compiling import inlined
+
 WIDTH = 16
-COLUMNS = 4  # `transpose_rows` moves this many columns at once
+TILE = 128  # the examples that a kernel takes at a time, so that their activations stay in the cache
 
 intrinsic: Any = extending.intrinsic  # its type hints count the first argument, which Numba supplies
 
-_INT = ir.IntType(32)
-_VECTOR = ir.VectorType(ir.FloatType(), WIDTH)
-_ROW = ir.VectorType(ir.FloatType(), COLUMNS)
+INT = ir.IntType(32)
+VECTOR = ir.VectorType(ir.FloatType(), WIDTH)
 
 
 class _LanesType(types.Type):
@@ -29,44 +33,59 @@ class _LanesType(types.Type):
         super().__init__(name="Lanes")
 
 
-_LANES = _LanesType()
+LANES = _LanesType()
 
 
 @register_model(_LanesType)
 class _LanesModel(models.PrimitiveModel):
     def __init__(self, manager: Any, front_end_type: Any) -> None:
-        super().__init__(manager, front_end_type, _VECTOR)
+        super().__init__(manager, front_end_type, VECTOR)
 
 
-def _pick(builder: Any, first: Any, second: Any, lanes: Any) -> Any:
-    return builder.shuffle_vector(first, second, ir.Constant(ir.VectorType(_INT, len(lanes)), list(lanes)))
+@extending.register_jitable(inline="always")
+def round_up(size: int, multiple: int) -> int:
+    return (size + multiple - 1) // multiple * multiple
 
 
-def _widen(context: Any, builder: Any, value: Any, kind: Any) -> Any:
-    """Lanes as they are, or a number repeated in every lane."""
-    if kind == _LANES:
-        return value
-    number = context.cast(builder, value, kind, types.float32)
-    single = builder.insert_element(ir.Constant(_VECTOR, ir.Undefined), number, _INT(0))
-    return _pick(builder, single, single, [0] * WIDTH)
+def zeros(*shape: int) -> Array:
+    """Zeros that start on a cache line: a load that straddles two costs double."""
+    size = math.prod(shape)
+    block = np.zeros(size + WIDTH, np.float32)
+    return block[-(block.ctypes.data // 4) % WIDTH :][:size].reshape(shape)
 
 
-def _address(context: Any, builder: Any, kind: Any, array: Any, index: Any, target: Any) -> Any:
+def pick(builder: Any, first: Any, second: Any, lanes: Sequence[int]) -> Any:
+    return builder.shuffle_vector(first, second, ir.Constant(ir.VectorType(INT, len(lanes)), list(lanes)))
+
+
+def spread(builder: Any, number: Any) -> Any:
+    single = builder.insert_element(ir.Constant(VECTOR, ir.Undefined), number, INT(0))
+    return pick(builder, single, single, [0] * WIDTH)
+
+
+def pointer(context: Any, builder: Any, kind: Any, array: Any, index: Any, target: Any = VECTOR) -> Any:
     data = context.make_array(kind)(context, builder, array).data
     return builder.bitcast(builder.gep(data, [index]), target.as_pointer())
 
 
-def _call(builder: Any, name: str, *values: Any) -> Any:
-    kind = ir.FunctionType(_VECTOR, [_VECTOR] * len(values))
-    function = cgutils.get_or_insert_function(builder.module, kind, f"llvm.{name}.v{WIDTH}f32")
+def call(builder: Any, name: str, *values: Any) -> Any:
+    vector = values[0].type
+    kind = ir.FunctionType(vector, [vector] * len(values))
+    function = cgutils.get_or_insert_function(builder.module, kind, f"llvm.{name}.v{vector.count}f32")
     return builder.call(function, values)
 
 
 def _lanewise(emit: Callable[..., Any], *kinds: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return emit(builder, *(_widen(context, builder, *pair) for pair in zip(values, kinds, strict=True)))
+    """An operation on lanes, or on numbers, which are repeated in every lane."""
 
-    return _LANES(*kinds), generate
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        widened = (
+            value if kind == LANES else spread(builder, context.cast(builder, value, kind, types.float32))
+            for value, kind in zip(values, kinds, strict=True)
+        )
+        return emit(builder, *widened)
+
+    return LANES(*kinds), generate
 
 
 @intrinsic
@@ -77,12 +96,12 @@ def repeat(_: Any, number: Any) -> Any:
 @intrinsic
 def fma(_: Any, a: Any, b: Any, c: Any) -> Any:
     """a * b + c in one step."""
-    return _lanewise(lambda builder, *values: _call(builder, "fmuladd", *values), a, b, c)
+    return _lanewise(lambda builder, *values: call(builder, "fmuladd", *values), a, b, c)
 
 
 @intrinsic
 def sqrt(_: Any, a: Any) -> Any:
-    return _lanewise(lambda builder, value: _call(builder, "sqrt", value), a)
+    return _lanewise(lambda builder, value: call(builder, "sqrt", value), a)
 
 
 @intrinsic
@@ -103,7 +122,7 @@ def _define_operator(symbol: Any, instruction: str) -> None:
 
     @overload(symbol, strict=False)
     def implement(a: Any, b: Any) -> Any:
-        return (lambda a, b: apply(a, b)) if _LANES in (a, b) else None
+        return (lambda a, b: apply(a, b)) if LANES in (a, b) else None
 
 
 _define_operator(operator.add, "fadd")
@@ -112,90 +131,37 @@ _define_operator(operator.mul, "fmul")
 _define_operator(operator.truediv, "fdiv")
 
 
-def _fold(builder: Any, value: Any, lanes: int) -> Any:
-    """Add the upper half to the lower until so many lanes are left."""
-    while (size := value.type.count) > lanes:
-        halves = range(size // 2), range(size // 2, size)
-        value = builder.fadd(*(_pick(builder, value, value, half) for half in halves))
-    return value
-
-
-@intrinsic
-def total(_: Any, a: Any) -> Any:
-    """The sum of the lanes, always added in the same order."""
-
-    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return builder.extract_element(_fold(builder, values[0], 1), _INT(0))
-
-    return types.float32(a), generate
-
-
-@intrinsic
-def add_totals(_: Any, array: Any, index: Any, factor: Any, a: Any, b: Any, c: Any, d: Any) -> Any:
-    """Add `factor` times the four totals to array[index:index + 4], in far fewer steps than one by one."""
-
-    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        def add(left: Any, right: Any, first: Any, second: Any) -> Any:
-            return builder.fadd(_pick(builder, left, right, first), _pick(builder, left, right, second))
-
-        neighbours = (0, 2, 8, 10, 4, 6, 12, 14), (1, 3, 9, 11, 5, 7, 13, 15)
-        a, b, c, d = (_fold(builder, value, 8) for value in values[3:])
-        totals = _fold(builder, add(add(a, b, *neighbours), add(c, d, *neighbours), *neighbours), COLUMNS)
-        factors = _widen(context, builder, values[2], factor)
-        scaled = builder.fmul(totals, _pick(builder, factors, factors, range(COLUMNS)))
-        address = _address(context, builder, array, values[0], values[1], _ROW)
-        builder.store(builder.fadd(builder.load(address, align=4), scaled), address, align=4)
-
-    return types.void(array, types.intp, factor, a, b, c, d), generate
+@inlined
+def tanh(x: Any) -> Any:
+    """A minimax rational fit on ±7, within 2e-6 of tanh everywhere."""
+    x = clamp(x, -7.0, 7.0)
+    s = x * x
+    above = fma(fma(fma(0.0276077658, s, 15.9956841), s, 864.223713), s, 7024.94093)
+    below = fma(fma(s + 148.031001, s, 3205.77646), s, 7024.97123)
+    return x * above / below
 
 
 @intrinsic
 def load(_: Any, array: Any, index: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return builder.load(_address(context, builder, array, values[0], values[1], _VECTOR), align=4)
+        return builder.load(pointer(context, builder, array, *values), align=4)
 
-    return _LANES(array, types.intp), generate
+    return LANES(array, types.intp), generate
+
+
+@intrinsic
+def load_one(_: Any, array: Any, index: Any) -> Any:
+    """One number, in every lane."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return spread(builder, builder.load(pointer(context, builder, array, values[0], values[1], ir.FloatType())))
+
+    return LANES(array, types.intp), generate
 
 
 @intrinsic
 def store(_: Any, array: Any, index: Any, a: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        builder.store(values[2], _address(context, builder, array, values[0], values[1], _VECTOR), align=4)
+        builder.store(values[2], pointer(context, builder, array, *values[:2]), align=4)
 
     return types.void(array, types.intp, a), generate
-
-
-@intrinsic
-def transpose_rows(_: Any, matrix: Any, row_length: Any, column: Any, order: Any, start: Any) -> Any:
-    """COLUMNS neighbouring columns of the rows order[start:start + WIDTH], one set of lanes a column."""
-    result = types.UniTuple(_LANES, COLUMNS)
-
-    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        cells, length, first_column, rows, first = values
-
-        def fetch(lane: int) -> Any:
-            place = builder.add(first, first.type(lane))
-            row = builder.zext(builder.load(_address(context, builder, order, rows, place, _INT)), first.type)
-            cell = builder.add(builder.mul(row, length), first_column)
-            return builder.load(_address(context, builder, matrix, cells, cell, _ROW), align=4)
-
-        def join(parts: list[Any]) -> Any:
-            if len(parts) == 1:
-                return parts[0]
-            left, right = join(parts[: len(parts) // 2]), join(parts[len(parts) // 2 :])
-            return _pick(builder, left, right, range(2 * left.type.count))
-
-        def interleave(left: Any, right: Any, pattern: tuple[int, ...]) -> Any:
-            # Within each group of four lanes, which is what processors shuffle cheaply.
-            lanes = [group + p % 4 + WIDTH * (p // 4) for group in range(0, WIDTH, 4) for p in pattern]
-            return _pick(builder, left, right, lanes)
-
-        a, b, c, d = (join([fetch(lane) for lane in range(k, WIDTH, 4)]) for k in range(4))
-        columns = [
-            interleave(interleave(a, b, pairs), interleave(c, d, pairs), halves)
-            for pairs in [(0, 4, 1, 5), (2, 6, 3, 7)]
-            for halves in [(0, 1, 4, 5), (2, 3, 6, 7)]
-        ]
-        return context.make_tuple(builder, result, columns)
-
-    return result(matrix, types.intp, types.intp, order, types.intp), generate

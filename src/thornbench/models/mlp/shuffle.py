@@ -1,12 +1,13 @@
 """The order of examples, shared by every engine."""
 
 import numpy as np
-from numba import njit, uint64
+from numba import uint64
 
 from thornbench.core.records import Array
+from thornbench.models.mlp.compiling import compiled
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def shuffle(order: Array, state: Array) -> None:
     """Fisher-Yates in place, driven by SplitMix64. `state` holds one uint64 and is advanced."""
     # Three loops, because the compiler vectorises the first two only when they stand alone.

@@ -212,18 +212,8 @@ class Evidence:
     def _finding(self, target: Target, risk: float) -> Finding:
         name, claim, metric, first, second = target
         pairs = self.grid.pairs(first, second, by_seed=not claim.statistic.of_means)
-        return Finding(
-            name,
-            claim,
-            metric,
-            self.grid.draw_numbers,
-            pairs,
-            self.design,
-            first,
-            second,
-            risk,
-            self._alike[metric.name],
-        )
+        numbers, alike = self.grid.draw_numbers, self._alike[metric.name]
+        return Finding(name, claim, metric, numbers, pairs, self.design, first, second, risk, alike, self.draw_labels)
 
     @cached_property
     def _alike(self) -> dict[str, int]:

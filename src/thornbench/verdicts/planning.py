@@ -74,11 +74,13 @@ def advise(finding: Finding, precision: float | None = None) -> Advice:
 
 
 def _usual_precision(finding: Finding) -> float | None:
-    """In units that we do not know, about half of the present half-width."""
+    """In units that we do not know, about half of the present half-width, which only fresh draws can reach."""
     if finding.units_are_known:
         return finding.claim.statistic.scale.precision
     pooled = finding.pooled
-    return float(f"{(pooled.typical()[1] - pooled.mean) / 2:.1g}") if pooled and pooled.sd else None
+    return (
+        float(f"{(pooled.typical()[1] - pooled.mean) / 2:.1g}") if pooled and pooled.sd and not pooled.overlap else None
+    )
 
 
 def _duration(seconds: float) -> str:
@@ -143,7 +145,8 @@ class Plan(Printable):
     def _deciding(self, finding: Finding, advice: Advice) -> Text:
         cost = self._cost(advice.draws_to_settle)
         if not advice.draws_to_settle:
-            return cost
+            could_die = finding.claim.on_average and finding.claim.margin is None
+            return say("{}{}", cost, ". If there is no difference, a `margin` would let the claim die" * could_die)
         edges = (Given(f"{share:.0%}") for share in forecasts.too_close_to_call(finding.claim.required_share))
         by_share = finding.draws >= FEWEST_DRAWS and not finding.claim.on_average
         close = say("its true share is between {} and {}", *edges) if by_share else "it is closer than it looks"

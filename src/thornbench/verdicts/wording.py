@@ -1,7 +1,7 @@
 """Sentences about a finding. They are generated from it, so they stay true when it changes."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from thornbench.core.counted import Counted, Given, Part, Text, how_many, join, say
 from thornbench.core.runs import BASELINE, HELD_OUT, MODEL, SHIFTED
@@ -20,8 +20,10 @@ def listed(names: Sequence[object], most: int = 8) -> str:
     return ", ".join(map(str, names[:most])) + (f" and {len(names) - most:,} more" if len(names) > most else "")
 
 
-def name_draws(draws: Sequence[int], unit: str) -> Given:
-    return Given(f"{unit}{'s' if len(draws) > 1 else ''} {listed(draws)}")
+def name_draws(draws: Sequence[int], unit: str, labels: Mapping[int, str] | None = None) -> Given:
+    """By the names that a file gave them, if it did."""
+    names = [f"'{labels[draw]}'" if labels and draw in labels else draw for draw in draws]
+    return Given(f"{unit}{'s' if len(draws) > 1 else ''} {listed(names)}")
 
 
 def name_test(test: str) -> str:
@@ -39,7 +41,8 @@ def measure(finding: Finding) -> Given:
     """What is measured. The model and the test sets are named unless they are the defaults."""
     statistic, first, second = finding.claim.statistic, finding.first, finding.second
     whose = "" if second.model == MODEL else f" of {second.model}"
-    where = f" on {name_test(second.test)}"
+    the_only_test = finding.claim.test is None and second.test == HELD_OUT
+    where = "" if the_only_test else f" on {name_test(second.test)}"
     if statistic.alone:
         return Given(f"mean {finding.metric.label}{whose}{where}")
     if statistic.against_baseline:
@@ -98,7 +101,7 @@ def evidence(finding: Finding) -> Text:
         return _on_average(finding)
     if finding.verdict == "survived" or finding.worst_draw is None:
         return say("With 95% confidence, its true share of {}s is above {}.", unit, finding.share_at_least)
-    worst = name_draws([finding.worst_draw], unit), finding.value_on(finding.worst_draw)
+    worst = name_draws([finding.worst_draw], unit, finding.labels), finding.value_on(finding.worst_draw)
     if finding.verdict == "died":
         return say("The worst of the failures: {} gave {}.", *worst)
     return say("We cannot tell yet. It fails too often to survive and too seldom to die: {} gave {}.", *worst)
@@ -151,7 +154,7 @@ def typical(finding: Finding) -> Text:
         return say("not estimated") if obstacle(finding) else say("too few {}s to estimate", finding.unit)
     if finding.selected_draw is None:
         return say("{}", finding.typical)
-    found = name_draws([finding.selected_draw], finding.unit)
+    found = name_draws([finding.selected_draw], finding.unit, finding.labels)
     held = finding.holds[finding.draw_numbers == finding.selected_draw].any()
     why = "where it was found" if held else "which the study sets aside"
     return say("{}, leaving out {}, {}", finding.typical, found, why)
@@ -214,7 +217,7 @@ def left_out(finding: Finding) -> Text:
         "Infinite on the pooling scale on {} ({}): tallied, but left out of the estimates.": finding.unpoolable_draws,
     }
     return join(
-        say(reason, how_many(len(draws), finding.unit), name_draws(draws, finding.unit))
+        say(reason, how_many(len(draws), finding.unit), name_draws(draws, finding.unit, finding.labels))
         for reason, draws in reasons.items()
         if draws
     )

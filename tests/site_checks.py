@@ -7,10 +7,11 @@ from urllib.parse import unquote, urlsplit
 
 from bs4 import BeautifulSoup
 
-COUNT = r"(\d[\d,]*) (?:draw|resplit)s?"
+UNIT = "(?:draw|resplit|fold)"
+COUNT = rf"(\d[\d,]*) (?:{UNIT}|test set)s?"
 # Parameters and users' words, code as typed, and the API's docstrings.
 NOT_RESULTS = ".given, code, .cell_input, .highlight-text, dl.py"
-LABELS = r"(?i)\b(?:draw|resplit) \d+\b(?![.,]\d)|\b95%(?= (?:interval|confidence|Clopper))"
+LABELS = rf"(?i)\b{UNIT} \d+\b(?![.,]\d)|\b95%(?= (?:interval|confidence|Clopper))"
 
 
 def pages(site):
@@ -32,27 +33,29 @@ def verdicts(site):
 
 
 def uncounted(site):
-    """Every number in an article that is neither a result with its count nor marked as given."""
+    articles = {name: page.select_one("article.bd-article") for name, page in pages(site).items()}
+    prose = {name: body for name, body in articles.items() if body and name != "genindex.html"}
+    return [fault for name, body in prose.items() for fault in uncounted_in(name, body)]
+
+
+def uncounted_in(name, body):
+    """Every number that is neither a result with its count nor marked as given."""
     faults = []
-    for name, page in pages(site).items():
-        body = page.select_one("article.bd-article")
-        if body is None or name == "genindex.html":
-            continue
-        for span in body.select(".counted, .tally"):
-            pattern = rf"\S \({COUNT}\)$" if "counted" in span["class"] else rf"\d of {COUNT}$"
-            count = re.search(pattern, span.get_text())
-            if not count or count[1].replace(",", "") != span["data-draws"] or "nan" in span.get_text():
-                faults.append(f"{name}: wrong count in '{span.get_text()}'")
-        for image in body.select("img"):
-            if not re.search(rf"(?i){COUNT}|(?:draw|resplit) \d+(?:, one)? of \d+", image.get("alt", "")):
-                faults.append(f"{name}: a figure's alt text has no count: '{image.get('alt')}'")
-        for caption in body.select("figcaption"):
-            if not re.search(COUNT, caption.get_text()):
-                faults.append(f"{name}: a caption has no count")
-        for node in body.select(f".counted, .tally, {NOT_RESULTS}"):
-            node.extract()
-        text = re.sub(LABELS, "", body.get_text(" "))
-        faults += [f"{name}: bare number in '{' '.join(m.split())}'" for m in re.findall(r".{0,30}\d.{0,30}", text)]
+    for span in body.select(".counted, .tally"):
+        pattern = rf"\S \({COUNT}\)$" if "counted" in span["class"] else rf"\d of {COUNT}$"
+        count = re.search(pattern, span.get_text())
+        if not count or count[1].replace(",", "") != span["data-draws"] or "nan" in span.get_text():
+            faults.append(f"{name}: wrong count in '{span.get_text()}'")
+    for image in body.select("img"):
+        if not re.search(rf"(?i){COUNT}|{UNIT} \d+(?:, one)? of \d+", image.get("alt", "")):
+            faults.append(f"{name}: a figure's alt text has no count: '{image.get('alt')}'")
+    for caption in body.select("figcaption"):
+        if not re.search(COUNT, caption.get_text()):
+            faults.append(f"{name}: a caption has no count")
+    for node in body.select(f".counted, .tally, {NOT_RESULTS}"):
+        node.extract()
+    text = re.sub(LABELS, "", body.get_text(" "))
+    faults += [f"{name}: bare number in '{' '.join(m.split())}'" for m in re.findall(r".{0,30}\d.{0,30}", text)]
     return faults
 
 

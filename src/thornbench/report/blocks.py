@@ -1,17 +1,17 @@
-"""Cards, tables and paragraphs for any study. The main book and a user's own are made of the same ones."""
+"""Tables and paragraphs for any study. The main book and a user's own are made of the same ones."""
 
 import base64
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from html import escape
 
 from thornbench.core.counted import Given, Part, Printable, Text, how_many, join, say, table_html, to_html
-from thornbench.report.figures.canvas import VERDICT_COLOURS
-from thornbench.report.figures.draws import every_draw
-from thornbench.verdicts import wording
+from thornbench.core.privacy import MASKED
+from thornbench.report.published import Published
+from thornbench.verdicts import formats, tables, wording
 from thornbench.verdicts.findings import Finding
-from thornbench.verdicts.results import Results
 
+CLAIMS_A_TABLE = 3  # more do not fit a page
 _COUNT_WORDS = ("no", "one", "two", "three", "four", "five")
 
 
@@ -24,6 +24,9 @@ class Block(Printable):
     def __str__(self) -> str:
         return self.markup
 
+    def __bool__(self) -> bool:
+        return bool(self.markup)
+
     def html(self) -> str:
         return self.markup
 
@@ -32,19 +35,36 @@ def paragraph(part: Part, css_class: str = "") -> str:
     return f'<p class="{css_class}">{to_html(part)}</p>' if part else ""
 
 
+def link(address: str, words: Part) -> Block:
+    """`address` is from the root of the site. The theme makes it relative to the page."""
+    return Block(f'<a href="site:{escape(address)}">{to_html(words)}</a>')
+
+
 def download(name: str, content: str | bytes, what: Part) -> Block:
     """A link to a file, which the site keeps as downloads/NAME."""
     data = base64.b64encode(content.encode() if isinstance(content, str) else content).decode()
-    link = f'<a download="{escape(name)}" href="data:;base64,{data}">{Given(name).html()}</a>'
-    return Block(f"<p>Download {link}: {to_html(what)}</p>")
+    anchor = f'<a download="{escape(name)}" href="data:;base64,{data}">{Given(name).html()}</a>'
+    return Block(f'<p class="thornbench-download">Download {anchor}: {to_html(what)}</p>')
 
 
-def colours(results: Results) -> dict[str, str]:
-    return {name: VERDICT_COLOURS[finding.verdict] for name, finding in results.claims.items()}
+def page_of(draw: int, draws: Sequence[int], unit: str) -> str:
+    """Zero-padded, so that the table of contents lists the pages in order."""
+    return f"draws/{unit}-{draw:0{max(3, len(str(max(draws))))}}"
 
 
-def headline(results: Results) -> Text:
-    verdicts = [finding.verdict for finding in results.claims.values()]
+def claim_name(finding: Finding) -> Block:
+    """A name that is one plain word is shown with a capital, as in a chapter. Any other keeps its letter case."""
+    plain = " plain" * (finding.name.isalpha() and finding.name.islower())
+    return Block(f'<strong class="thornbench-name{plain}">{Given(finding.name).html()}</strong>')
+
+
+def headline(results: Published) -> Text:
+    after = how_many(results.draws, results.unit)
+    if results.design.one_draw:
+        return say("All the runs share one sample of data, so there are values and no verdicts.")
+    if not results.verdicts:
+        return say("After {}, {}.", after, _leaders(results))
+    verdicts = [finding.verdict for finding in results.verdicts.values()]
     phrases: list[Part] = []
     for verdict in ("survived", "died", "undecided"):
         if not (count := verdicts.count(verdict)):
@@ -55,66 +75,80 @@ def headline(results: Results) -> Text:
             word = _COUNT_WORDS[count] if count < len(_COUNT_WORDS) else Given(count)
             which = say("{} claim" if count == 1 else "{} claims", word)
         phrases.append(say("we cannot tell yet about {}" if verdict == "undecided" else "{} " + verdict, which))
-    return say(
-        "After {}, {}.", how_many(results.draws, results.unit), join([join(phrases[:-1], ", "), phrases[-1]], " and ")
-    )
+    return say("After {}, {}.", after, join([join(phrases[:-1], ", "), phrases[-1]], " and "))
 
 
-def cards(results: Results, long_run: Results | None = None) -> Block:
-    made = []
-    for name, colour in colours(results).items():
-        finding = results.claims[name]
-        lines = [wording.evidence(finding), wording.left_out(finding)]
-        if finding.selected_draw is not None:
-            lines.append(
-                say("The claim was first noticed on {}.", wording.name_draws([finding.selected_draw], finding.unit))
-            )
-        long = long_run and long_run.claims[name]
-        footer = say("Long run: held on {}.", long.tally) if long else ""
-        made.append(
-            f'<div class="thornbench-card" data-claim="{escape(name)}" data-verdict="{finding.verdict}" '
-            f'style="--claim: {colour}">'
-            + paragraph(say("{}: held on {}", finding.verdict.capitalize(), finding.tally), "verdict")
-            + paragraph(wording.statement(finding), "statement")
-            + paragraph(say("Holds when the {}. Range: {}.", _rule_as_clause(finding), finding.range))
-            + every_draw(finding, colour).html()
-            + paragraph(join(lines))
-            + paragraph(footer, "long-run")
-            + "</div>"
-        )
-    return Block(f'<div class="thornbench-cards">{"".join(made)}</div>')
+def _leaders(results: Published) -> Part:
+    if not results.pairs:
+        return "these are the scores. No claim is stated, so there is no verdict"
+    firsts = [model for (model, _), (place, _) in tables.ranks(results).items() if place == 1]
+    best = max(firsts, key=firsts.count)
+    ties = len([model for model in set(firsts) if firsts.count(model) == firsts.count(best)]) > 1
+    if len(results.ranking) > 1:
+        where = Given(f" on {firsts.count(best)} of {len(results.ranking)} test sets")
+        return say("{} ranks first in {}{}", Given(best), Given(results.metric.label), where)
+    clear = all(pair.verdict == "survived" for pair in results.pairs if pair.second.model == best)
+    caution = ", and beats each other model on average" if clear else ", but is not shown to beat every other model"
+    return say("{} {} first in {}{}", Given(best), "ties for" if ties else "ranks", Given(results.metric.label), caution)
 
 
-def _rule_as_clause(finding: Finding) -> Text:
-    return say("{} is {} {}", wording.measure(finding), finding.claim.direction, Given(finding.claim.threshold))
+def outcome_on(finding: Finding, draw: int) -> str:
+    """A claim was not noticed on a draw where it does not hold, whatever `found_on` says."""
+    here = finding.draw_numbers == draw
+    if not finding.holds[here].any():
+        return "did not hold" if finding.defined[here].any() else "not tallied"
+    return "held, first noticed here" if draw == finding.selected_draw else "held"
 
 
-def draws_table(results: Results) -> Block:
-    """One row a draw. A table of many claims is turned into several, so that it fits a page."""
-    findings = list(results.claims.values())
-    return Block("".join(_draws_table(results, findings[at : at + 3]) for at in range(0, len(findings), 3)))
+def value_on(results: Published, finding: Finding, draw: int) -> Part:
+    return finding.value_on(draw) if finding.name in results.claims else MASKED
 
 
-def _draws_table(results: Results, findings: list[Finding]) -> str:
-    def cell(finding: Finding, place: int, draw: int) -> Text:
-        outcome = "held" if finding.holds[place] else "did not hold" if finding.defined[place] else "not tallied"
-        return say(
-            "{}: {}{}", finding.value_on(draw), outcome, ", first noticed here" if draw == finding.selected_draw else ""
-        )
+def draws_table(results: Published) -> Block:
+    """One row a draw, which links to its page, and one column a claim."""
 
-    rows = [
-        [Given(str(draw)), *(cell(finding, place, draw) for finding in findings)]
-        for place, draw in enumerate(results.draw_numbers)
-    ]
-    return table_html([results.unit.capitalize(), *map(wording.rule, findings)], rows)
+    def heading(place: int, finding: Finding) -> Block:
+        return Block(f'<span id="claim-{place}">{claim_name(finding)}</span><br>{wording.rule(finding).html()}')
+
+    def row(draw: int, findings: Iterable[Finding]) -> list[Part]:
+        page = link(f"{page_of(draw, results.draw_numbers, results.unit)}.html", Given(str(draw)))
+        return [page, *(say("{}: {}", value_on(results, each, draw), outcome_on(each, draw)) for each in findings)]
+
+    every, made = list(results.verdicts.values()), []
+    for start in range(0, len(every), CLAIMS_A_TABLE):
+        some = every[start : start + CLAIMS_A_TABLE]
+        header = [results.unit.capitalize(), *(heading(*each) for each in enumerate(some, start + 1))]
+        made.append(table_html(header, [row(draw, some) for draw in results.draw_numbers]))
+    return Block("".join(made))
 
 
 def estimates(findings: Iterable[Finding]) -> Block:
-    return Block("".join(table_html([Given(f.name), wording.statement(f)], wording.details(f)) for f in findings))
+    def table(finding: Finding) -> str:
+        statement = wording.statement(finding) if finding.claim.statement else "Estimates"
+        return table_html([claim_name(finding), statement], wording.details(finding))
+
+    return Block("".join(map(table, findings)))
 
 
-def notes(results: Results) -> Block:
-    if not results.caveats:
-        return Block("")
-    body = "".join(paragraph(Given(note)) for note in results.caveats)
-    return Block(f'<div class="admonition warning"><p class="admonition-title">Read with care</p>{body}</div>')
+def levels_table(results: Published) -> Block:
+    """Each model's level on each test set. With many test sets, the summary over them comes first."""
+    sheets = [tables.overall(results), *tables.levels(results)]
+    return Block("".join(_sheet(sheet) for sheet in sheets if sheet.rows))
+
+
+def pairs_table(results: Published) -> Block:
+    sheet = tables.pairs(results, every=len(results.pairs) <= tables.MOST_PAIRS)
+    return Block(_sheet(sheet) if sheet.rows else "")
+
+
+def _sheet(sheet: tables.Sheet, most_rows: int = 24) -> str:
+    """A long table is folded, so that the page stays short."""
+    if len(sheet.rows) <= most_rows:
+        return formats.as_html(sheet)
+    title = say("{}: show all {}", sheet.title, how_many(len(sheet.rows), "row"))
+    return f"<details><summary>{title.html()}</summary>{table_html(sheet.header, sheet.rows)}</details>"
+
+
+def notes(caveats: Iterable[str]) -> Block:
+    body = "".join(paragraph(Given(note)) for note in caveats)
+    return Block(body and f'<div class="admonition warning"><p class="admonition-title">Read with care</p>{body}</div>')

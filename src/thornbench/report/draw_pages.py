@@ -1,34 +1,55 @@
-"""Run `draw.ipynb` through papermill once a draw. The executed notebooks become pages."""
+"""A page for each draw: `draw.ipynb` run through papermill, or the user's own notebook as it ran on that draw."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
 from thornbench.core.errors import InputError, RunError
 from thornbench.core.files import write_atomically
+from thornbench.report import launch
+from thornbench.report.blocks import page_of
 from thornbench.running.notebook_kernel import reused_kernel
 from thornbench.running.runner import progress_bar
+from thornbench.study import Study
+from thornbench.verdicts.results import Results
 
 
-def page_paths(book: Path, draws: Sequence[int], unit: str) -> list[Path]:
-    """Zero-padded, so that the table of contents lists them in order."""
-    digits = max(3, len(str(max(draws))))
-    return [book / "draws" / f"{unit}-{draw:0{digits}}.ipynb" for draw in draws]
+def page_paths(book: Path, results: Results) -> list[Path]:
+    return [book / f"{page_of(draw, results.draw_numbers, results.unit)}.ipynb" for draw in results.draw_numbers]
 
 
-def write_pages(book: Path, draws: Sequence[int], unit: str) -> None:
+def own_notebooks(results: Results) -> Mapping[int, str]:
+    """Each draw's executed notebook, where the experiment is one."""
+    return {run.draw: run.notebook for run in reversed(results.entries) if run.notebook}
+
+
+def write_pages(book: Path, study: Study, results: Results) -> None:
     import nbformat
+
+    for old in (book / "draws").glob("*-[0-9]*.ipynb"):
+        old.unlink()
+    draws, unit = results.draw_numbers, results.unit
+    made = _from_runs(study, results) if own_notebooks(results) else _from_template(book, draws, unit)
+    for path, notebook in zip(page_paths(book, results), made, strict=True):
+        for cell in notebook.cells:
+            cell.metadata.pop("papermill", None)
+            if "parameters" in cell.metadata.get("tags", ()) and not own_notebooks(results):
+                cell.metadata["tags"].append("remove-cell")  # only the injected ones were used
+        notebook.metadata.pop("papermill", None)
+        write_atomically(path, nbformat.writes(notebook).encode())
+
+
+def _from_template(book: Path, draws: Sequence[int], unit: str) -> Iterator[Any]:
     from nbclient.exceptions import DeadKernelError
     from nbformat.reader import NotJSONError
     from papermill import PapermillExecutionError
 
-    template = book / "draw.ipynb"
-    for old in (book / "draws").glob("*-[0-9]*.ipynb"):
-        old.unlink()
+    template, settings = book / "draw.ipynb", launch.published_settings()
     with reused_kernel(book) as execute, progress_bar(f"Running a notebook a {unit}", len(draws)) as bar:
-        for draw, path in zip(draws, page_paths(book, draws, unit), strict=True):
+        for draw in draws:
             try:
-                notebook = execute(template, {"draw": draw})
+                notebook = execute(template, {"draw": draw, **({"settings": settings} if settings else {})})
             except PapermillExecutionError as error:
                 kind = InputError if error.ename == "InputError" else RunError
                 cause = error.evalue if error.ename in ("InputError", "RunError") else f"{error.ename}: {error.evalue}"
@@ -41,17 +62,48 @@ def write_pages(book: Path, draws: Sequence[int], unit: str) -> None:
                 ) from None
             if any(output.output_type == "error" for cell in notebook.cells for output in cell.get("outputs", ())):
                 raise RunError(f"{template.name} exited early on {unit} {draw}.")  # papermill forgives sys.exit(0)
-            _make_page(notebook, f"{unit.capitalize()} {draw}")
-            write_atomically(path, nbformat.writes(notebook).encode())
+            first = notebook.cells[0]
+            if first.cell_type == "markdown" and first.source.startswith("# "):
+                first.source = f"# {unit.capitalize()} {draw}\n" + first.source.partition("\n")[2]
             bar.update()
+            yield notebook
 
 
-def _make_page(notebook: Any, title: str) -> None:
-    """Retitle it, and fold the defaults away: only the injected parameters were used."""
-    first = notebook.cells[0]
-    if first.cell_type == "markdown" and first.source.startswith("# "):
-        first.source = f"# {title}\n" + first.source.partition("\n")[2]
-    for cell in notebook.cells:
-        if "parameters" in cell.metadata.get("tags", ()):
-            cell.metadata["tags"].append("remove-cell")
-    notebook.metadata.pop("papermill", None)
+def _from_runs(study: Study, results: Results) -> Iterator[Any]:
+    """The user's notebook, under a title and this draw's claims and scores."""
+    import nbformat
+    from nbformat import v4
+
+    from thornbench.report.notebook import DrawPage
+
+    stored, unit = own_notebooks(results), results.unit
+    for draw in results.draw_numbers:
+        notebook, page = nbformat.reads(stored.get(draw) or stored[min(stored)], 4), DrawPage(study, results.only([draw]))
+        for cell in notebook.cells:
+            cell.source = _demoted(cell.source) if cell.cell_type == "markdown" else cell.source
+        summary = (page.claims().html() if results.stated else "") + page.scores().html()
+        which = " with its first seed" * (results.seed_range[1] > 1)
+        cells = [
+            v4.new_markdown_cell(f"# {unit.capitalize()} {draw}"),
+            v4.new_code_cell(
+                outputs=[v4.new_output("display_data", {"text/html": summary})], metadata={"tags": ["remove-input"]}
+            ),
+            v4.new_markdown_cell(f"Below is the notebook as it ran on this {unit}{which}."),
+            *notebook.cells,
+        ]
+        for place, cell in enumerate(cells):
+            cell.id = f"cell-{place}"
+        yield v4.new_notebook(cells=cells, metadata=notebook.metadata)
+
+
+def _demoted(source: str) -> str:
+    """Each heading one level down, since a second title would be a second entry in the menu."""
+    from markdown_it import MarkdownIt
+
+    lines, tokens = source.split("\n"), MarkdownIt().parse(source)
+    for opening, words in pairwise(tokens):
+        if opening.type == "heading_open" and opening.map and not opening.level:
+            start, end = opening.map
+            heading = f"{'#' * min(int(opening.tag[1]) + 1, 6)} {' '.join(words.content.split())}"
+            lines[start:end] = [heading, *[""] * (end - start - 1)]
+    return "\n".join(lines)

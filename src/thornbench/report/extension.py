@@ -6,7 +6,6 @@ import re
 import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +17,9 @@ from thornbench.core.errors import INTERRUPTED, InputError, RunError, Thornbench
 from thornbench.data.scores.file import ScoresFile
 from thornbench.report import draw_pages, freshness, launch, markup, theme
 from thornbench.report.freshness import Stamp
+from thornbench.report.published import Published
 from thornbench.running import notebook_kernel as kernel
+from thornbench.running.reuse import VERIFIED_VARIABLE
 from thornbench.verdicts.results import Results
 
 BEFORE_THE_TOC_IS_READ = 400
@@ -51,12 +52,11 @@ class Build(logging.Handler):
         from sphinx.util.logging import is_suppressed_warning
 
         kind = getattr(record, "type", ""), getattr(record, "subtype", "")
+        # A user's notebook was not written for Sphinx. Its faults are listed, and do not stop the build.
+        if self.study.notebook and re.search(r"draws[/\\]", f"{getattr(record, 'location', '')} {record.getMessage()}"):
+            return
         if not is_suppressed_warning(*kind, self.app.config.suppress_warnings):
             self.warnings.append(record.getMessage().strip().partition("\n")[0])
-
-    @cached_property
-    def results(self) -> Results:
-        return self.study.run()
 
     def names(self) -> Mapping[str, Any]:
         from thornbench.report import facts
@@ -69,13 +69,14 @@ class Build(logging.Handler):
         self._lock()
         os.environ[launch.STUDY_VARIABLE] = str(self.book / "study.yml")
         self.study = launch.open_study()
-        draws, unit = self._pages_needed()
+        self.results = Published.of(self._run())
+        os.environ[VERIFIED_VARIABLE] = "1"
         kernel.prefer_own_kernel(self.site.parent / ".jupyter")
 
-        pages = Stamp(self.book / "draws" / ".fingerprint", freshness.of_results(self.study, self.book))
-        if not (pages.is_current and all(path.exists() for path in draw_pages.page_paths(self.book, draws, unit))):
+        pages = Stamp(self.book / "draws" / ".fingerprint", freshness.of_results(self.study, self.results, self.book))
+        if not (pages.is_current and all(path.exists() for path in draw_pages.page_paths(self.book, self.results))):
             pages.remove()
-            draw_pages.write_pages(self.book, draws, unit)
+            draw_pages.write_pages(self.book, self.study, self.results)
             pages.write()
 
         self.stamp = Stamp(self.site / ".fingerprint", freshness.of_site(pages.fingerprint, self.book, project))
@@ -90,7 +91,7 @@ class Build(logging.Handler):
 
         if (project / "_toc.yml").is_file():
             config.external_toc_path = (project / "_toc.yml").as_posix()
-        theme.configure(app, self.study.title, "")
+        theme.configure(app, self.study.title, launch.notice(self.study))
         logging.getLogger("sphinx").addHandler(self)
 
     def _lock(self) -> None:
@@ -102,17 +103,17 @@ class Build(logging.Handler):
         except Timeout:
             raise RunError("Another build is running in this folder. Wait for it to end, then build again.") from None
 
-    def _pages_needed(self) -> tuple[list[int], str]:
-        if not (self.book / "draw.ipynb").is_file():
+    def _run(self) -> Results:
+        """Once, before any page: it checks the stored draws, and may train them again."""
+        if not (self.study.notebook or (self.book / "draw.ipynb").is_file()):
             raise InputError(f"{self.book / 'draw.ipynb'} is missing. `thornbench init` writes one.")
-        from_scores = isinstance(self.study.data, ScoresFile)
-        draws = self.results.draw_numbers if from_scores else list(range(1, self.study.draws + 1))
-        if len(draws) > limits.BOOK_DRAWS:
+        judged = self.study.run() if self.study.scores_file else None
+        if (draws := judged.draws if judged else self.study.draws) > limits.BOOK_DRAWS:
             raise InputError(
-                f"{len(draws):,} draws are over the limit of {limits.BOOK_DRAWS} in a book, where each is a page. "
+                f"{draws:,} draws are over the limit of {limits.BOOK_DRAWS} in a book, where each is a page. "
                 "Lower `draws`, or use `thornbench run`."
             )
-        return draws, "resplit" if (self.study if from_scores else self.study.prepare()).resplit else "draw"
+        return judged or self.study.run(jobs=int(os.environ.get(launch.JOBS_VARIABLE, 1)))
 
     @reporting()
     def require_executed(self, app: Any, _doctree: Any) -> None:

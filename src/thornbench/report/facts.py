@@ -4,22 +4,24 @@ from functools import partial
 from importlib import import_module
 from typing import Any
 
+from thornbench.compat.defaults import BOOK_NAMES
 from thornbench.core.counted import Tally, how_many
-from thornbench.report import blocks, launch, provenance
-from thornbench.report.figures import draws
+from thornbench.report import blocks, cards, launch, provenance
+from thornbench.report.figures import draws, levels
+from thornbench.report.methods import Methods
+from thornbench.report.published import Published
 from thornbench.study import Study
-from thornbench.verdicts import planning, wording
+from thornbench.verdicts import planning, tables, wording
 from thornbench.verdicts.claims import FEWEST_DRAWS
-from thornbench.verdicts.results import Results
-
-BOOK_NAMES = "thornbench.thornbury.facts"
 
 
-def names(study: Study, results: Results) -> dict[str, Any]:
+def names(study: Study, results: Published) -> dict[str, Any]:
+    methods = Methods(study, results)
     return {
         "study": study,
         "results": results,
         "claims": results.claims,
+        "changes": launch.published_settings(),
         "draws": how_many(results.draws, results.unit),
         "seeds": how_many(results.seeds, "seed"),
         "unit": results.unit,
@@ -28,21 +30,33 @@ def names(study: Study, results: Results) -> dict[str, Any]:
         "tally": lambda held, of: Tally(int(held), int(of), results.unit),
         "spread_on": partial(draws.spread_on, results),
         "say": wording,
+        "colours": cards.colours(results),
+        # A front page.
         "headline": partial(blocks.headline, results),
-        "cards": partial(blocks.cards, results),
-        "notes": partial(blocks.notes, results),
+        "cards": partial(cards.cards, results),
+        "tested": partial(tables.tested, results),
+        "levels": partial(levels.levels, results),
+        "levels_table": partial(blocks.levels_table, results),
+        "pairs_table": partial(blocks.pairs_table, results),
+        "notes": lambda: blocks.notes(results.caveats),
+        "about_data": methods.about_data,
+        "terms": partial(cards.terms, results),
+        # The pages behind it.
         "draws_table": partial(blocks.draws_table, results),
+        "estimated": list(results.claims.values()) if results.stated else results.pairs[: tables.MOST_PAIRS],
         "estimates": blocks.estimates,
+        "comparisons": partial(draws.comparisons, results),
         "one_draw": lambda draw: draws.one_draw(results, draw, results.draws),
+        "compares_seeds": bool(draws.sides_of_seeds(results)),
         "scatters": partial(draws.scatters, results),
-        "calibration": partial(draws.calibration, results),
+        "has_calibration": bool(levels.curves(results)),
+        "calibration": partial(levels.calibration, results),
         "plan": partial(planning.plan, timed=False),  # two builds must give the same page
-        "methods": partial(provenance.methods, study, results),
+        "papermill_command": partial(provenance.papermill_command, study, results),
+        "methods": methods.paragraph,
         "parameters": partial(provenance.parameters, study, results),
         "versions": partial(provenance.versions, study, results),
-        "downloads": provenance.downloads,
+        "downloads": partial(provenance.downloads, study, results),
         "download": blocks.download,
-        "colours": blocks.colours(results),
-        "changes": launch.published_settings(),
         **import_module(BOOK_NAMES).names(study, results),
     }

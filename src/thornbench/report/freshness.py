@@ -1,5 +1,6 @@
 """Sphinx only notices edited pages. This notices everything else that a page's numbers depend on."""
 
+import hashlib
 import json
 import shutil
 from collections.abc import Callable
@@ -8,28 +9,33 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
+
 from thornbench.core.errors import InputError
 from thornbench.core.files import write_atomically
 from thornbench.core.fingerprint import PACKAGE, digest, file_digest
-from thornbench.data.scores.file import ScoresFile
+from thornbench.report import launch
 from thornbench.study import Study
+from thornbench.verdicts.results import Results
 
 PACKAGES = ("jupyter-book", "sphinx-book-theme", "matplotlib", "seaborn", "scipy", "pandas")
+OWN_FILES = ("draw.ipynb", "*.py", "*.csv", "data/*")
 
 
-def of_results(study: Study, book: Path) -> str:
-    """The study, its data and model, the whole library, and the notebook that runs a draw."""
-    inputs = []
-    if not isinstance(study.data, ScoresFile):
-        experiment = study.prepare()
-        inputs = [job.identity() for job in (experiment.job, experiment.baseline) if job]
-    data_file = [path] if (path := getattr(study.data, "path", None)) else []
+def of_results(study: Study, results: Results, book: Path) -> str:
+    """The study and all that running it gave, the whole library, and the book's own code and data."""
     library = [path for path in PACKAGE.rglob("*") if path.is_file() and "__pycache__" not in path.parts]
-    files = sorted(
-        [*library, *data_file, *book.glob("*.py"), *book.glob("*.csv"), *book.glob("data/*.*"), book / "draw.ipynb"]
-    )
+    own = [path for pattern in OWN_FILES for path in book.glob(pattern)]
     # The dump is a string, because the order of claims matters and a digest sorts keys.
-    return digest(study.model_dump_json(), inputs, [file_digest(file) for file in files], list(map(version, PACKAGES)))
+    return digest(
+        study.model_dump_json(),
+        launch.build_settings(),
+        hashlib.sha256(pd.util.hash_pandas_object(results.table).to_numpy().tobytes()).hexdigest(),
+        [results.design.model_dump(), results.notes, str(results.cohort), list(results.draw_labels.items())],
+        [(run.notes, run.versions, run.notebook, run.diagnostics) for run in results.entries],
+        [file_digest(file) for file in sorted([*library, *own]) if file.is_file()],
+        list(map(version, PACKAGES)),
+    )
 
 
 def of_site(results: str, book: Path, project: Path) -> str:

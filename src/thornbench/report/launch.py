@@ -6,6 +6,7 @@ import re
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, redirect_stdout
+from html import escape
 from importlib.metadata import version
 from pathlib import Path
 
@@ -15,6 +16,8 @@ from thornbench.study import Study
 
 STUDY_VARIABLE = "THORNBENCH_STUDY"
 SETTINGS_VARIABLE = "THORNBENCH_SETTINGS"
+QUICK = "long_run.quick=true"
+JOBS_VARIABLE = "THORNBENCH_JOBS"
 
 
 def open_study(path: str | Path | None = None, settings: str | Sequence[str] = ()) -> Study:
@@ -35,6 +38,14 @@ def published_settings() -> list[str]:
     return [re.sub(r"""(?<=[=\s"'\[,])(?:[A-Za-z]:|~)?[/\\][^"',\]}]*[/\\]""", "", each) for each in build_settings()]
 
 
+def notice(study: Study) -> str:
+    """For the front page of a build that is not the book as its study file describes it."""
+    changes = [f"<code>{escape(each)}</code>" for each in published_settings() if each != QUICK]
+    said = [f"<strong>A changed build:</strong> {', '.join(changes)}."] if changes else []
+    said += ["<strong>A quick build:</strong> its long runs are cut short."] * study.long_run.quick
+    return f'<p class="thornbench-notice">{" ".join(said)}</p>' if said else ""
+
+
 def require_jupyter_book_1() -> None:
     if not (found := version("jupyter-book")).startswith("1."):
         raise InputError(
@@ -52,11 +63,11 @@ def project_folder(book: Path) -> Path:
     return found
 
 
-def build_book(book: Path, settings: Sequence[str]) -> None:
+def build_book(book: Path, settings: Sequence[str], jobs: int = 1) -> None:
     """Run `jupyter-book build`, showing only progress and faults. It runs in this process, and so dies with it."""
     from jupyter_book.cli.main import build
 
-    os.environ[SETTINGS_VARIABLE] = json.dumps(list(settings))
+    os.environ.update({SETTINGS_VARIABLE: json.dumps(list(settings)), JOBS_VARIABLE: str(jobs)})
     print("Building the book.", file=sys.stderr)
     with _standard_output_dropped():
         try:

@@ -1,19 +1,28 @@
 """What `draw.ipynb` shows."""
 
+import os
 from collections.abc import Sequence
-from dataclasses import dataclass
+from functools import cached_property
 
-from thornbench.core.counted import Counted, Given, Part, Printable, table_html
+from thornbench.core.counted import Given, Part, Printable, how_many, number, say, table_html
 from thornbench.core.errors import InputError, suggestion
-from thornbench.data.scores.file import ScoresFile
-from thornbench.report.blocks import Block, notes
+from thornbench.core.runs import MODEL, Series
+from thornbench.report import blocks
+from thornbench.report.blocks import Block
 from thornbench.report.figures import draws
-from thornbench.report.figures.canvas import Figure
+from thornbench.report.figures.canvas import name_set
+from thornbench.running.reuse import VERIFIED_VARIABLE
+from thornbench.report.published import Published
 from thornbench.study import Study
 from thornbench.verdicts import wording
+from thornbench.verdicts.levels import Level
 from thornbench.verdicts.results import Results
 
 PARAMETERS = ("draw", "study_file", "settings")
+MOST_COLUMNS = 6
+
+# During a build, one kernel makes every page. It reads the table or the scores for the first, and keeps the results.
+_of_this_build: dict[str, Results] = {}
 
 
 def check_parameters(cells_run: Sequence[str]) -> None:
@@ -26,37 +35,74 @@ def check_parameters(cells_run: Sequence[str]) -> None:
                     raise InputError(f"Unknown parameter '{name}': {suggestion(name, PARAMETERS)}")
 
 
-@dataclass(frozen=True)
+def run_draw(study: Study, draw: int) -> Results:
+    """`study.run_draw`, less the reading of files that an earlier page of this build has read."""
+    whole = _whole(study) if os.environ.get(VERIFIED_VARIABLE) else None
+    return whole.only([draw]) if whole and draw in whole.draw_numbers else study.run_draw(draw)
+
+
+def _whole(study: Study) -> Results:
+    key = study.model_dump_json()
+    if key not in _of_this_build:
+        _of_this_build[key] = study.run(progress=False)
+    return _of_this_build[key]
+
+
 class DrawPage:
-    study: Study
-    results: Results
+    def __init__(self, study: Study, results: Results) -> None:
+        self.study, self.results = study, Published.of(results)
+        self.draw = results.draw_numbers[0]
 
-    @property
-    def draw(self) -> int:
-        return self.results.draw_numbers[0]
-
-    @property
+    @cached_property
     def of(self) -> int:
-        if isinstance(self.study.data, ScoresFile):
-            return self.study.run().draws
+        if self.study.scores_file or self.results.design.one_draw:
+            return (self.results.whole or self.study.run(progress=False)).draws
         return max(self.study.draws, self.draw)
 
-    def figure(self) -> Figure:
+    def figure(self) -> Printable:
         return draws.one_draw(self.results, self.draw, self.of)
 
     def claims(self) -> Printable:
-        rows: list[list[Part]] = []
-        for finding in self.results.claims.values():
-            outcome = "held" if finding.held else "did not hold" if finding.draws else "undefined, so not tallied"
-            if finding.selected_draw is not None:
-                outcome += "; first noticed here"
-            rows.append([wording.statement(finding), wording.rule(finding), finding.value_on(self.draw), outcome])
-        return Block(table_html(["Claim", "Rule", "Value", "Here"], rows) + notes(self.results).html())
+        results, draw = self.results, self.draw
+        rows: list[list[Part]] = [
+            [
+                say("{} {}", blocks.claim_name(finding), wording.statement(finding) if finding.claim.statement else ""),
+                wording.rule(finding),
+                blocks.value_on(results, finding, draw),
+                blocks.outcome_on(finding, draw),
+            ]
+            for finding in results.verdicts.values()
+        ]
+        table = table_html(["Claim", "Rule", "Value", "Here"], rows) if rows else "<p>The study states no claim.</p>"
+        label = results.draw_labels.get(draw)
+        called = blocks.paragraph(say("The scores file calls this {} “{}”.", results.unit, Given(label))) if label else ""
+        own_notes = dict.fromkeys(note for run in results.entries for note in run.notes)
+        return Block(called + table + blocks.notes(own_notes).html())
 
     def scores(self) -> Printable:
-        table = self.results.scores.drop(columns="draw").set_index("seed")
-        rows = [
-            [Given(seed), *(Counted(score, 1, self.results.unit, ".4f") for score in scores)]
-            for seed, *scores in table.itertuples()
-        ]
-        return Block(table_html(["seed", *map(Given, table.columns)], rows))
+        """A table for each metric. The count stands once in each heading, and not beside each score."""
+        by_metric: dict[str, list[Level]] = {}
+        for level in self.results.levels:
+            by_metric.setdefault(level.metric.name, []).append(level)
+        masked = Given(wording.listed([wording.name_test(test) for test in self.results.masked]))
+        note = blocks.paragraph(say("Scores on {} are masked.", masked)) if self.results.masked else ""
+        return Block("".join(map(self._table, by_metric.values())) + note)
+
+    def _table(self, levels: Sequence[Level]) -> str:
+        """A column for each model and test set; where they would be too many, test sets go down the side."""
+        results, table = self.results, self.results.table
+        stacked = len(levels) > MOST_COLUMNS and len(results.models) > 1
+        scores = table.set_index([*Series._fields, "seed"])["score"].to_dict()
+        columns: dict[str, None] = {}
+        rows: dict[tuple[str, ...], dict[str, Part]] = {}
+        for level in levels:
+            test = name_set(level.test)
+            column = ", ".join([level.model] * (results.models != [MODEL]) + [test] * (not stacked) + [level.metric.label])
+            columns[column] = None
+            for seed in sorted(table["seed"].unique()):
+                if (score := scores.get((level.model, level.test, level.metric.name, seed))) is not None:
+                    cell = Given(number(score, level.estimate.style)) if score == score else "failed"
+                    rows.setdefault((test, str(seed)) if stacked else (str(seed),), {})[column] = cell
+        header = [say("{} ({})", Given(column), how_many(1, results.unit)) for column in columns]
+        body = [[*map(Given, key), *(cells.get(column, "") for column in columns)] for key, cells in rows.items()]
+        return table_html([*["Test set"] * stacked, "Seed", *header], body)

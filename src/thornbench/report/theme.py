@@ -65,5 +65,6 @@ def _with_files(body: str, site: Path, path_to: Any) -> str:
         address = saved(f"downloads/{match[1]}", base64.b64decode(match[2]))
         return f'<a download="{match[1]}" href="{address}"'
 
+    body = re.sub(r'<a href="site:([^"#]+)', lambda match: f'<a href="{path_to(match[1], 1)}', body)
     body = re.sub(r'<img src="data:image/png;base64,([^"]+)"', image, body)
     return re.sub(r'<a download="(\w[\w.-]*)" href="data:;base64,([^"]*)"', download, body)

@@ -13,16 +13,18 @@ from typing import Any
 import matplotlib
 import seaborn as sns
 from matplotlib import figure, ticker
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 
 from thornbench.core.counted import Printable, Text
+from thornbench.core.runs import HELD_OUT
+from thornbench.verdicts import figure as verdict_figure
 
 WIDTH_INCHES = 3.7
 DOTS_AN_INCH = 200
 QUICK_PNG = {"compress_level": 3}
 GREY, INK = "#8a8f98", "#222222"
-# After Okabe and Ito, darkened so that white text can be read on them.
-VERDICT_COLOURS = {"survived": "#0072B2", "died": "#C24F00", "undecided": "#5F6670"}
-_COLOURS = ("#4B4BA8", "#8A6D00", "#007A5A", "#A5487E")
+VERDICT_COLOURS = verdict_figure.VERDICT_COLOURS
+_COLOURS = ("#4B4BA8", "#8A6D00", "#007A5A", "#A5487E")  # after Okabe and Ito, darkened
 
 
 def series_colour(place: int) -> str:
@@ -73,14 +75,24 @@ def panel(title: str, alt: str, x: str, y: str = "", height: float = 2.9) -> Ite
     }
     with matplotlib.rc_context(style), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
-        canvas = figure.Figure(figsize=(WIDTH_INCHES, height), layout="constrained")
+        canvas = figure.Figure(figsize=(WIDTH_INCHES, height), dpi=DOTS_AN_INCH, layout="constrained")
         made = Panel(f"{title}. {alt}", canvas.subplots())
         yield made
         canvas.suptitle(_wrapped(title, 42), x=0.02, ha="left", fontsize=10, fontweight="bold")
         made.axes.set(xlabel=_wrapped(x, 44), ylabel=_wrapped(y, 30))
         image = io.BytesIO()
-        canvas.savefig(image, format="png", dpi=DOTS_AN_INCH, metadata={"Software": None}, pil_kwargs=QUICK_PNG)
+        # `savefig` would draw everything twice.
+        FigureCanvasAgg(canvas).print_png(image, metadata={"Software": None}, pil_kwargs=QUICK_PNG)
         made.png = image.getvalue()
+
+
+def name_of(draw: int, of: int, unit: str) -> str:
+    """Scores made elsewhere may number their draws in any way."""
+    return f"{unit.capitalize()} {draw} of {of}" if 1 <= draw <= of else f"{unit.capitalize()} {draw}, one of {of}"
+
+
+def name_set(test: str) -> str:
+    return "held-out" if test == HELD_OUT else test
 
 
 def plain_log_ticks(axis: Any) -> None:

@@ -5,6 +5,7 @@ parts:
     chapters:
       - file: bench
       - file: one-draw
+      - file: first-day
       - file: more-draws
       - file: two-readings
       - file: habit
@@ -15,9 +16,16 @@ parts:
       - file: breaking-it
       - file: how-many
       - file: your-turn
+  - caption: Outside Thornbury
+    chapters:
+      - file: bert
   - caption: Use it
     chapters:
+      - file: your-finding
       - file: your-table
+      - file: manual
+        sections:
+          - glob: manual/*
       - file: api
   - caption: The record
     chapters:

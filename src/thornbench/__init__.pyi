@@ -27,6 +27,8 @@ from .scoring.metrics import log_loss as log_loss
 from .scoring.metrics import mae as mae
 from .scoring.metrics import r2 as r2
 from .scoring.metrics import rmse as rmse
+from .screening.alarms import Screen as Screen
+from .screening.screen import screen as screen
 from .study import Study as Study
 from .sweeping import sweep as sweep
 from .thornbury.world import Thornbury as Thornbury

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Sequence
 from importlib.metadata import version
 
-from thornbench.commands import book, judge, store, train
+from thornbench.commands import book, judge, screen, store, train
 from thornbench.core.errors import INTERRUPTED, ThornbenchError
 
 
@@ -18,7 +18,7 @@ def parser() -> argparse.ArgumentParser:
     top.add_argument("--version", action="version", version=f"thornbench {version('thornbench')}")
     commands = top.add_subparsers(dest="command", required=True, metavar="COMMAND")
 
-    for module in (train, judge, book, store):
+    for module in (train, screen, judge, book, store):
         module.register(commands)
     return top
 

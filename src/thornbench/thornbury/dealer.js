@@ -1,11 +1,19 @@
-// Deals stored draws to the reader. Values, and the verdict for every tally, come from the build.
-"use strict";
-
-document.addEventListener("DOMContentLoaded", () => {
+// Deals stored draws to the reader. Values, and the standing of every tally, come from the build.
+(() => {
+  "use strict";
   const dealer = document.querySelector(".thornbench-dealer");
-  if (!dealer) return;
-  const claims = JSON.parse(dealer.dataset.claims);
-  const plural = (count, unit) => `${count} ${unit}${count === 1 ? "" : "s"}`;
+  const { claims, colours } = JSON.parse(dealer.dataset.game);
+  if (!claims.length) return;
+  const STANDINGS = [
+    ["died", "settled"],
+    ["died", "provisional"],
+    ["undecided", "provisional"],
+    ["survived", "provisional"],
+    ["survived", "settled"],
+  ];
+  const plural = (count, unit) => `${count.toLocaleString("en")} ${unit}${count === 1 ? "" : "s"}`;
+  const capital = (word) => word[0].toUpperCase() + word.slice(1);
+  let deck, dealt, deals;
 
   function element(tag, className, ...children) {
     const made = document.createElement(tag);
@@ -20,18 +28,23 @@ document.addEventListener("DOMContentLoaded", () => {
     return span;
   }
 
-  function deal(count) {
-    const hand = new Set();
-    while (hand.size < count) hand.add(Math.floor(Math.random() * claims[0].holds.length));
-    return [...hand];
+  function judge(claim, draws) {
+    const defined = draws.filter((draw) => claim.defined[draw]);
+    const held = defined.filter((draw) => claim.holds[draw]).length;
+    const [verdict, standing] = STANDINGS[claim.borders[defined.length].filter((border) => held >= border).length];
+    const tally = withCount("tally", defined.length, `${held.toLocaleString("en")} of ${plural(defined.length, "draw")}`);
+    return { defined, held, verdict, standing, tally };
   }
 
-  function conclusion(verdict, held, draws) {
+  function coloured(made, { verdict, standing }) {
+    made.style.setProperty("--verdict", colours[verdict]);
+    Object.assign(made.dataset, { dealtVerdict: verdict, settled: standing === "settled" });
+    return made;
+  }
+
+  function conclusion({ verdict, held, defined: { length: draws } }) {
     if (draws === 0) return "Nothing to publish: the statistic is undefined here.";
-    if (draws === 1) {
-      const paper = held ? "You would have published this claim" : "You would have dropped this claim";
-      return `${paper}, on the strength of 1 draw.`;
-    }
+    if (draws === 1) return `You would have ${held ? "published" : "dropped"} this claim, on the strength of 1 draw.`;
     return {
       survived: `You would have published it as a survivor of ${draws} draws.`,
       died: `You would have published it as dead after ${draws} draws.`,
@@ -39,45 +52,63 @@ document.addEventListener("DOMContentLoaded", () => {
     }[verdict];
   }
 
-  function card(claim, hand) {
-    const defined = hand.filter((draw) => claim.defined[draw]);
-    const sorted = [...defined].sort((a, b) => claim.ranks[a] - claim.ranks[b]);
-    const held = defined.filter((draw) => claim.holds[draw]).length;
-    const verdict = claim.verdicts[defined.length][held];
-    const count = plural(defined.length, "draw");
-    const ends = [...new Set([sorted[0], sorted.at(-1)])].map((draw) => claim.shown[draw] ?? "undefined");
-    const dots = element("p", "dots", ...defined.map((draw) => (claim.holds[draw] ? "● " : "○ ")));
-    dots.setAttribute("aria-hidden", "true");
-    const leftOut = hand.length - defined.length;
-    const made = element(
-      "div",
-      "thornbench-card",
-      element("p", "verdict", `${verdict[0].toUpperCase()}${verdict.slice(1)}: held on `,
-        withCount("tally", defined.length, `${held} of ${count}`)),
-      element("p", "statement given", claim.statement),
-      element("p", "", "Rule: ", element("span", "given", claim.rule), ". You got ",
-        withCount("counted", defined.length, `${ends.join(" to ")} (${count})`), ".",
-        leftOut ? ` It is undefined on ${plural(leftOut, "more draw")}.` : ""),
-      dots,
-      element("p", "conclusion", conclusion(verdict, held, defined.length)),
-    );
-    made.style.setProperty("--claim", claim.colour);
-    made.dataset.dealtVerdict = verdict;
+  function value(claim, draw) {
+    const held = claim.holds[draw];
+    const made = element("li", held ? "held" : "", `${held ? "●" : "○"} ${claim.shown[draw]}`);
+    made.title = `Draw ${draw + 1} of the long run: ${held ? "held" : "did not hold"}`;
     return made;
   }
 
-  let deals = 0;
-  function show(count) {
-    const hand = deal(count);
+  function card(claim, hand) {
+    const found = judge(claim, hand);
+    const count = found.defined.length;
+    const sorted = [...found.defined].sort((a, b) => claim.ranks[a] - claim.ranks[b]);
+    const ends = [...new Set([sorted[0], sorted.at(-1)])].map((draw) => claim.shown[draw] ?? "undefined");
+    const made = element(
+      "div",
+      "dealt",
+      element("p", "verdict", `${capital(found.verdict)}, ${found.standing}: held on `, found.tally),
+      element("p", "statement given", claim.statement),
+      element("p", "", "Rule: ", element("span", "given", claim.rule), ". You got ",
+        withCount("counted", count, `${ends.join(" to ")} (${plural(count, "draw")})`), ".",
+        hand.length > count ? ` It is undefined on ${plural(hand.length - count, "more draw")}.` : ""),
+      element("ul", "values given", ...found.defined.map((draw) => value(claim, draw))),
+      element("p", "conclusion", conclusion(found)),
+    );
+    return coloured(made, found);
+  }
+
+  function runningLine(claim) {
+    const found = judge(claim, dealt);
+    const name = element("strong", "given", capital(claim.name));
+    return coloured(element("p", "", name, ": held on ", found.tally, `. ${capital(found.verdict)}, ${found.standing}.`), found);
+  }
+
+  function reset() {
+    [deck, dealt, deals] = [[...claims[0].holds.keys()], [], 0];
+    for (const part of [".running", ".hand"]) dealer.querySelector(part).replaceChildren();
+  }
+
+  function deal(count) {
+    // No draw is dealt twice, or the running tally would count it as two.
+    const ranOut = deck.length < count;
+    if (ranOut) reset();
+    const hand = Array.from({ length: count }, () => deck.splice(Math.floor(Math.random() * deck.length), 1)[0]);
+    dealt.push(...hand);
+    deals += 1;
     const which = count > 5 ? "" : `, numbered ${hand.map((draw) => draw + 1).join(", ")} in the long run`;
+    const heading = `Running tally, after ${plural(deals, "deal")}${ranOut ? " (the deck ran out, so it starts again)" : ""}:`;
+    dealer.querySelector(".running").replaceChildren(element("p", "given", heading), ...claims.map(runningLine));
     dealer.querySelector(".hand").replaceChildren(
-      element("p", "given", `Deal ${++deals}: ${plural(count, "draw")}${which}.`),
-      element("div", "thornbench-cards", ...claims.map((claim) => card(claim, hand))),
+      element("p", "given", `Deal ${deals}: ${plural(count, "draw")}${which}.`),
+      element("div", "cards", ...claims.map((claim) => card(claim, hand))),
     );
   }
 
   for (const button of dealer.querySelectorAll("[data-deal]")) {
-    button.addEventListener("click", () => show(Number(button.dataset.deal)));
+    button.addEventListener("click", () => deal(Number(button.dataset.deal)));
   }
+  dealer.querySelector("[data-reset]").addEventListener("click", reset);
   dealer.querySelector(".controls").hidden = false;
-});
+  reset();
+})();

@@ -1,45 +1,77 @@
-"""The draw dealer: stored draws and precomputed sentences, for a script that needs no server."""
+"""The draw dealer: stored draws and the verdict for every tally, for a script that needs no server."""
 
 import json
 from html import escape
 from pathlib import Path
+from typing import Any
+
+import numpy as np
 
 from thornbench.core.counted import number, plural
-from thornbench.report.blocks import Block, colours
-from thornbench.report.figures.canvas import Figure
+from thornbench.report.blocks import Block
+from thornbench.report.figures.canvas import VERDICT_COLOURS, Figure
 from thornbench.verdicts import wording
-from thornbench.verdicts.claims import verdict
+from thornbench.verdicts.claims import Claim
+from thornbench.verdicts.findings import Finding
 from thornbench.verdicts.results import Results
+from thornbench.verdicts.settling import Course, Totals
 
 HANDS = (1, 5, 50)
 MOST_DRAWS = 2000  # keeps the page small
 
 
 def dealer(results: Results, without_script: Figure) -> Block:
-    """The verdict for every possible tally is worked out here, so the script holds no copy of the rule."""
+    """A claim on average is left out, because no tally decides it."""
     hands = [hand for hand in HANDS if hand <= results.draws]
-    claims = [
-        {
-            "statement": str(wording.statement(finding)),
-            "rule": str(wording.rule(finding)),
-            "colour": colours(results)[name],
-            "shown": [number(value, finding.claim.statistic.scale.style) for value in finding.values[:MOST_DRAWS]],
-            "ranks": finding.values[:MOST_DRAWS].argsort().argsort().tolist(),
-            "defined": finding.defined[:MOST_DRAWS].tolist(),
-            "holds": finding.holds[:MOST_DRAWS].tolist(),
-            "verdicts": [
-                [verdict(held, draws, finding.claim.required_share) for held in range(draws + 1)]
-                for draws in range(max(hands) + 1)
-            ],
-        }
-        for name, finding in results.claims.items()
-    ]
+    claims = [_deck(finding) for finding in results.claims.values() if not finding.claim.on_average]
     buttons = "".join(
         f'<button type="button" data-deal="{hand}">Deal {plural(hand, "draw")}</button>' for hand in hands
     )
     style, script = (Path(__file__).with_suffix(suffix).read_text("utf-8") for suffix in (".css", ".js"))
+    game = escape(json.dumps({"claims": claims, "colours": VERDICT_COLOURS}, separators=(",", ":")))
     return Block(
-        f'<div class="thornbench-dealer" data-claims="{escape(json.dumps(claims))}">'
-        f'<div class="controls given" hidden>{buttons}</div><div class="hand" aria-live="polite"></div>'
+        f'<div class="thornbench-dealer" data-game="{game}">'
+        f'<div class="controls given" hidden>{buttons}<button type="button" data-reset>Reset</button></div>'
+        '<div class="running"></div><div class="hand" aria-live="polite"></div>'
         f"{without_script.html()}</div><style>{style}</style><script>{script}</script>"
     )
+
+
+def _deck(finding: Finding) -> dict[str, Any]:
+    values = finding.values[:MOST_DRAWS]
+    return {
+        "name": finding.name,
+        "statement": str(wording.statement(finding)),
+        "rule": str(wording.rule(finding)),
+        "shown": [shown(value, finding.claim, finding.style) for value in values],
+        "ranks": values.argsort().argsort().tolist(),
+        "defined": finding.defined[:MOST_DRAWS].astype(int).tolist(),
+        "holds": finding.holds[:MOST_DRAWS].astype(int).tolist(),
+        "borders": borders(finding.claim, len(values), finding.risk),
+    }
+
+
+def shown(value: float, claim: Claim, style: str) -> str:
+    """With enough digits to see which side of the threshold it is on."""
+    text, digits = number(value, style), 2
+    while np.isfinite(value) and np.sign(float(text.replace(",", "")) - claim.threshold) != np.sign(
+        value - claim.threshold
+    ):
+        text = number(value, f"z,.{(digits := digits + 1)}f")
+    return text
+
+
+def borders(claim: Claim, most: int, risk: float) -> list[list[int]]:
+    """The rule, so that the script holds no copy of it.
+
+    For each count of draws up to `most`: the fewest held that is not a settled death, that is not a death, that
+    survives, and that is a settled survival.
+    """
+    draws, wanted = np.arange(most + 1)[:, None], np.array([-1, 0, 1, 2])
+    low, high = np.zeros((most + 1, 4), int), (draws + 1).repeat(4, axis=1)
+    while (low < high).any():  # a search by halves, since the standing only rises with the count held
+        held = np.minimum((low + high) // 2, draws)
+        course = Course(claim, Totals(held, draws, held, draws, draws, np.array(0.0), np.array(0.0)), risk=risk)
+        reached = course.verdicts * (1 + course.settled) >= wanted
+        low, high = np.where(reached, low, held + 1), np.where(reached, held, high)
+    return low.tolist()

@@ -1,28 +1,48 @@
 """The names that only the main book's chapters use. Nothing is computed until it is named."""
 
+import os
+from pathlib import Path
 from typing import Any
 
 from thornbench.core.counted import Counted
-from thornbench.report.figures.canvas import claim_colour
+from thornbench.report import launch
 from thornbench.study import Study
-from thornbench.thornbury import long_run_figures, summaries, tables, world_figure
+from thornbench.thornbury import bert_figures, long_run_figures, peeking, summaries, tables, world_figure
+from thornbench.thornbury.bert import Bert
 from thornbench.thornbury.dealer import dealer
+from thornbench.thornbury.first_day import FirstDay
 from thornbench.thornbury.runs import LongRuns
 from thornbench.verdicts.results import Results
 
 REPORTED_CORRELATION = Counted(-0.89, 1)  # quoted from the original account, and always labelled so
 DRAMATIC = -0.85  # the rule by which the main book's first draw was chosen
+CHOSEN_ROOT_SEED = 12  # what scripts/first_draw.py finds by that rule
 
 
 def names(study: Study, results: Results) -> dict[str, Any]:
+    long, book = LongRuns(study), Path(os.environ.get(launch.STUDY_VARIABLE, "book/study.yml")).parent
     return {
         "reported": REPORTED_CORRELATION,
         "dramatic": DRAMATIC,
+        "first_draw_is_chosen": first_draw_is_chosen(study),
         "reorganisation": lambda: world_figure.reorganisation(study, results.draws),
-        "long": LongRuns(study),
+        "long": long,
         "summary": summaries,
         "plot": long_run_figures,
-        "colours": {name: claim_colour(place) for place, name in enumerate(results.claims)},
         "verdicts_by_world": tables.verdicts_by_world,
+        "first_day": FirstDay(long),
+        "peeking": peeking,
         "dealer": dealer,
+        "bert": Bert(book / "data"),
+        "bert_plot": bert_figures,
     }
+
+
+def first_draw_is_chosen(study: Study) -> bool:
+    """Whether draw 1 is the one that the rule picked. The engine changes last digits only."""
+
+    def deciding(each: Study) -> dict[str, Any]:
+        keys = each.model_dump(include={"root_seed", "seeds", "metric", "data", "model"})
+        return keys | {"model": {**(keys["model"] or {}), "engine": None, "device": None}}
+
+    return deciding(study) == deciding(Study(root_seed=CHOSEN_ROOT_SEED))

@@ -9,7 +9,7 @@ import seaborn as sns
 
 from thornbench.core.counted import Given, how_many, join, plural, say
 from thornbench.core.records import SIDES, Array
-from thornbench.report.figures.canvas import GREY, INK, Figure, Panel, panel, plain_log_ticks
+from thornbench.report.figures.canvas import GREY, INK, VERDICT_COLOURS, Figure, Panel, panel, plain_log_ticks
 from thornbench.report.figures.draws import statistic_axis
 from thornbench.thornbury import summaries
 from thornbench.thornbury.close_up import CloseUp
@@ -19,21 +19,34 @@ from thornbench.verdicts.results import Results
 
 Colours = Mapping[str, str]
 CLOSE_UPS_SHOWN = 8
+VERDICTS = ("died", "undecided", "survived")
+IN_WORDS = {
+    "data.ward_kept": "share of the old wards kept",
+    "data.ward_insight": "how much the hunch knows",
+    "data.ward_noise": "how far the ward strays from severity",
+    "model.epochs": "passes over the data",
+    "model.learning_rate": "learning rate",
+}
+
+
+def histogram(axes: Any, values: Array, marks: Array, colour: str) -> None:
+    """Across the axis as it is scaled, with a triangle over each mark. Infinite values sit on the edge."""
+    edges = _evenly_across(axes, 31)
+    counts, _ = np.histogram(values[~np.isnan(values)].clip(edges[0], edges[-1]), edges)
+    axes.stairs(counts, edges, fill=True, color=colour, alpha=0.85)
+    axes.set_ylim(0, 1.2 * max(counts.max(), 1))
+    axes.plot(marks.clip(edges[0], edges[-1]), np.full(len(marks), 1.12 * counts.max()), "v", color=INK)
 
 
 def distributions(long: Results, colours: Colours, marked: Results | None = None) -> Figure:
     panels = []
     for name, finding in long.claims.items():
         marks = marked.claims[name].values if marked else np.array([])
-        title = f"{name}: held on {finding.tally}"
+        title = f"{name.capitalize()}: held on {finding.tally}"
         alt = f"A histogram of the {wording.measure(finding)}, from {finding.range}."
         with panel(title, alt, f"{finding.claim.statistic.label} (shaded: the claim holds)", "draws", 2.6) as made:
-            low, high = statistic_axis(made.axes, finding, np.append(finding.values, marks))
-            edges = _evenly_across(made.axes, 31)
-            counts, _ = np.histogram(summaries.defined_values(finding).clip(low, high), edges)
-            made.axes.stairs(counts, edges, fill=True, color=colours[name], alpha=0.85)
-            made.axes.set_ylim(0, 1.2 * max(counts.max(), 1))
-            made.axes.plot(marks.clip(low, high), np.full(len(marks), 1.12 * counts.max()), "v", color=INK)
+            statistic_axis(made.axes, finding, np.append(finding.values, marks))
+            histogram(made.axes, finding.values, marks, colours[name])
         panels.append(made)
     tallies = join([say("“{}” held on {}", Given(name), found.tally) for name, found in long.claims.items()], "; ")
     triangles = say(" Triangles mark the front page's {}.", how_many(marked.draws)) if marked else ""
@@ -57,7 +70,7 @@ def narrowing(long: Finding, many_seeds: Finding, colour: str) -> Figure:
     counts = np.unique(np.geomspace(5, seeds, 8).round().astype(int))
     title = f"More seeds: {plural(len(many_seeds.values), 'draw')}"
     alt = "The scatter between draws as seeds are added, beside what seed noise alone would give."
-    with panel(title, alt, "seeds a draw", f"SD of {label} over draws") as by_seeds:
+    with panel(title, alt, "seeds a draw", f"standard deviation of the {label} between draws") as by_seeds:
         scatter = [summaries.scatter_over_draws(many_seeds, count).value for count in counts]
         sns.lineplot(x=counts, y=scatter, marker="o", color=colour, label="measured", ax=by_seeds.axes)
         sns.lineplot(
@@ -78,7 +91,7 @@ def fresh_samples(close_up: CloseUp, colour: str) -> Figure:
     panels, shown = [], min(CLOSE_UPS_SHOWN, close_up.draws)
     for side in SIDES:
         title = f"Fresh {side.replace('_', '-')} samples, {shown} of {plural(close_up.draws, 'draw')}"
-        alt = f"For fixed models, the correlation moves with an SD of {close_up.movement(side)}."
+        alt = f"For fixed models, the correlation moves with a standard deviation of {close_up.movement(side)}."
         with panel(title, alt, "correlation", "draw") as made:
             values = close_up.correlations(side)[:shown]
             rows = np.repeat(np.arange(1, shown + 1), values.shape[1])
@@ -86,33 +99,35 @@ def fresh_samples(close_up: CloseUp, colour: str) -> Figure:
             made.axes.set(xlim=(-1.05, 1.05), ylim=(shown + 0.6, 0.4), yticks=range(1, shown + 1))
         panels.append(made)
     caption = say(
-        "With the models fixed, a new held-out sample moves the correlation by an SD of {}, and a new shifted "
-        "sample by {}. One row is one set of trained models; one dot is one new sample.",
+        "With the models fixed, a new held-out sample moves the correlation by a standard deviation of {}, and a new "
+        "shifted sample by {}. One row is one set of trained models; one dot is one new sample.",
         *map(close_up.movement, SIDES),
     )
     return Figure(panels, caption)
 
 
-def verdict_map(table: pd.DataFrame, draws: int, colours: Colours) -> Figure:
+def verdict_map(table: pd.DataFrame, draws: int, _colours: Colours | None = None) -> Figure:
+    """Cells take the colour of their verdict. Released chapters still pass the claims' colours."""
     rows, columns = table.columns[:2]
     panels, tallies = [], []
     for name, cells in table.groupby("claim", sort=False):
         cells = cells.assign(
-            shade=cells["verdict"].map({"died": 0, "undecided": 1, "survived": 2}),
+            shade=cells["verdict"].map(VERDICTS.index),
             text=cells["verdict"] + "\n" + cells["held"].astype(str) + " of " + cells["draws"].astype(str),
         )
         shades, texts = (cells.pivot(index=rows, columns=columns, values=value) for value in ("shade", "text"))
         survived = f"{(cells['verdict'] == 'survived').sum()} of {len(cells)} settings"
         tallies.append(say("“{}” survives in {}", Given(name), Given(survived)))
         alt = f"A grid of verdicts. The claim survives in {survived}."
-        with panel(f"{name}: {plural(draws, 'draw')} a cell", alt, columns, rows, 3.1) as made:
-            palette = ["#eceff3", sns.light_palette(colours[name], 4)[1], colours[name]]
+        with panel(
+            f"{name.capitalize()}: {plural(draws, 'draw')} a cell", alt, IN_WORDS[columns], IN_WORDS[rows], 3.1
+        ) as made:
             sns.heatmap(
                 shades.rename(index="{:g}".format, columns="{:g}".format),
                 annot=texts.to_numpy(),
                 fmt="",
                 annot_kws={"size": 8.5},
-                cmap=palette,
+                cmap=[VERDICT_COLOURS[verdict] for verdict in VERDICTS],
                 vmin=0,
                 vmax=2,
                 cbar=False,
@@ -150,9 +165,9 @@ def _evenly_across(axes: Any, points: int) -> Array:
 
 def _threshold_curve(finding: Finding, colour: str) -> Panel:
     claim, values = finding.claim, summaries.defined_values(finding)
-    x = f"threshold: {claim.statistic.label} {claim.direction} this"
+    x = f"threshold that the {claim.statistic.label} must be {claim.direction}"
     alt = "The share of draws on which the claim holds, for every threshold."
-    with panel(f"{finding.name}: {plural(finding.draws, 'draw')}", alt, x, "share of draws", 2.6) as made:
+    with panel(f"{finding.name.capitalize()}: {plural(finding.draws, 'draw')}", alt, x, "share of draws", 2.6) as made:
         statistic_axis(made.axes, finding, values)
         made.axes.patches[0].remove()  # here x is a threshold, so neither side of it "holds"
         tried = _evenly_across(made.axes, 300)

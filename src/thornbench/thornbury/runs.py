@@ -1,7 +1,7 @@
 """The bench at scale, on the compiled engine and a root seed that nobody chose. Each run starts on first use."""
 
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -16,6 +16,8 @@ from thornbench.running.workers import Workers
 from thornbench.study import Study
 from thornbench.sweeping import sweep
 from thornbench.thornbury.close_up import CloseUp, CloseUpJob
+from thornbench.thornbury.reorganisations import KEPT, map_over_wards_kept
+from thornbench.thornbury.screens import ScreenJob
 from thornbench.thornbury.sizes import LongRun
 from thornbench.thornbury.world import Thornbury
 from thornbench.verdicts.results import Results
@@ -67,14 +69,22 @@ class LongRuns:
     def controls(self) -> dict[str, Results]:
         sizes = self.study.data.model_dump(include={"train", "held_out", "shifted"})
         return {
-            name: self._run(f"Control world: {name}", {"data": sizes | world, "draws": self.sizes.control_draws})
+            name: self._screened(f"Control world: {name}", {"data": sizes | world}, self.sizes.control_draws)
             for name, world in CONTROLS.items()
         }
 
     @cached_property
+    def screened(self) -> Results:
+        """The opening draws of the long run."""
+        return self._screened("Screens", {}, min(self.sizes.screen_draws, self.sizes.draws))
+
+    @cached_property
     def maps(self) -> dict[str, pd.DataFrame]:
         study = self.study.changed({"draws": self.sizes.map_draws})
-        return {name: sweep(study, grid, jobs=ALL_CORES, progress=f"Map: {name}") for name, grid in MAPS.items()}
+        return {
+            name: (map_over_wards_kept if KEPT in grid else sweep)(study, grid, jobs=ALL_CORES, progress=f"Map: {name}")
+            for name, grid in MAPS.items()
+        }
 
     @cached_property
     def close_up(self) -> CloseUp:
@@ -85,6 +95,14 @@ class LongRuns:
         """The runs of a job that scores its models in some other way."""
         with closing(Runner(job, self.study.store, Options(Workers(ALL_CORES), label))) as runner:
             return runner.complete(range(1, draws + 1))
+
+    def _screened(self, label: str, settings: dict[str, Any], draws: int) -> Results:
+        """Each draw is trained once, for its scores and its screen together."""
+        study = self.study.changed(settings)
+        prepared = study.prepare()
+        job = ScreenJob(**vars(prepared.jobs[MODEL]), claims=study.claims, metric=study.metric)
+        prepared = replace(prepared, jobs={**prepared.jobs, MODEL: job})
+        return prepared.run(range(1, draws + 1), Options(Workers(ALL_CORES), label, explain=False))
 
     def _run(self, label: str, settings: dict[str, Any]) -> Results:
         return self.study.changed(settings).run(jobs=ALL_CORES, progress=label)

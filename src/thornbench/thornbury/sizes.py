@@ -16,6 +16,7 @@ class LongRun(Schema):
     root_seed: RootSeed = 1000
     draws: LongRunDraws = 1000
     control_draws: LongRunDraws = 100
+    screen_draws: LongRunDraws = 200
     map_draws: LongRunDraws = 20
     close_up_draws: LongRunDraws = 40
     many_seeds: Annotated[Whole, Field(ge=8, le=limits.SEEDS)] = 200
@@ -29,5 +30,5 @@ class LongRun(Schema):
     def sized(self) -> "LongRun":
         """With `quick`, no larger than a draft needs."""
         small = {"draws": 50, "control_draws": 10, "map_draws": 5, "close_up_draws": 5, "many_seeds": 40}
-        small["large_sample"] = 20_000
+        small |= {"screen_draws": 20, "large_sample": 20_000}
         return self.model_copy(update={key: min(getattr(self, key), small[key]) for key in small if self.quick})

@@ -7,7 +7,7 @@ import seaborn as sns
 
 from thornbench.core.counted import Counted, Given, say
 from thornbench.core.seeding import Streams
-from thornbench.report.figures.canvas import GREY, Figure, claim_colour, panel
+from thornbench.report.figures.canvas import GREY, Figure, series_colour, panel
 from thornbench.study import Study
 
 PATIENTS_SHOWN = 500
@@ -27,7 +27,7 @@ def reorganisation(study: Study, of: int) -> Figure:
                 y=ward[:PATIENTS_SHOWN],
                 hue=np.where(patients.outcomes[:PATIENTS_SHOWN], "deteriorates", "stable"),
                 hue_order=["deteriorates", "stable"],
-                palette=[claim_colour(3), GREY],
+                palette=[series_colour(3), GREY],
                 s=9,
                 linewidth=0,
                 ax=made.axes,

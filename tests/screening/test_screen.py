@@ -1,0 +1,193 @@
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+from helpers import thornbench
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy import stats
+from sklearn import metrics
+
+import thornbench as tb
+from thornbench.core.outcomes import Binary
+from thornbench.core.records import Predictions
+from thornbench.screening import resampling
+from thornbench.screening.resampling import Exam, resampled_scores, times_picked
+
+GOOD = {"good": {"statistic": "score", "above": 0.75}}
+SMALL = {"seeds": 6, "model": {"engine": "compiled"}, "data": {"train": 600, "held_out": 300, "shifted": 300}}
+
+
+def right_on(right, rows):
+    outcomes = np.arange(rows) % 2 == 0
+    return outcomes, np.where(np.arange(rows) < right, outcomes, ~outcomes).astype(float)
+
+
+def noisy(rows=200, seeds=3, seed=0):
+    generator = np.random.default_rng(seed)
+    outcomes = generator.random(rows) < 0.4
+    return outcomes, (0.3 * outcomes + 0.7 * generator.random((seeds, rows)))
+
+
+def test_the_share_held_is_the_binomial_tail():
+    found = tb.screen({"held_out": right_on(80, 100)}, GOOD, resamples=20_000).claims["good"]
+    assert found.held / 20_000 == pytest.approx(stats.binom.sf(75, 100, 0.8), abs=0.008)
+    assert found.fragile
+
+
+@pytest.mark.parametrize(
+    ("right", "fragile", "said"), [(78, True, "fragile"), (99, False, "no alarm"), (60, False, "not hold")]
+)
+def test_only_a_claim_that_holds_can_be_fragile(right, fragile, said):
+    screen = tb.screen({"held_out": right_on(right, 100)}, GOOD)
+    found = screen.to_dict()["claims"]["good"]
+    assert (found["fragile"], found["resamples"], found["draws"], found["value"]) == (fragile, 1000, 1, right / 100)
+    for text in (str(screen), screen.html()):
+        assert said in text and "cannot see" in text and "1,000 resamples" in text
+        assert "surviv" not in text.lower() and "1,000 draws" not in text
+
+
+def test_the_required_share_is_the_claims_own():
+    lenient = {"good": GOOD["good"] | {"required_share": 0.5}}
+    assert tb.screen({"held_out": right_on(78, 100)}, lenient).fragile == []
+
+
+def test_copies_of_a_row_in_one_group_count_once():
+    outcomes, chances = right_on(32, 40)
+    once = tb.screen({"held_out": (outcomes, chances)}, GOOD)
+    copied = {"held_out": (outcomes.repeat(25), chances.repeat(25))}
+    grouped = tb.screen(copied, GOOD, groups={"held_out": [f"p{row}" for row in np.arange(40).repeat(25)]})
+    assert grouped.to_dict() == once.to_dict() and grouped.fragile == ["good"]
+    assert tb.screen(copied, GOOD).fragile == []
+
+
+@settings(max_examples=25, deadline=None, derandomize=True)
+@given(st.lists(st.integers(0, 5), min_size=2, max_size=30), st.integers(1, 40))
+def test_a_resample_picks_as_many_whole_groups_as_there_are(groups, resamples):
+    groups = np.array(groups)
+    counts = np.concatenate(list(times_picked(Exam(groups, {}, groups), resamples, np.random.default_rng(0))))
+    labels, first = np.unique(groups, return_index=True)
+    assert (counts == counts[:, first][:, labels.searchsorted(groups)]).all()
+    assert counts[:, first].sum(axis=1).tolist() == [len(labels)] * resamples
+
+
+@pytest.mark.parametrize(
+    ("metric", "reference"),
+    [
+        (tb.accuracy, lambda y, p, w: metrics.accuracy_score(y, p > 0.5, sample_weight=w)),
+        (tb.auroc, lambda y, p, w: metrics.roc_auc_score(y, p, sample_weight=w)),
+        (tb.log_loss, lambda y, p, w: metrics.log_loss(y, p, sample_weight=w)),
+    ],
+)
+def test_resampled_scores_are_scikit_learns_with_weights(metric, reference, monkeypatch):
+    monkeypatch.setattr(resampling, "COUNTS_AT_ONCE", 500)
+    outcomes, chances = noisy()
+    exam = Exam(outcomes, {"a": Predictions.of(Binary(), chances)}, np.arange(200) // 3)
+    (scores,) = resampled_scores(Binary(), exam, [("a", metric)], 5, np.random.default_rng(1))
+    weights = np.concatenate(list(times_picked(exam, 5, np.random.default_rng(1))))
+    assert scores == pytest.approx(np.array([[reference(outcomes, p, w) for p in chances] for w in weights]))
+
+
+def test_models_meet_the_same_resamples():
+    outcomes, chances = noisy()
+    found = tb.screen({"t": (outcomes, {"a": chances, "b": chances})}, {"c": {"model": "a", "beats": "b"}})
+    assert not found.claims["c"].resampled.any()
+
+
+def test_another_claim_changes_no_count():
+    tests = {"held_out": noisy(), "shifted": noisy(seed=1)}
+    more = {"first": {"statistic": "score", "test": "each", "metric": "auroc", "above": 0.8}, **GOOD}
+    alone, among = (tb.screen(tests, claims, resamples=50).claims for claims in (GOOD, more))
+    assert list(among) == ["first/held_out", "first/shifted", "good"]
+    assert among["good"].resampled.tolist() == alone["good"].resampled.tolist()
+
+
+def test_with_no_claims_it_screens_the_ranking_in_the_metrics_direction():
+    generator = np.random.default_rng(0)
+    truth = generator.integers(100, size=80)
+    guesses = {name: truth + error * generator.normal(size=80) for name, error in {"poor": 30, "fine": 1}.items()}
+    for metric in ("rmse", "neg_mean_absolute_error"):
+        screen = tb.screen({"held_out": (truth, guesses)}, metric=metric, resamples=30)
+        assert {name: found.held for name, found in screen.claims.items()} == {"fine beats poor": 30}
+
+
+@pytest.mark.parametrize("labels", [[0, 1, 2], ["ash", "elm", "oak"], [3, 5, 9], ["no", "yes"], [-1, 1]])
+def test_labels_follow_scikit_learns_order_of_columns(labels):
+    codes = np.arange(30) % len(labels)
+    chances = np.eye(len(labels))[codes]
+    found = tb.screen({"held_out": (pd.Series(labels)[codes], chances)}, GOOD, resamples=20).claims["good"]
+    assert (found.value.value, found.held) == (1, 20)
+
+
+@pytest.mark.parametrize("metric", ["auroc", "balanced_accuracy"])
+def test_a_resample_that_loses_a_class_is_counted_as_undefined(metric):
+    outcomes = np.arange(30) == 0
+    screen = tb.screen({"held_out": (outcomes, outcomes * 0.9)}, GOOD, metric=metric)
+    found = screen.to_dict()["claims"]["good"]
+    assert found["undefined"] / 1000 == pytest.approx((29 / 30) ** 30, abs=0.05)
+    assert found["held"] + found["undefined"] == 1000 and found["fragile"] and "Undefined" in str(screen)
+
+
+def test_a_claims_words_stay_text():
+    claims = {"<i>": GOOD["good"] | {"statement": "<b>bold</b>\x1b[31m"}}
+    screen = tb.screen({"held_out": right_on(80, 100)}, claims, resamples=20)
+    assert "<b>" not in screen.html() and "<i>" not in screen.html() and "\x1b" not in str(screen)
+
+
+@pytest.mark.parametrize(
+    ("tests", "options", "said"),
+    [
+        ([1, 2], {}, "a mapping such as"),
+        ({"t": ([0, 1, 1], [0.1, 0.2])}, {}, "seeds x 3 rows"),
+        ({"t": ([0, 1, 1], [[0.1, 0.2]] * 3)}, {}, "transpose"),
+        ({"t": ([0, 1, 1], [-2, 3, 1])}, {}, "logits"),
+        ({"t": ([0, 1, 1], [0.1, np.nan, 1])}, {}, "finite"),
+        ({"t": ([0, None, 1], [0.1, 0.2, 1])}, {}, "missing in 1 of 3 rows"),
+        ({"t": ([0, 1, 2], [0.1, 0.2, 1])}, {}, "3 different values"),
+        ({"t": ([0, 1, 1], [0.1, 0.2, 1])}, {"groups": {"t": [1, 2]}}, "one label a row"),
+        ({"t": ([0, 1, 1], [0.1, 0.2, 1])}, {"groups": {"t": [1, 1, 1]}}, "one group"),
+        ({"t": ([0, 1, 1], [0.1, 0.2, 1])}, {"groups": {"u": [1, 2, 3]}}, "groups should map"),
+        ({"t": ([0, 1, 1], [0.1, 0.2, 1])}, {"resamples": 10**9}, "resamples should be"),
+        ({"t": ([0, 1, 1], [0.1, 0.2, 1])}, {"metric": "acuracy"}, "accuracy"),
+        ({"t": noisy(seeds=3), "u": noisy(seeds=4)}, {}, "same count of seeds"),
+    ],
+)
+def test_bad_input_is_named(tests, options, said):
+    with pytest.raises(tb.InputError, match=said):
+        tb.screen(tests, GOOD, **options)
+
+
+def test_a_studys_screen_is_of_the_draw_that_run_judges_and_stores_nothing(tmp_path):
+    study = tb.Study(**SMALL, store=tmp_path / "store")
+    screen = tb.screen(study, draw=3, resamples=40)
+    assert list(tmp_path.iterdir()) == []
+    for name, finding in study.run_draw(3).claims.items():
+        assert screen.claims[name].value.value == finding.values[0]
+
+
+def test_a_tables_groups_are_resampled_whole(tmp_path):
+    generator = np.random.default_rng(0)
+    people = pd.DataFrame({"id": range(150), "x": generator.normal(size=150)})
+    people["y"] = (people["x"] + generator.normal(size=150) > 0).astype(int)
+    people.loc[people.index.repeat(16)].to_csv(tmp_path / "visits.csv", index=False)
+
+    def scatter(**keys):
+        table = tb.Table(path=tmp_path / "visits.csv", outcome="y", features=["x"], **keys)
+        study = tb.Study(data=table, model=tb.Linear(), seeds=1, claims=GOOD, store=tmp_path / "store")
+        return tb.screen(study, resamples=300).claims["good"].resampled.std()
+
+    assert scatter(group="id") / scatter() == pytest.approx(4, rel=0.3)
+
+
+def test_the_command_prints_what_python_gives(tmp_path):
+    (tmp_path / "study.yml").write_text(json.dumps(SMALL))
+    done = thornbench("screen", "--draw", "2", "--resamples", "50", "--json", cwd=tmp_path)
+    assert json.loads(done.stdout) == tb.screen(tb.Study.load(tmp_path), draw=2, resamples=50).to_dict()
+    assert [path.name for path in tmp_path.iterdir()] == ["study.yml"]
+
+
+def test_a_study_of_scores_is_sent_to_python():
+    study = tb.Study(experiment=lambda draw, seed: draw, design={"kind": "fresh"}, claims=GOOD)
+    with pytest.raises(tb.InputError, match=r"tb\.screen"):
+        tb.screen(study)

@@ -1,0 +1,45 @@
+"""The reference values were computed separately, from the authors' file."""
+
+import numpy as np
+import pytest
+from helpers import ROOT
+
+import thornbench as tb
+from thornbench.thornbury.bert import Bert
+
+
+@pytest.fixture(scope="module")
+def bert():
+    return Bert(ROOT / "book/data")
+
+
+@pytest.mark.parametrize(
+    ("test", "spread_ratio", "sd_ratio", "correlation"),
+    [
+        ("HANS", 9.06, 9.73, 0.39),
+        ("ln_subject/object_swap", 60.2, 71.5, 0.39),
+        ("sn_past_participle", 1.82, 1.81, -0.43),
+    ],
+)
+def test_all_the_seeds(bert, test, spread_ratio, sd_ratio, correlation):
+    assert bert.value("spread_ratio", test).value == pytest.approx(spread_ratio, rel=0.003)
+    assert bert.value("sd_ratio", test).value == pytest.approx(sd_ratio, rel=0.003)
+    assert bert.value("correlation", test).value == pytest.approx(correlation, abs=0.005)
+
+
+def test_they_are_one_draw_with_no_verdict(bert):
+    assert (bert.results.draws, bert.seeds) == (1, 100)
+    assert {found.verdict for found in bert.results.claims.values()} == {"undecided"}
+    assert (str(bert.fanned_out), bert.constant.held) == ("22 of 30 subcases (1 draw)", 2)
+    assert (bert.lowest_correlation, bert.widest_spread) == ("sn_past_participle", "ln_subject/object_swap")
+
+
+def test_groups_of_twenty(bert):
+    assert bert.groups_with_a_find.held / bert.groups == pytest.approx(0.62, abs=0.015)
+    assert 3.5 < bert.least_spread_ratio.value < 5
+    for group, found in zip(bert.picked[:20], bert.correlations, strict=False):
+        scores = bert.scores.iloc[group]
+        assert len(set(group)) == 20
+        np.testing.assert_allclose(
+            found, [tb.correlation(scores["MNLI"], scores[name]) for name in bert.subcases], atol=1e-9
+        )

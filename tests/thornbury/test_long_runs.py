@@ -1,0 +1,49 @@
+"""The long runs share training between their parts. That must change no number."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import thornbench as tb
+from thornbench.thornbury import screens
+from thornbench.thornbury.facts import CHOSEN_ROOT_SEED, first_draw_is_chosen
+from thornbench.thornbury.reorganisations import map_over_wards_kept
+from thornbench.thornbury.runs import LongRuns
+
+
+@pytest.fixture
+def study(tmp_path):
+    data, sizes = tb.Thornbury(train=600, held_out=300, shifted=300), {"draws": 8, "screen_draws": 6}
+    return tb.Study(data=data, model=tb.MLP(engine="compiled"), seeds=6, long_run=sizes, store=tmp_path)
+
+
+def test_a_map_over_wards_kept_is_the_plain_sweep(study):
+    grid = {"data.ward_kept": [0, 0.9, 1], "data.ward_insight": [0, 0.5]}
+    shared = map_over_wards_kept(study, grid, 1, "")
+    pd.testing.assert_frame_equal(shared, tb.sweep(study, grid, progress=False), check_exact=True)
+
+
+def test_stored_screens_are_those_of_the_public_screen(study):
+    long = LongRuns(study)
+    pd.testing.assert_frame_equal(long.screened.table, long.results.only(range(1, 7)).table)
+    direct = [tb.screen(long.study, draw=draw, resamples=screens.RESAMPLES).claims["spread"] for draw in range(1, 7)]
+    alarms = screens.Alarms.of(long.screened, "spread")
+    assert (alarms.raised.held, alarms.raised.draws) == (sum(d.fragile for d in direct), sum(d.holds for d in direct))
+    within = np.mean([np.log(found.resampled[np.isfinite(found.resampled)]).var(ddof=1) for found in direct])
+    between = np.log([found.value.value for found in direct]).var(ddof=1)
+    assert alarms.share_seen.value == pytest.approx(within / between)
+
+
+@pytest.mark.parametrize(
+    ("change", "chosen"),
+    [
+        ({"draws": 8, "model.engine": "compiled", "long_run.quick": True}, True),
+        ({"data.ward_kept": 1}, False),
+        ({"root_seed": 3}, False),
+        ({"seeds": 40}, False),
+        ({"metric": "auroc"}, False),
+        ({"model.epochs": 40}, False),
+    ],
+)
+def test_a_changed_first_draw_is_not_called_chosen(change, chosen):
+    assert first_draw_is_chosen(tb.Study(root_seed=CHOSEN_ROOT_SEED).changed(change)) == chosen

@@ -1,0 +1,32 @@
+from types import SimpleNamespace
+
+import pytest
+
+from thornbench.report.markup import Chapters
+from thornbench.thornbury import manual
+
+
+@pytest.mark.parametrize(
+    ("source", "published"),
+    [
+        ("[keys](study-file.md#models)", "[keys](study-file.html#models)"),
+        ("[the example](../examples/cnn/README.md)", "the example (`examples/cnn/README.md`)"),
+        ("[`.ci/run`](../.ci/run)", "`.ci/run`"),
+        ("[a paper](https://example.org/a.md) and [below](#limits)", None),
+        ("`table[0](x)`\n```python\nmodels[name](seed)\n```", None),
+        ("```text\n{% if claims.spread.held %}\n```", None),
+    ],
+)
+def test_a_page_keeps_its_words_and_gets_links_that_work(source, published):
+    page = Chapters(dict).choose_wording("page", manual.for_site(source, {"study-file.md"}))
+    assert page == manual.HEADER + (published or source)
+
+
+def test_the_copies_follow_the_docs(tmp_path):
+    for name in ("book/manual.md", "book/manual/removed.md", "docs/kept.md"):
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(f"# {name}")
+    manual.copy_pages(SimpleNamespace(srcdir=tmp_path / "book"), None)
+    assert {page.name: page.read_text() for page in (tmp_path / "book/manual").iterdir()} == {
+        "kept.md": f"{manual.HEADER}# docs/kept.md"
+    }

@@ -5,7 +5,9 @@ import subprocess
 import sys
 from pathlib import Path
 
+import nbformat
 from helpers import ROOT, thornbench
+from nbformat import v4
 
 from thornbench.cli import main
 
@@ -43,3 +45,10 @@ def built(folder, *changes, **options):
     done = thornbench("build", *changes, cwd=folder, **options) if changes else jupyter_book(folder, **options)
     assert done.returncode == 0, done.stderr[-3000:]
     return folder / "_build/html"
+
+
+def write_notebook(path, parameters, *cells):
+    tagged = [v4.new_code_cell(parameters, metadata={"tags": ["parameters"]})] if parameters else []
+    nbformat.write(
+        v4.new_notebook(cells=[v4.new_markdown_cell("# Mine"), *tagged, *map(v4.new_code_cell, cells)]), path
+    )

@@ -5,7 +5,7 @@ from patient_tables import QUICK, SMALL_WORLD, extract, stored, table_study
 from sklearn.metrics import brier_score_loss
 
 import thornbench as tb
-from thornbench.study import LongRun
+from thornbench.thornbury.sizes import LongRun
 
 
 @pytest.fixture

@@ -82,7 +82,7 @@ def compare(
         draws: How many resplits, or folds.
         groups: An ID for each row. Rows with one ID are never on both sides of a split.
         seeds: Fits of each model on each resplit. A `random_state` left unset is set from the seed.
-        claims: `Claim`s or mappings, by name.
+        claims: By name, each a `Claim` or a mapping.
         jobs: Cores to use, or -1 for all.
         task: "binary", "multiclass" or "regression", where the models, `scoring` and `y` do not show it.
         test_size: The share, or the count, of rows that a resplit holds out. Classes keep their shares.

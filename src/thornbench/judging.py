@@ -52,7 +52,7 @@ def judge(
     Args:
         scores: A file, a DataFrame, columns by name, what `cross_validate` returns, a mapping from each model's
             name to that, or a search's `cv_results_`.
-        claims: By name, as `Claim`s or mappings. With none, models are ranked; a table of `draw, seed, held_out,
+        claims: By name, each a `Claim` or a mapping. With none, models are ranked; a table of `draw, seed, held_out,
             shifted` gets the two usual claims.
         metric: What the scores measure: a name, or `{"name": "bleu", "higher_is_better": True}`.
         resplit: The sizes of resplits of a table with a shift, in place of `design`.
@@ -89,7 +89,7 @@ def judge_scores(
     opened = open_runs(source, columns)
     try:
         layout = layout_of(opened, columns)
-        runs = Runs(opened, layout, rows_of(opened, layout, where), file and file.decimal)
+        runs = Runs(opened, layout, rows_of(opened, layout, where), file.decimal if file else None)
         return _results(runs, claims, metric, design)
     except UnclearError as error:
         raise InputError(f"{error} {advice(opened, columns, where, _options(file, metric))}") from None

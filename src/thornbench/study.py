@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import TYPE_CHECKING, Annotated, Any, Self
 
 import numpy as np
 from pydantic import Field, model_validator
@@ -64,7 +64,7 @@ class Study(Schema):
         models: Any models, by name.
         experiment: An `Experiment` or its function, in place of data and models.
         design: How the draws of an experiment or a scores file relate. On a table, `kfold` runs folds.
-        claims: `Claim`s by name. With none, a model on two sides gets the book's two; otherwise models are ranked.
+        claims: A `Claim` for each name. With none, a model on two sides gets the book's two; otherwise models are ranked.
         resplit: The sizes of the resplits that scores made elsewhere came from, where they have a shifted side.
         long_run: The sizes of the main book's long runs.
         store: The folder of finished draws.
@@ -90,6 +90,28 @@ class Study(Schema):
     resplit: Resplit | None = None
     long_run: BookSizes = BookSizes()
     store: StudyPath = Field(Path(".thornbench"), validate_default=True, exclude=True)
+
+    if TYPE_CHECKING:  # looser than the fields, which hold what the arguments become
+
+        def __init__(
+            self,
+            *,
+            title: str = ...,
+            root_seed: int = ...,
+            draws: int = ...,
+            seeds: int = ...,
+            metric: Any = ...,
+            data: Any = ...,
+            model: Any = ...,
+            baseline: Any = ...,
+            models: Mapping[str, Any] | None = ...,
+            experiment: Any = ...,
+            design: Any = ...,
+            claims: Mapping[str, Any] = ...,
+            resplit: Any = ...,
+            long_run: Any = ...,
+            store: str | os.PathLike[str] = ...,
+        ) -> None: ...
 
     @model_validator(mode="after")
     def _complete(self) -> Self:
@@ -150,6 +172,10 @@ class Study(Schema):
     @property
     def table(self) -> Table | None:
         return self.data if isinstance(self.data, Table) else None
+
+    @property
+    def notebook(self) -> Path | None:
+        return self.experiment.notebook if self.experiment else None
 
     @classmethod
     def load(cls, path: str | os.PathLike[str], settings: Mapping[str, Any] | Iterable[str] = ()) -> Self:

@@ -8,7 +8,6 @@ from patient_tables import extract, table, table_study
 
 from thornbench import InputError
 from thornbench.core.seeding import Streams
-from thornbench.data.cohort import load
 from thornbench.data.splits import Splits
 
 FIRST = Streams(0, 1)
@@ -16,8 +15,7 @@ DISJOINT = {"disjoint": True, "train": 80, "held_out": 40, "shifted": 40}
 
 
 def splits_of(frame, **keys):
-    described = table(frame, **keys)
-    return Splits.of(load(described), described)
+    return Splits.of(table(frame, **keys))
 
 
 @given(seed=st.integers(0, 2**32), patients=st.integers(100, 600), disjoint=st.booleans())
@@ -81,7 +79,7 @@ def test_imputing_and_scaling_use_the_training_rows():
     train, _, shifted = splits.rows(FIRST)
     filled = frame["lactate"].fillna(frame["lactate"][train].median())
     expected = (filled[shifted] - filled[train].mean()) / filled[train].std(ddof=0)
-    inputs = splits.draw(FIRST).shifted.inputs
+    inputs = splits.draw(FIRST).tests["shifted"].inputs
     np.testing.assert_allclose(inputs[:, 0], expected, atol=1e-6)
     assert (inputs[:, 1] > 0).tolist() == frame["lactate"][shifted].isna().tolist()
 
@@ -93,7 +91,7 @@ def test_other_rows_cannot_change_the_training_inputs():
     frame.loc[others, ["age", "lactate", "smoker"]] = [1000, np.nan, "A pipe"]
     after = splits_of(frame).draw(FIRST)
     np.testing.assert_array_equal(after.train.inputs, before.draw(FIRST).train.inputs)
-    assert not after.shifted.inputs[:, 2:].any()
+    assert not after.tests["shifted"].inputs[:, 2:].any()
     assert after.notes == ("'smoker' has levels unseen in training; they are encoded as zeros.",)
 
 

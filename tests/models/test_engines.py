@@ -7,10 +7,11 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 import thornbench as tb
+from thornbench.core.outcomes import sigmoid
 from thornbench.core.records import Dataset, Task
 from thornbench.core.seeding import Streams
 from thornbench.models.mlp import compiled_engine, torch_engine
-from thornbench.models.mlp.network import Schedule, Weights, initial_weights, probabilities
+from thornbench.models.mlp.network import Schedule, Weights, initial_weights
 
 ENGINES = ["torch", "compiled"]
 
@@ -47,6 +48,8 @@ def test_compiled_is_within_1e_4_of_torch_after_the_default_schedule():
 @example(patients=257, inputs=3, units=12, batch=128)  # a last batch of one
 @example(patients=1000, inputs=4, units=7, batch=300)  # several tiles a batch
 @example(patients=400, inputs=131, units=33, batch=129)
+@example(patients=300, inputs=40, units=64, batch=128)  # the layout for wide layers
+@example(patients=257, inputs=17, units=49, batch=200)
 @example(patients=37, inputs=1, units=1, batch=1)
 @example(patients=50, inputs=7, units=5, batch=5000)
 def test_engines_agree_at_any_size(patients, inputs, units, batch):
@@ -115,7 +118,7 @@ def test_divergence_names_the_draw_and_seed(engine, learning_rate):
 
 
 def test_probabilities_saturate_but_do_not_hide_overflow():
-    found = probabilities(np.array([-1e30, 0, 1e30, np.inf, -np.inf, np.nan], np.float32))
+    found = sigmoid(np.array([-1e30, 0, 1e30, np.inf, -np.inf, np.nan], np.float32))
     np.testing.assert_array_equal(found, [0, 0.5, 1, np.nan, np.nan, np.nan])
 
 

@@ -53,7 +53,10 @@ def test_logistic_regression_equals_scikit_learn_and_has_no_seed(model):
     sample = tb.Thornbury(**SMALL_WORLD).draw(Streams(0, 1))
     fitted = LogisticRegression().fit(sample.train.inputs, sample.train.outcomes)
     results = tb.Study(data=SMALL_WORLD, model=model, seeds=2).run(draws=1)
-    assert results.scores["shifted"].tolist() == [fitted.score(sample.shifted.inputs, sample.shifted.outcomes)] * 2
+    assert (
+        results.scores["shifted"].tolist()
+        == [fitted.score(sample.tests["shifted"].inputs, sample.tests["shifted"].outcomes)] * 2
+    )
     assert "The model ignores its seed" in str(results)
     assert results.claims["inversion"].undefined_draws == [1]
 
@@ -114,10 +117,10 @@ def test_dask_gives_the_scores_of_a_plain_run():
 
 def test_a_prepared_factory_needs_no_files():
     write_factory()
-    job = study_of("my_model:make").prepare().job
+    job = study_of("my_model:make").prepare().jobs["model"]
     for name in ("my_model.py", "tree_settings.py"):
         Path(name).unlink()
-    assert job.model.make(7).get_params()["max_depth"] == 2
+    assert job.model.make.function(7).get_params()["max_depth"] == 2
 
 
 def test_a_failure_names_draw_and_seed_and_keeps_finished_draws(tmp_path):
@@ -180,4 +183,4 @@ def test_a_study_does_not_borrow_the_factory_of_another(tmp_path):
     write_factory()
     study_of("my_model:make").run(draws=1)
     with pytest.raises(tb.InputError, match=r"there is no my_model\.py"):
-        tb.PythonModel("my_model:make", folder=tmp_path / "elsewhere").prepared()
+        tb.Study(model=tb.PythonModel("my_model:make", folder=tmp_path / "elsewhere")).prepare()

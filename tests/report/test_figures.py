@@ -37,7 +37,7 @@ def test_scatters_share_a_scale_and_give_each_draws_correlation():
     pairs = [([0.80, 0.81, 0.82], [0.7, 0.6, 0.5]), ([0.70, 0.74, 0.71], [0.50, 0.51, 0.55])]
     panels = draws.scatters(judged(scores_frame(pairs))).panels
     for made, pair in zip(panels, pairs, strict=True):
-        assert made.axes.lines[0].get_xydata().T == pytest.approx(np.array(pair))
+        assert pytest.approx(np.array(pair)) == made.axes.lines[0].get_xydata().T
         assert f"r = {np.corrcoef(*pair)[0, 1]:.2f} (1 draw)" in made.alt
         assert np.ptp([made.axes.get_xlim(), made.axes.get_ylim()], axis=1) == pytest.approx([1.12 * 0.04, 1.12 * 0.2])
 
@@ -67,4 +67,4 @@ def test_calibration_averages_predicted_less_observed_risk():
     results = Published.of(small_study(draws=2).run(progress=False))
     drawn = levels.calibration(results).panels[1].axes.lines[1:]
     for line, run in zip(drawn, results.entries, strict=True):
-        assert line.get_xydata().T == pytest.approx(np.array(run.diagnostics["shifted"].calibration))
+        assert pytest.approx(np.array(run.diagnostics["shifted"].calibration)) == line.get_xydata().T

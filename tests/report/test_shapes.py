@@ -33,11 +33,19 @@ SHAPES = {
     "each site": {
         "data": TABLE | {"outcome": "sold", "shift": {"column": "site", "source": ["North"], "each": True}},
         "model": {"kind": "logistic"},
-        "claims": {"drop": {"statistic": "gap", "above": 0, "test": "each"}, "fan": {"statistic": "sd_ratio", "above": 2}},
+        "claims": {
+            "drop": {"statistic": "gap", "above": 0, "test": "each"},
+            "fan": {"statistic": "sd_ratio", "above": 2},
+        },
     },
     "folds": {"data": SCORES, "metric": "rmse", "design": {"kind": "kfold", "folds": 6}},
     "one sample": {"data": SCORES, "metric": "rmse", "design": {"kind": "one_sample"}, "claims": BEATS},
-    "function": {"experiment": {"function": "mine:run"}, "design": {"kind": "fresh"}, "metric": "slope", "claims": SLOPE},
+    "function": {
+        "experiment": {"function": "mine:run"},
+        "design": {"kind": "fresh"},
+        "metric": "slope",
+        "claims": SLOPE,
+    },
     "command": {
         "experiment": {"command": [sys.executable, "-S", "-c", "print(0.{draw}1)"]},
         "design": {"kind": "resplit", "train": 90, "test": 10},
@@ -51,7 +59,11 @@ def study_of(shape):
     price, sites = x + y + noise, np.repeat(["North", "South", "West"], 300)
     columns = {"x": x, "y": y, "price": price, "sold": price > 0, "kind": np.digitize(price, [-1, 1]), "site": sites}
     pd.DataFrame(columns).to_csv("rows.csv", index=False)
-    runs = [(f"fold_{n}", model, base + generator.random()) for n in range(6) for model, base in (("wide", 2), ("Narrow", 4))]
+    runs = [
+        (f"fold_{n}", model, base + generator.random())
+        for n in range(6)
+        for model, base in (("wide", 2), ("Narrow", 4))
+    ]
     pd.DataFrame(runs, columns=["draw", "model", "score"]).to_csv("runs.csv", index=False)
     Path("mine.py").write_text("def run(draw, seed):\n    return 1 + draw / 10\n")
     Path("study.yml").write_text(json.dumps(SHAPES[shape]))

@@ -10,9 +10,10 @@ import pytest
 from helpers import small_study, thornbench
 
 import thornbench as tb
-from thornbench.running import cluster
-from thornbench.running.runner import Workers
-from thornbench.running.store import Store
+from thornbench.running import cluster, parcel
+from thornbench.running.runner import Options
+from thornbench.running.store import Folder
+from thornbench.running.workers import Workers
 
 distributed = pytest.importorskip("distributed")
 
@@ -77,24 +78,24 @@ def test_a_failure_on_a_worker_names_its_draw(dask):
 
 
 def test_workers_with_other_code_are_refused(dask, monkeypatch):
-    monkeypatch.setattr(cluster, "library_code", lambda *modules: "edited")
+    monkeypatch.setattr(parcel, "IMPORTED_LIBRARY", "edited")
     with pytest.raises(tb.RunError, match="different version of thornbench"):
         small_study().run(client=dask.client)
 
 
 def test_scores_are_identical_when_a_worker_is_killed_mid_run(dask, monkeypatch, trained):
-    study, write = tb.Study(model=tb.MLP(engine="compiled"), draws=120, seeds=8), Store.write
+    study, write = tb.Study(model=tb.MLP(engine="compiled"), draws=120, seeds=8), Folder.write
 
-    def kill_then_write(store, entry):
+    def kill_then_write(*arguments):
         dask.workers[0].kill()
-        write(store, entry)
+        write(*arguments)
 
-    monkeypatch.setattr(Store, "write", kill_then_write)
+    monkeypatch.setattr(Folder, "write", kill_then_write)
     on_dask = study.run(client=dask.client)
-    assert not trained
+    assert sorted(trained) == list(range(1, 121))
     assert dask.workers[0].wait() < 0
     local = study.changed({"store": "local"}).run()
-    assert [entry["result"] for entry in on_dask.entries] == [entry["result"] for entry in local.entries]
+    assert on_dask.table.equals(local.table)
 
 
 def test_a_factorys_files_travel_to_workers_that_cannot_see_them(dask):
@@ -105,7 +106,28 @@ def test_a_factorys_files_travel_to_workers_that_cannot_see_them(dask):
     local, experiment = study.changed({"store": "local"}).run(4), study.prepare()
     for path in files:
         path.unlink()
-    assert experiment.run([1, 2, 3, 4], Workers(client=dask.client), None).scores.equals(local.scores)
+    assert experiment.run([1, 2, 3, 4], Options(Workers(client=dask.client))).scores.equals(local.scores)
+
+
+def test_workers_that_stayed_up_train_the_edited_code(dask):
+    Path("tree_model.py").write_text(FACTORY)
+    study = small_study(model=tb.PythonModel("tree_model:make"))
+    for depth in (1, 6):
+        Path("tree_settings.py").write_text(f"DEPTH = {depth}")
+        assert study.run(2, client=dask.client).table.equals(study.changed({"store": "local"}).run(2).table)
+
+
+def test_an_experiment_runs_on_dask(dask):
+    study = tb.Study(experiment=lambda draw, seed: 10 * draw + seed, design="fresh", seeds=2, draws=2)
+    assert study.run(client=dask.client).table["score"].tolist() == [11, 12, 21, 22]
+
+
+def test_work_is_cut_small_however_few_workers_are_up():
+    client = SimpleNamespace(status="closed", chunks=[])
+    client.submit = lambda *arguments, **_: client.chunks.append(arguments[2]) or done
+    done = SimpleNamespace(add_done_callback=lambda put: put(done), result=lambda: ([], None))
+    list(cluster.Cluster(client, None, True, cluster.LARGEST_CHUNK).run([[draw] for draw in range(200)]))
+    assert len(client.chunks) == 200
 
 
 def test_an_unreachable_scheduler_is_a_clear_error(closed_port, monkeypatch):
@@ -121,7 +143,7 @@ def test_a_malformed_address_is_bad_input(address):
 
 
 def test_a_scheduler_without_workers_is_a_clear_error(monkeypatch):
-    monkeypatch.setattr(cluster, "FIRST_WORKER_SECONDS", 0.2)
+    monkeypatch.setattr(cluster, "NO_WORKER_SECONDS", 0.2)
     loopback = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "scheduler_kwargs": {"dashboard": False}}
     with distributed.LocalCluster(n_workers=0, **loopback) as empty, pytest.raises(tb.RunError, match="no workers"):
         small_study().run(client=empty.scheduler_address)

@@ -5,8 +5,7 @@ import sys
 import pytest
 import torch
 
-from thornbench.core import fingerprint
-from thornbench.core.fingerprint import library_code, user_code
+from thornbench.core.usercode import fingerprint
 
 PIPELINE = """
 from sklearn.pipeline import make_pipeline
@@ -20,7 +19,7 @@ def digest_of(source):
     """As for a function typed into a notebook."""
     namespace = {"__name__": "__main__"}
     exec(source, namespace)
-    return user_code(namespace["f"])
+    return fingerprint(namespace["f"])
 
 
 @pytest.mark.parametrize(
@@ -47,7 +46,7 @@ def test_the_digest_follows_what_a_function_reaches(source):
 def test_the_weights_of_a_module_count_and_its_address_does_not():
     def digest_with(weight):
         module = torch.nn.PReLU(init=weight)
-        return user_code(functools.partial(print, module)), module
+        return fingerprint(functools.partial(print, module)), module
 
     first, same, other = map(digest_with, (0.1, 0.1, 0.2))
     assert first[0] == same[0] != other[0]
@@ -55,13 +54,5 @@ def test_the_weights_of_a_module_count_and_its_address_does_not():
 
 def test_the_digest_is_the_same_in_another_process():
     source = "LEVELS = {'a', 'b', 'c'}\ndef f(x): return x in LEVELS or x in {'d', 'e', 'f'}"
-    script = f"{source}\nfrom thornbench.fingerprint import user_code\nprint(user_code(f))"
+    script = f"{source}\nfrom thornbench.core.usercode import fingerprint\nprint(fingerprint(f))"
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == digest_of(source)
-
-
-def test_library_code_ignores_only_comments_and_layout(tmp_path, monkeypatch):
-    monkeypatch.setattr(fingerprint, "PACKAGE", tmp_path)
-    sources = {"plain": "x = 1", "dressed": '"""Words."""\n\nx = (1)  # more', "edited": "x = 2"}
-    for name, source in sources.items():
-        (tmp_path / f"{name}.py").write_text(source)
-    assert library_code("plain") == library_code("dressed") != library_code("edited")

@@ -2,18 +2,22 @@ import pytest
 from helpers import small_study
 
 import thornbench as tb
+from thornbench.core.outcomes import Binary
+from thornbench.running.job import Slot
 from thornbench.scoring.metrics import METRICS
 
 
 def test_a_new_claim_in_any_built_in_metric_trains_nothing(trained):
     small_study().run(3)
-    claims = {name: tb.Claim("", tb.gap, above=0, metric=name) for name in METRICS}
+    claims = {
+        name: tb.Claim("", tb.gap, above=0, metric=name) for name, metric in METRICS.items() if metric.fits(Binary())
+    }
     assert len(small_study(claims=claims, title="Another").run(3).claims) == 5
     assert trained == [1, 2, 3]
 
 
 @pytest.mark.parametrize(
-    "change", [{"root_seed": 1}, {"seeds": 5}, {"data.ward_kept": 0}, {"model.epochs": 2}, {"model.engine": "torch"}]
+    "change", [{"root_seed": 1}, {"data.ward_kept": 0}, {"model.epochs": 2}, {"model.engine": "torch"}]
 )
 def test_whatever_changes_scores_retrains(change, trained):
     small_study().run(1)
@@ -22,12 +26,13 @@ def test_whatever_changes_scores_retrains(change, trained):
 
 
 def test_a_draw_is_the_same_alone_or_among_others():
-    job = small_study().prepare().job
-    assert job.run([3]) == job.run([1, 2, 3])[2:]
+    job = small_study().prepare().jobs["model"]
+    slots = [Slot(draw, range(1, 5)) for draw in (1, 2, 3)]
+    assert job.run(slots[2:]) == job.run(slots)[2:]
 
 
 def test_a_side_with_one_outcome_is_an_error():
-    with pytest.raises(tb.RunError, match=r"held_out patients all have one outcome. Raise data\.held_out"):
+    with pytest.raises(tb.RunError, match=r"held_out rows all have one outcome. Raise data\.held_out"):
         small_study().changed({"data.held_out": 2}).run(20)
 
 

@@ -10,8 +10,8 @@ import pytest
 from helpers import small_study
 
 import thornbench as tb
-from thornbench.running.job import Job
-from thornbench.running.runner import Workers
+from thornbench.running.training import Training
+from thornbench.running.workers import Workers
 
 STUDY = "{seeds: 4, model: {engine: compiled}}"
 
@@ -38,7 +38,7 @@ def running(*options):
 
 
 def results_of(study, draws, **options):
-    return [entry["result"] for entry in study.run(draws, **options).entries]
+    return [(run.scores, run.diagnostics) for run in study.run(draws, **options).entries]
 
 
 def test_more_draws_train_only_the_new_ones(trained):
@@ -61,12 +61,12 @@ def test_a_bad_count_of_jobs_is_refused(jobs):
 
 @pytest.mark.parametrize("jobs", [1, 2])
 def test_a_failure_names_its_draw_and_keeps_finished_ones(jobs, monkeypatch):
-    score = Job.score
+    score = Training.score
 
-    def failing(job, streams, *rest):
-        return 1 / 0 if streams.draw == 4 else score(job, streams, *rest)
+    def failing(job, task, *rest):
+        return 1 / 0 if task.streams.draw == 4 else score(job, task, *rest)
 
-    monkeypatch.setattr(Job, "score", failing)
+    monkeypatch.setattr(Training, "score", failing)
     with pytest.raises(tb.RunError, match="Draw 4 failed: ZeroDivisionError"):
         small_study().run(10, jobs=jobs)
     assert stored()[:3] == [1, 2, 3]
@@ -113,3 +113,34 @@ def test_two_runs_on_one_store_agree_and_leave_it_sound(trained):
     assert one == other == tb.Study.load("study.yml").run(150).to_json() + "\n"
     assert not trained
     assert len(list(Path(".thornbench").glob("*/*"))) == 150
+
+
+@pytest.mark.parametrize("jobs", [1, 2])
+def test_ctrl_c_stops_a_draw_that_would_take_hours(jobs):
+    small_study().run(1)  # so that the kernel is compiled
+    with running("--jobs", jobs, "--seeds", 2000, "--set", "model.epochs=10000") as process:
+        process.stderr.read(10)  # the progress bar
+        time.sleep(1.5)
+        process.send_signal(signal.SIGINT)
+        assert process.wait(timeout=60) == 130
+
+
+def test_more_seeds_train_only_the_new_ones(monkeypatch):
+    whole, seeds, run = small_study(store="whole").run(2, 8), [], Training.run
+    monkeypatch.setattr(Training, "run", lambda job, slots: seeds.append(slots[0].seeds) or run(job, slots))
+    for count in (4, 8, 3):
+        assert small_study().run(2, count).table.equals(whole.table.query("seed <= @count").reset_index(drop=True))
+    assert seeds == [range(1, 5)] * 2 + [range(5, 9)] * 2
+
+
+@pytest.mark.parametrize("jobs", [1, 2, 7])
+def test_until_settled_stops_at_the_first_settled_count_for_any_jobs(jobs):
+    study = small_study(claims={"some": {"statistic": "gap", "above": 0, "required_share": 0.6}})
+    stop = study.changed({"store": "all"}).run(60).claims["some"].settles_at
+    assert 5 < stop < 60
+    assert study.run(60, jobs=jobs, until_settled=True).draws == stop
+
+
+def test_a_plainly_false_claim_costs_five_draws(trained):
+    results = small_study(claims={"huge": {"statistic": "gap", "above": 1}}).run(500, until_settled=True)
+    assert results.settled and trained == [1, 2, 3, 4, 5]

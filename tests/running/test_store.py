@@ -8,42 +8,53 @@ import pytest
 from helpers import ROOT, small_study
 
 import thornbench as tb
-from thornbench.core.fingerprint import digest
-from thornbench.running.store import FORMAT, Store
+from thornbench.cli import main
+from thornbench.running.reuse import Reuse
+from thornbench.running.store import FORMAT, Folder
 
 
 def store_of(study):
-    return Store(study.store, digest(study.prepare().job.identity()))
+    return Reuse(study.prepare().jobs["model"], study.store).folder
 
 
 def test_an_entry_records_its_format_and_provenance():
     study = small_study()
     study.run(1)
-    entry = json.loads(gzip.decompress(store_of(study).path(1).read_bytes()))
+    entry = json.loads(gzip.decompress(store_of(study).file(1).read_bytes()))
     assert entry["format"] == FORMAT
     assert entry["provenance"]["parameters"]["model"]["engine"] == "compiled"
     assert {"python", "thornbench", "numpy", "torch", "numba"} <= set(entry["provenance"]["versions"])
 
 
-def test_format_1_keeps_opening(trained):
-    entry = Store(ROOT / "tests/fixtures", "store-format-1").read([1])[1]
-    study = small_study()
-    store = store_of(study)
-    store.write({**entry, "key": store.key})
-    results = study.run(1)
-    assert not trained
-    assert results.scores["shifted"].tolist() == [0.845, 0.805, 0.795, 0.8]
-    assert results.to_dict()["true_spread"]["draws"] == tb.plan(results).to_dict()["draws"] == 1
+def test_format_1_keeps_opening():
+    folder = Folder(ROOT / "tests/fixtures/store-format-1")
+    (run,) = folder.read(1, folder.files()[1])
+    assert run.scores["", "shifted", "accuracy"] == [0.845, 0.805, 0.795, 0.8]
+    assert run.diagnostics["shifted"].true_variance is not None
 
 
 def test_a_newer_format_is_refused_and_left_alone():
     study = small_study()
-    store = store_of(study)
-    store.write({"draw": 1, "format": FORMAT + 1})
-    before = store.path(1).read_bytes()
+    path, before = store_of(study).file(1), gzip.compress(json.dumps({"draw": 1, "format": FORMAT + 1}).encode())
+    path.parent.mkdir(parents=True)
+    path.write_bytes(before)
     with pytest.raises(tb.RunError, match="newer thornbench"):
         study.run(1)
-    assert store.path(1).read_bytes() == before
+    assert path.read_bytes() == before
+
+
+def test_stored_runs_are_listed_and_only_unused_ones_are_pruned(capsys, trained, caplog):
+    for epochs in (1, 2):
+        Path("study.yml").write_text(f"{{draws: 2, seeds: 3, model: {{engine: compiled, epochs: {epochs}}}}}")
+        assert main(["run"]) == 0
+    assert caplog.messages == ["Retraining 'model', as something has changed: model.epochs from 1 to 2."]
+    assert main(["run", "--retrain"]) == 0 and trained == [1, 2] * 3
+    Path(".thornbench/notes.txt").write_text("mine")
+    capsys.readouterr()
+    assert main(["store"]) == 0
+    assert "3 runs, 2 unused" in capsys.readouterr().out
+    assert main(["store", "--prune"]) == main(["run"]) == 0
+    assert len(list(Path(".thornbench").iterdir())) == 2 and len(trained) == 6
 
 
 DAMAGE = {
@@ -61,7 +72,7 @@ DAMAGE = {
 def test_a_damaged_entry_is_reported_and_retrained(damage, trained, caplog):
     study = small_study()
     expected, store = study.run(3).scores, store_of(study)
-    store.path(2).write_bytes(damage(store.path(2).read_bytes(), store.path(1).read_bytes()))
+    store.file(2).write_bytes(damage(store.file(2).read_bytes(), store.file(1).read_bytes()))
     assert study.run(3).scores.equals(expected)
     study.run(3)
     assert trained == [1, 2, 3, 2]
@@ -83,5 +94,5 @@ def test_a_full_disk_is_a_clear_error_and_loses_nothing(jobs, monkeypatch):
         with pytest.raises(tb.RunError, match=r"No space left on device\. Free some disk space"):
             study.run(40, jobs=jobs)
     store = store_of(study)
-    assert sorted(store.path(1).parent.iterdir()) == [store.path(1), store.path(2)]
-    assert list(store.read(range(1, 41))) == [1, 2]
+    assert sorted(store.file(1).parent.iterdir()) == [store.file(1), store.file(2)]
+    assert [run.draw for draw, paths in store.files().items() for run in store.read(draw, paths)] == [1, 2]

@@ -49,7 +49,7 @@ def test_only_a_claim_that_holds_can_be_fragile(right, fragile, said):
 
 
 def test_the_required_share_is_the_claims_own():
-    lenient = {"good": GOOD["good"] | {"required_share": 0.5}}
+    lenient = {"good": GOOD["good"] | {"required_share": 0.5, "holds": "every_draw"}}
     assert tb.screen({"held_out": right_on(78, 100)}, lenient).fragile == []
 
 

@@ -9,7 +9,7 @@ from thornbench.core.seeding import Streams
 @pytest.mark.parametrize("kept", [0, 0.5, 1])
 def test_the_covariance_of_the_inputs(kept):
     sample = tb.Thornbury(train=200_000, shifted=200_000, ward_noise=0.75, ward_kept=kept).draw(Streams(0, 1))
-    for patients, share in ((sample.train, 1), (sample.shifted, kept)):
+    for patients, share in ((sample.train, 1), (sample.tests["shifted"], kept)):
         link = share / np.sqrt(2) / 1.25  # 1.25 = sqrt(1 + 0.75^2)
         expected = [[1, 0, link], [0, 1, link], [link, link, 1]]
         np.testing.assert_allclose(np.cov(patients.inputs.T), expected, atol=0.015)
@@ -32,11 +32,13 @@ def test_defaults():
 def test_the_reorganisation_changes_only_the_shifted_ward():
     before, after = (tb.Thornbury(ward_kept=kept).draw(Streams(0, 1)) for kept in (1, 0.5))
     np.testing.assert_array_equal(before.train.inputs, after.train.inputs)
-    np.testing.assert_array_equal(before.shifted.outcomes, after.shifted.outcomes)
-    assert (before.shifted.inputs == after.shifted.inputs).all(axis=0).tolist() == [True, True, False]
+    np.testing.assert_array_equal(before.tests["shifted"].outcomes, after.tests["shifted"].outcomes)
+    assert (before.tests["shifted"].inputs == after.tests["shifted"].inputs).all(axis=0).tolist() == [True, True, False]
 
 
 def test_no_patient_comes_twice():
     samples = [tb.Thornbury().draw(Streams(root, draw)) for root in (0, 1) for draw in (1, 2)]
-    vitals = np.concatenate([part.inputs[:, 0] for s in samples for part in (s.train, s.held_out, s.shifted)])
+    vitals = np.concatenate(
+        [part.inputs[:, 0] for s in samples for part in (s.train, s.tests["held_out"], s.tests["shifted"])]
+    )
     assert len(np.unique(vitals)) == 4 * 8000

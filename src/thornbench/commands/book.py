@@ -5,8 +5,9 @@ from argparse import Namespace
 from pathlib import Path
 from typing import Any
 
+from thornbench.commands import judge, output
 from thornbench.commands import options as shared
-from thornbench.commands import output
+from thornbench.core.errors import InputError
 
 
 def register(commands: Any) -> None:
@@ -14,11 +15,15 @@ def register(commands: Any) -> None:
     shared.add_changes(parser)
     output.add_outputs(parser)
     parser.add_argument("book", nargs="?", type=Path, default=Path("book"), help="default: book")
+    parser.add_argument("--jobs", type=int, default=1, metavar="N", help="cores to use, or -1 for all")
     parser.add_argument("--quick", action="store_true", help="shrink the long runs, for drafts and tests")
 
     parser = shared.command(commands, init, "Write a study and a book of your own")
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--scores", type=Path, metavar="FILE.csv", help="report on this scores file alone")
+    source = parser.add_mutually_exclusive_group()
+    source.add_argument("--scores", type=Path, metavar="FILE.csv", help="report on this scores file alone")
+    source.add_argument("--notebook", type=Path, metavar="FILE.ipynb", help="run this notebook once a draw")
+    judge.add_reading_options(parser)
 
 
 def build(options: Namespace) -> int:
@@ -30,15 +35,23 @@ def build(options: Namespace) -> int:
     settings = shared.settings(options) + (["long_run.quick=true"] if options.quick else [])
     study = Study.load(options.book / "study.yml", settings)
     output.require_outputs(study, options)
-    launch.build_book(options.book, settings)
+    launch.build_book(options.book, settings, options.jobs)
     code = output.deliver(study.run(), options)
     print(f"\nThe book is built: {site / 'index.html'}", file=sys.stderr)
     return code
 
 
 def init(options: Namespace) -> int:
-    from thornbench.report.starter import write_starter
+    from thornbench.report import starter
 
-    for line in write_starter(options.folder, options.scores):
+    own: starter.Files = {}
+    if options.scores:
+        own = starter.for_scores(judge.study_of(options, options.scores))
+    else:
+        keys = judge.study_keys(options, Path())
+        if options.study or set(keys.pop("data")) - {"kind", "path"} or (keys and not options.notebook):
+            raise InputError("Those options say how to read scores. Add --scores FILE, or leave them out.")
+        own = starter.for_notebook(options.notebook, options.folder, keys) if options.notebook else {}
+    for line in starter.write_starter(options.folder, own):
         print(line)
     return 0

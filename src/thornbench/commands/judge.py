@@ -51,7 +51,7 @@ def judge(options: Namespace) -> int:
 
 def study_keys(options: Namespace, path: Path) -> dict[str, Any]:
     """What the options say, as the keys of a study file."""
-    data = {"columns": _columns(options.column or ()), "where": _grouped("--where", options.where or ())}
+    data = {"columns": _columns(options.column or []), "where": _grouped("--where", options.where or [])}
     data |= {key: getattr(options, key) for key in ("encoding", "decimal", "sheet")}
     keys = {
         "metric": _metric(options),

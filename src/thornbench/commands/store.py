@@ -43,11 +43,8 @@ def store(options: Namespace) -> int:
         state = "in use" if folder in used or is_long_run else "pruned" if options.prune else "unused"
         size = sum(file.stat().st_size for file in folder.path.iterdir())
         what = label.describe() if label else "damaged or empty"
-        print(
-            one_line(
-                f"{folder.path.name[:20]}  {state}  {plural(len(folder.files()), 'draw'):>12}  {size / 1e6:7.2f} MB  {what}"
-            )
-        )
+        draws = plural(len(folder.files()), "draw")
+        print(one_line(f"{folder.path.name[:20]}  {state}  {draws:>12}  {size / 1e6:7.2f} MB  {what}"))
         unused += state != "in use"
         if state == "pruned":
             shutil.rmtree(folder.path)

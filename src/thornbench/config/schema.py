@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import Annotated, Any, ClassVar, Self
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Self
 
 from pydantic import (
     AfterValidator,
@@ -78,20 +78,25 @@ def _explain(error: ValidationError) -> str:
     return f"{key}: {message.rstrip('.')}".removeprefix(": ") + ("" if message.endswith("?") else ".")
 
 
-class _ShortErrors(type(BaseModel)):  # type: ignore[misc]
-    positional: tuple[str, ...]
+if TYPE_CHECKING:
+    _Base = BaseModel
+else:
 
-    # On the metaclass, because pydantic drops the validation context for a class with its own __init__.
-    def __call__(cls, *values: Any, **fields: Any) -> Any:
-        if len(values) > len(cls.positional):
-            raise InputError(f"{cls.__name__}: pass these values by name.")
-        try:
-            return super().__call__(**dict(zip(cls.positional, values, strict=False)), **fields)
-        except ValidationError as error:
-            raise InputError(f"{cls.__name__}: {_explain(error)}") from None
+    class _ShortErrors(type(BaseModel)):
+        # On the metaclass, because pydantic drops the validation context for a class with its own __init__.
+        def __call__(cls, *values: Any, **fields: Any) -> Any:
+            if len(values) > len(cls.positional):
+                raise InputError(f"{cls.__name__}: pass these values by name.")
+            try:
+                return super().__call__(**dict(zip(cls.positional, values, strict=False)), **fields)
+            except ValidationError as error:
+                raise InputError(f"{cls.__name__}: {_explain(error)}") from None
+
+    class _Base(BaseModel, metaclass=_ShortErrors):
+        model_config = ConfigDict(defer_build=True)
 
 
-class Schema(BaseModel, metaclass=_ShortErrors):
+class Schema(_Base):
     model_config = ConfigDict(
         frozen=True,
         arbitrary_types_allowed=True,

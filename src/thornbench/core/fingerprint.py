@@ -1,6 +1,5 @@
 """Short digests of plain values and of files."""
 
-import ast
 import functools
 import hashlib
 import json
@@ -29,13 +28,3 @@ def watched_digest(path: Path) -> str:
 @functools.lru_cache(maxsize=100_000)
 def _remembered(path: Path, *_touched: int) -> str:
     return file_digest(path)
-
-
-@functools.cache
-def library_code(*modules: str) -> str:
-    """A digest of these modules that ignores comments, docstrings and layout."""
-    trees = [ast.parse((PACKAGE / f"{module}.py").read_bytes()) for module in modules]
-    for node in (node for tree in trees for node in ast.walk(tree)):
-        if isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef) and ast.get_docstring(node):
-            node.body = node.body[1:]
-    return digest([ast.unparse(tree) for tree in trees])

@@ -47,4 +47,4 @@ def share_reveals(share: float, rows: int) -> bool:
 def mean_reveals(values: ArrayLike) -> bool:
     """The mean of a flag is a count in disguise, and with the SD it gives the counts of three values."""
     counts = np.unique(values, return_counts=True)[1]
-    return is_small(counts.min() if len(counts) <= 3 else counts.sum() - counts.max())
+    return is_small(int(counts.min() if len(counts) <= 3 else counts.sum() - counts.max()))

@@ -63,7 +63,7 @@ class Reference:
             return cls(name, folder, tuple(sorted(files.items())), key)
         absent = InputError(f"{key}: there is no {module.replace('.', '/')}.py in {folder}. Put it there.")
         top = None if module == "__main__" else importlib.util.find_spec(module.partition(".")[0])
-        places = top and (list(top.submodule_search_locations or ()) or (top.has_location and [top.origin]))
+        places = top and (list(top.submodule_search_locations or ()) or (top.has_location and [str(top.origin)]))
         if not top or not places:
             raise absent
         home = Path(str(places[0])).parent

@@ -156,7 +156,7 @@ class _Walk:
 
     def _reaches(self, module: str | None) -> bool:
         if found := is_users(module):
-            self.modules |= {module} & set(sys.modules) - {"__main__"}
+            self.modules |= {str(module)} & set(sys.modules) - {"__main__"}
         return found
 
 

@@ -175,7 +175,9 @@ def _sites(cohort: Cohort, codes: Array, names: list[str], columns: Columns) -> 
 
     def is_large(rows: Array) -> bool:
         large_classes = (cohort.class_counts(rows) > limits.SMALL_COUNT).sum()
-        return large_classes >= (2 if cohort.outcome.classes else 1) and cohort.individuals(rows) > limits.SMALL_COUNT
+        return (
+            int(large_classes) >= (2 if cohort.outcome.classes else 1) and cohort.individuals(rows) > limits.SMALL_COUNT
+        )
 
     shifted = np.flatnonzero(cohort.is_shifted)
     shifted = shifted[codes[shifted].argsort(kind="stable")]

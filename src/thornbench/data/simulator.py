@@ -3,7 +3,7 @@
 import pickle
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import numpy as np
 
@@ -50,6 +50,10 @@ class Simulator(Schema):
     function: Any
     task: Annotated[TaskName, AnyCase] = "binary"
     design: DesignField = Fresh()
+
+    if TYPE_CHECKING:  # looser than the fields, which hold what the arguments become
+
+        def __init__(self, function: Any, *, task: str = ..., design: Any = ...) -> None: ...
 
     def source(self) -> Source:
         if not callable(getattr(self.function, "draw", self.function)):
@@ -117,7 +121,7 @@ class _Simulated(Source):
 @dataclass(frozen=True)
 class _Own(_Simulated):
     def identity(self) -> dict[str, Any]:
-        stated = getattr(self.given.function, "identity", dict)()
+        stated: object = getattr(self.given.function, "identity", dict)()
         return super().identity() | {"stated": fingerprint(stated)}
 
     def describe(self) -> Text:

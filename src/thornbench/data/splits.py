@@ -50,8 +50,8 @@ class Splits(Source):
         train, shifted = table.train or len(source) - held_out, table.shifted or shifted_rows
         if min(train, held_out) < 2 or train + held_out > len(source):
             raise InputError(
-                f"data.train and data.held_out do not fit in the {len(source):,} usable {'source ' * bool(shifted)}rows. "
-                "Lower them, or leave them out."
+                f"data.train and data.held_out do not fit in the {len(source):,} usable {'source ' * bool(shifted)}"
+                "rows. Lower them, or leave them out."
             )
         if shifted > shifted_rows:
             raise InputError(f"data.shifted is more than the {shifted_rows:,} usable shifted rows. Lower it.")

@@ -2,7 +2,7 @@
 
 import datetime
 import re
-from typing import Annotated, Any, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 import pandas as pd
 from pydantic import BeforeValidator, Field, field_validator, model_validator
@@ -114,6 +114,10 @@ class Table(Schema):
     stratify: bool | None = None
     disjoint: bool = False
     credit: str | None = None
+
+    if TYPE_CHECKING:  # looser than the fields, which hold what the arguments become
+
+        def __init__(self, path: Any = ..., *, outcome: str, features: Any, **keys: Any) -> None: ...
 
     @model_validator(mode="before")
     @classmethod

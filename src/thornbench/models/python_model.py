@@ -5,7 +5,7 @@ import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any, ClassVar, Literal
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal
 
 import numpy as np
 from pydantic import Field, field_serializer, field_validator
@@ -57,6 +57,10 @@ class PythonModel(Schedule, ModelKeys):
     inputs: Annotated[Literal["encoded", "raw"], AnyCase] = "encoded"
     depends_on: Annotated[tuple[Path, ...], OneOrMany] = ()
     folder: StudyPath = Field(Path(), validate_default=True, exclude=True)
+
+    if TYPE_CHECKING:  # looser than the fields, which hold what the arguments become
+
+        def __init__(self, factory: Any, **keys: Any) -> None: ...
 
     @field_validator("factory")
     @classmethod

@@ -89,7 +89,9 @@ def _leaders(results: Published) -> Part:
         return say("{} ranks first in {}{}", Given(best), Given(results.metric.label), where)
     clear = all(pair.verdict == "survived" for pair in results.pairs if pair.second.model == best)
     caution = ", and beats each other model on average" if clear else ", but is not shown to beat every other model"
-    return say("{} {} first in {}{}", Given(best), "ties for" if ties else "ranks", Given(results.metric.label), caution)
+    return say(
+        "{} {} first in {}{}", Given(best), "ties for" if ties else "ranks", Given(results.metric.label), caution
+    )
 
 
 def outcome_on(finding: Finding, draw: int) -> str:
@@ -117,7 +119,7 @@ def draws_table(results: Published) -> Block:
     every, made = list(results.verdicts.values()), []
     for start in range(0, len(every), CLAIMS_A_TABLE):
         some = every[start : start + CLAIMS_A_TABLE]
-        header = [results.unit.capitalize(), *(heading(*each) for each in enumerate(some, start + 1))]
+        header: list[Part] = [results.unit.capitalize(), *(heading(*each) for each in enumerate(some, start + 1))]
         made.append(table_html(header, [row(draw, some) for draw in results.draw_numbers]))
     return Block("".join(made))
 
@@ -137,7 +139,7 @@ def levels_table(results: Published) -> Block:
 
 
 def pairs_table(results: Published) -> Block:
-    sheet = tables.pairs(results, every=len(results.pairs) <= tables.MOST_PAIRS)
+    sheet = tables.pairs(results, every=False)
     return Block(_sheet(sheet) if sheet.rows else "")
 
 

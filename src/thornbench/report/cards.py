@@ -50,7 +50,9 @@ def _card(results: Published, place: int, finding: Finding, long_run: Finding | 
     details = [
         paragraph(join([_rule(finding), say("Range: {}.", finding.range) if shown and finding.draws else ""])),
         every_draw(finding, colour).html() if shown and finding.draws and place <= MOST_WITH_FIGURES else "",
-        paragraph(join([_noticed(finding), wording.left_out(finding), "" if long_run else wording.settlement(finding)])),
+        paragraph(
+            join([_noticed(finding), wording.left_out(finding), "" if long_run else wording.settlement(finding)])
+        ),
         paragraph(link(f"each.html#claim-{place}", f"See each {unit}")),
     ]
     return (
@@ -110,5 +112,8 @@ def terms(results: Published) -> Block:
             "A verdict is settled when the evidence is strong enough to allow for repeated looks and for the other "
             "claims. Until then it is provisional."
         )
-    items = (f"<dt>{Given(term[0].upper() + term[1:]).html()}</dt><dd>{to_html(text)}</dd>" for term, text in meanings.items())
+    items = (
+        f"<dt>{Given(term[0].upper() + term[1:]).html()}</dt><dd>{to_html(text)}</dd>"
+        for term, text in meanings.items()
+    )
     return Block(f'<dl class="thornbench-terms">{"".join(items)}</dl>')

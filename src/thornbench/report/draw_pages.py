@@ -78,7 +78,10 @@ def _from_runs(study: Study, results: Results) -> Iterator[Any]:
 
     stored, unit = own_notebooks(results), results.unit
     for draw in results.draw_numbers:
-        notebook, page = nbformat.reads(stored.get(draw) or stored[min(stored)], 4), DrawPage(study, results.only([draw]))
+        notebook, page = (
+            nbformat.reads(stored.get(draw) or stored[min(stored)], 4),
+            DrawPage(study, results.only([draw])),
+        )
         for cell in notebook.cells:
             cell.source = _demoted(cell.source) if cell.cell_type == "markdown" else cell.source
         summary = (page.claims().html() if results.stated else "") + page.scores().html()

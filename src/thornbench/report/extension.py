@@ -11,10 +11,10 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
+from thornbench.compat.defaults import BOOK_EXTENSION
 from thornbench.config.schema import Schema
 from thornbench.core import limits
 from thornbench.core.errors import INTERRUPTED, InputError, RunError, ThornbenchError
-from thornbench.data.scores.file import ScoresFile
 from thornbench.report import draw_pages, freshness, launch, markup, theme
 from thornbench.report.freshness import Stamp
 from thornbench.report.published import Published
@@ -146,6 +146,7 @@ def setup(app: Any) -> dict[str, Any]:
     app.setup_extension("sphinx.ext.githubpages")
     app.setup_extension("sphinx.ext.autodoc")
     app.setup_extension("sphinx.ext.napoleon")
+    app.setup_extension(BOOK_EXTENSION)
     markup.register(app, markup.Chapters(build.names, build.memory.remember), reporting)
     app.connect("config-inited", build.start, priority=BEFORE_THE_TOC_IS_READ)
     app.connect("doctree-read", build.require_executed)

@@ -43,7 +43,7 @@ def names(study: Study, results: Published) -> dict[str, Any]:
         "terms": partial(cards.terms, results),
         # The pages behind it.
         "draws_table": partial(blocks.draws_table, results),
-        "estimated": list(results.claims.values()) if results.stated else results.pairs[: tables.MOST_PAIRS],
+        "estimated": list(results.claims.values()) if results.stated else results.pairs[: tables.PAIRS_SHOWN],
         "estimates": blocks.estimates,
         "comparisons": partial(draws.comparisons, results),
         "one_draw": lambda draw: draws.one_draw(results, draw, results.draws),

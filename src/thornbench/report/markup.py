@@ -94,7 +94,7 @@ class Chapters:
 
 def _take_prose(statements: Template) -> list[str]:
     """Swap each piece of the author's text for its number, unless some statement uses text as a value."""
-    if statements.find((AssignBlock, CallBlock, FilterBlock, Macro)):
+    if any(statements.find(kind) for kind in (AssignBlock, CallBlock, FilterBlock, Macro)):
         return []
     prose: list[str] = []
     for piece in statements.find_all(TemplateData):

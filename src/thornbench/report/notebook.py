@@ -11,8 +11,8 @@ from thornbench.report import blocks
 from thornbench.report.blocks import Block
 from thornbench.report.figures import draws
 from thornbench.report.figures.canvas import name_set
-from thornbench.running.reuse import VERIFIED_VARIABLE
 from thornbench.report.published import Published
+from thornbench.running.reuse import VERIFIED_VARIABLE
 from thornbench.study import Study
 from thornbench.verdicts import wording
 from thornbench.verdicts.levels import Level
@@ -75,7 +75,9 @@ class DrawPage:
         ]
         table = table_html(["Claim", "Rule", "Value", "Here"], rows) if rows else "<p>The study states no claim.</p>"
         label = results.draw_labels.get(draw)
-        called = blocks.paragraph(say("The scores file calls this {} “{}”.", results.unit, Given(label))) if label else ""
+        called = (
+            blocks.paragraph(say("The scores file calls this {} “{}”.", results.unit, Given(label))) if label else ""
+        )
         own_notes = dict.fromkeys(note for run in results.entries for note in run.notes)
         return Block(called + table + blocks.notes(own_notes).html())
 
@@ -97,7 +99,9 @@ class DrawPage:
         rows: dict[tuple[str, ...], dict[str, Part]] = {}
         for level in levels:
             test = name_set(level.test)
-            column = ", ".join([level.model] * (results.models != [MODEL]) + [test] * (not stacked) + [level.metric.label])
+            column = ", ".join(
+                [level.model] * (results.models != [MODEL]) + [test] * (not stacked) + [level.metric.label]
+            )
             columns[column] = None
             for seed in sorted(table["seed"].unique()):
                 if (score := scores.get((level.model, level.test, level.metric.name, seed))) is not None:

@@ -39,7 +39,7 @@ class Published(Results):
 
     @cached_property
     def verdicts(self) -> dict[str, Finding]:
-        return Results.claims.func(self)
+        return self._findings
 
     @cached_property
     def claims(self) -> dict[str, Finding]:
@@ -55,11 +55,11 @@ class Published(Results):
 
     @cached_property
     def levels(self) -> list[Level]:
-        return [level for level in Results.levels.func(self) if level.test not in self.masked]
+        return [level for level in super().levels if level.test not in self.masked]
 
     @cached_property
     def scores(self) -> pd.DataFrame:
-        return Results.scores.func(self).loc[:, [True, True, *map(self.shows, self.series)]]
+        return super().scores.loc[:, [True, True, *map(self.shows, self.series)]]
 
     def scores_csv(self) -> str:
         return to_csv(self.table[~self.table["test"].isin(self.masked)]) if self.masked else super().scores_csv()
@@ -83,4 +83,6 @@ class Published(Results):
 
 def without_small_counts(sizes: dict[str, Any]) -> dict[str, Any]:
     """Of a mapping whose whole numbers are counts of rows."""
-    return {key: privacy.MASKED if type(size) is int and privacy.is_small(size) else size for key, size in sizes.items()}
+    return {
+        key: privacy.MASKED if type(size) is int and privacy.is_small(size) else size for key, size in sizes.items()
+    }

@@ -1,25 +1,76 @@
 """`thornbench init`: a study and a book of one's own, from the templates that the main book also uses."""
 
-from collections.abc import Iterator
+import os
+from collections.abc import Iterator, Mapping
 from pathlib import Path
+from typing import Any
 
+from thornbench.config.studyfile import to_yaml
 from thornbench.core.errors import InputError
-from thornbench.core.files import to_csv
 from thornbench.report.launch import require_jupyter_book_1
+from thornbench.report.provenance import judging_keys
 from thornbench.study import Study
 
 TEMPLATE = Path(__file__).parent / "template"
 # The main book's own files. A wheel carries them in shared/, and a checkout has them at its root.
 SHARED_FILES = ("_config.yml", "book/_toc.yml", "book/draw.ipynb", "book/each.md", "book/provenance.md")
 SHARED = TEMPLATE.with_name("shared") if TEMPLATE.with_name("shared").is_dir() else TEMPLATE.parents[3]
-SCORES_STUDY = TEMPLATE.with_name("scores-study.yml")
+STUDY = Path("book/study.yml")
+TITLE = "Does the finding survive?"
+Files = Mapping[Path, bytes]
+
+_DESIGNS = """
+# How the draws relate, which decides every interval. The designs are {kind: fresh},
+# {kind: resplit, train: 900, test: 100}, {kind: kfold, folds: 10} and {kind: one_sample}.
+"""
+_CLAIMS = """
+# With no claims, models are ranked. For verdicts, write some:
+# claims:
+#   wins: {model: forest, beats: linear}
+#   rises: {statistic: score, metric: slope, above: 0}
+"""
+_PUBLISHED = """
+Every run of the notebook becomes a page. Its code and whatever it displays are published, so show no private rows.
+The study runs the notebook where it is. Check `design` in the study: {}."""
 
 
-def write_starter(folder: Path, scores: Path | None = None) -> Iterator[str]:
-    """Write what is missing and keep what is there, with a line about each file."""
+def for_scores(study: Study) -> Files:
+    """The file is copied as it is, so that a claim added later can use any of its columns."""
+    assert study.scores_file
+    path, keys = study.scores_file.path, judging_keys(study.run())
+    name = "scores" + "".join(path.suffixes[-2:] if path.suffix.lower() == ".gz" else [path.suffix]).lower()
+    data = {"kind": "scores"} | study.scores_file.model_dump(mode="json", exclude_defaults=True) | {"path": name}
+    title = study.title if "title" in study.model_fields_set else TITLE
+    return {STUDY: _study_file({"title": title, "data": data, **keys}), Path("book", name): path.read_bytes()}
+
+
+def for_notebook(notebook: Path, folder: Path, keys: Mapping[str, Any]) -> Files:
+    """It is not copied, so that it finds its own files and an edit reaches the book."""
+    fields = {"title": TITLE, "draws": 5, "design": {"kind": "fresh"}, **keys}
+    fields["draws"] = fields["design"].get("folds", fields["draws"])
+    Study.parse(fields | {"experiment": {"notebook": notebook}}, "options").prepare()
+    from_book = Path(os.path.relpath(notebook.resolve(), (folder / "book").resolve())).as_posix()
+    return {STUDY: _study_file(fields | {"experiment": {"notebook": from_book}})}
+
+
+def _study_file(fields: Mapping[str, Any]) -> bytes:
+    last = {key: {key: fields[key]} for key in ("design", "resplit", "claims") if fields.get(key)}
+    text = to_yaml({key: value for key, value in fields.items() if key not in (*last, "claims")})
+    text += _DESIGNS + to_yaml(last["design"]) if "design" in last else "\n" + to_yaml(last["resplit"])
+    return (text + ("\n" + to_yaml(last["claims"]) if "claims" in last else _CLAIMS)).encode()
+
+
+def write_starter(folder: Path, own: Files) -> Iterator[str]:
+    """Write what is missing and keep what is there, with a line about each file. `own` are for this study alone."""
     require_jupyter_book_1()
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder} is a file. Name a folder for the new study.")
+    for name, content in own.items():
+        if (folder / name).exists() and (folder / name).read_bytes() != content:
+            raise InputError(
+                f"{folder / name} is already there, and the book would go on using it. "
+                "Move it away, or name a new folder. Nothing was written."
+            )
     # Hidden files are stored as dot-NAME, so that they neither act on this package nor drop out of it.
     files = {
         Path(*(part.replace("dot-", ".") for part in path.relative_to(TEMPLATE).parts)): path.read_bytes()
@@ -27,10 +78,7 @@ def write_starter(folder: Path, scores: Path | None = None) -> Iterator[str]:
         if path.is_file()
     }
     files |= {Path(name): (SHARED / name).read_bytes() for name in SHARED_FILES}
-    if scores:
-        files[Path("book/scores.csv")] = to_csv(Study().judge(scores).scores).encode()
-        files[Path("book/study.yml")] = SCORES_STUDY.read_bytes()
-    for name, content in files.items():
+    for name, content in (files | dict(own)).items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         try:
             with (folder / name).open("xb") as file:
@@ -38,4 +86,6 @@ def write_starter(folder: Path, scores: Path | None = None) -> Iterator[str]:
             yield f"wrote {folder / name}"
         except FileExistsError:
             yield f"kept  {folder / name}, which was already there"
-    yield f"\nEdit {folder / 'book' / 'study.yml'}. Then, in {folder}, run: jupyter-book build book/"
+    if own and (study := Study.load(folder / STUDY)).notebook and study.design:
+        yield _PUBLISHED.format(f"its draws are taken to be {study.design.describe()}")
+    yield f"\nEdit {folder / STUDY}. Then, in {folder}, run: jupyter-book build book/"

@@ -38,7 +38,9 @@ def serve() -> None:
                 _adopt(*surroundings)
                 forget_users_modules(own_modules)
                 job = parcel.open()
-            answer("done", timed_runs(job, slots) if slots else job.close())
+            if not slots:
+                job.close()
+            answer("done", timed_runs(job, slots) if slots else [])
         except ThornbenchError as error:
             answer("failed", (type(error), str(error), error.__cause__ and "".join(traceback.format_exception(error))))
         except Exception as error:

@@ -103,7 +103,7 @@ class Process:
         return RunError(f"{which} failed{f' at seed {seed}' * bool(seed)}: {died}{cause}{self._pass_on_output(parcel)}")
 
     def _pass_on_output(self, parcel: Parcel) -> str:
-        """A model's output is shown. An experiment's is held back, and its last lines are for the message of a failure."""
+        """A model's output is shown. An experiment's is held back, but for its last lines when it fails."""
         size = os.fstat(self._output.fileno()).st_size
         self._output.seek(max(0, size - (4000 if parcel.is_experiment else 1_000_000)))
         text = self._output.read().decode(errors="replace")

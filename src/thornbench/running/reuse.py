@@ -141,7 +141,7 @@ def _label(folder: Folder) -> Label | None:
 
 
 def _flat(identity: dict[str, Any], prefix: str = "") -> dict[str, Any | Fingerprint]:
-    found = {}
+    found: dict[str, Any] = {}
     for key, value in identity.items():
         found |= _flat(value, f"{prefix}{key}.") if isinstance(value, dict) else {f"{prefix}{key}": value}
     return found

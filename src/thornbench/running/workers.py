@@ -102,7 +102,8 @@ class Crew:
         if self.in_processes:
             _ = self._parcel  # made once, before the threads start
         size = 1 if self.in_processes else max(1, min(THREAD_CHUNK, len(batches) // (8 * lanes)))
-        chunks, stopping, failures = iter(cluster.chunks(batches, size)), threading.Event(), []
+        chunks, stopping = iter(cluster.chunks(batches, size)), threading.Event()
+        failures: list[ThornbenchError] = []
         with ThreadPoolExecutor(lanes, initializer=progress.stop_when, initargs=(stopping,)) as pool:
             pending: set[Any] = set()
             try:

@@ -42,9 +42,10 @@ class PreparedExperiment(Prepared):
             if (address := series._replace(metric=named.name)) in scores:
                 raise InputError(f"The experiment gives two scores for {', '.join(address)}. Name the metric of each.")
             scores[address] = np.array([run.scores.get(series, [np.nan] * job.seeds) for run in each])
-            if (scores[address] < named.bounds[0] - 1e-9).any() or (scores[address] > named.bounds[1] + 1e-9).any():
+            low, high = named.bounds
+            if (scores[address] < low - 1e-9).any() or (scores[address] > high + 1e-9).any():
                 raise InputError(
-                    f"The experiment's scores for {series.model} are outside {named.bounds[0]:g} to {named.bounds[1]:g}, "
+                    f"The experiment's scores for {series.model} are outside {low:g} to {high:g}, "
                     f"so they cannot be {named.label}. Say what they are, as in `metric: rmse` or "
                     "`metric: {name: bleu, higher_is_better: true}`. Its finished runs are kept."
                 )

@@ -28,9 +28,15 @@ def for_site(source: str, pages: set[str]) -> str:
     return HEADER + CODE_OR_LINK.sub(relink, source).replace("{%", "{% raw %}{%{% endraw %}")
 
 
+def _is_asked_for(app: Any) -> bool:
+    """A user's own chapter called manual.md is left alone."""
+    page = Path(app.srcdir) / "manual.md"
+    return page.is_file() and page.read_bytes().startswith(b"---\npublishes: docs\n")
+
+
 def copy_pages(app: Any, config: Any) -> None:
     book = Path(app.srcdir)
-    if not (book / "manual.md").is_file():
+    if not _is_asked_for(app):
         return
     sources = {path.name: path for path in (book.parent / "docs").glob("*.md")}
     if not sources:  # a copy of the book alone still builds, with plain text for its links into the manual
@@ -44,8 +50,8 @@ def copy_pages(app: Any, config: Any) -> None:
             write_atomically(page, text)
 
 
-def mark_as_quoted(_app: Any, page: str, _template: str, context: dict[str, Any], _doctree: Any) -> None:
-    if page.startswith("manual/"):
+def mark_as_quoted(app: Any, page: str, _template: str, context: dict[str, Any], _doctree: Any) -> None:
+    if page.startswith("manual/") and _is_asked_for(app):
         note = "<p><em>From the manual. Its figures come from the commands that it names, not from this build.</em></p>"
         context["body"] = f'<div class="given">{context["body"].replace("</h1>", "</h1>" + note, 1)}</div>'
 

@@ -67,7 +67,7 @@ class LongRuns:
 
     @cached_property
     def controls(self) -> dict[str, Results]:
-        sizes = self.study.data.model_dump(include={"train", "held_out", "shifted"})
+        sizes = {key: getattr(self.study.data, key) for key in ("train", "held_out", "shifted")}
         return {
             name: self._screened(f"Control world: {name}", {"data": sizes | world}, self.sizes.control_draws)
             for name, world in CONTROLS.items()

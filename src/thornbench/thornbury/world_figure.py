@@ -6,17 +6,23 @@ import numpy as np
 import seaborn as sns
 
 from thornbench.core.counted import Counted, Given, say
+from thornbench.core.runs import HELD_OUT, SHIFTED
 from thornbench.core.seeding import Streams
-from thornbench.report.figures.canvas import GREY, Figure, series_colour, panel
+from thornbench.report.figures.canvas import GREY, Figure, panel, series_colour
 from thornbench.study import Study
+from thornbench.thornbury.world import Thornbury
 
 PATIENTS_SHOWN = 500
 
 
 def reorganisation(study: Study, of: int) -> Figure:
+    assert isinstance(study.data, Thornbury)
     first_draw = study.data.draw(Streams(study.root_seed, 1))
     panels, agreement = [], []
-    for year, patients in (("Collection year", first_draw.held_out), ("Deployment year", first_draw.shifted)):
+    for year, patients in (
+        ("Collection year", first_draw.tests[HELD_OUT]),
+        ("Deployment year", first_draw.tests[SHIFTED]),
+    ):
         vitals, labs, ward = patients.inputs.T
         severity = (vitals + labs) / math.sqrt(2)
         agreement.append(Counted(float(np.corrcoef(severity, ward)[0, 1]), 1))

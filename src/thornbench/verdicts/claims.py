@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Annotated, Any, Literal, NamedTuple, Self
+from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple, Self
 
 from pydantic import BeforeValidator, Field, InstanceOf, PlainSerializer, model_validator
 
@@ -77,6 +77,10 @@ class Claim(Schema):
     beats: str | None = None
     # Written `holds`, which as an attribute is the method below.
     meant: Annotated[Literal["every_draw", "on_average"], AnyCase] | None = Field(None, alias="holds")
+
+    if TYPE_CHECKING:  # looser than the fields, which hold what the arguments become
+
+        def __init__(self, statement: str = ..., statistic: Any = ..., **keys: Any) -> None: ...
 
     @model_validator(mode="before")
     @classmethod

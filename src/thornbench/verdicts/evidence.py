@@ -111,6 +111,10 @@ class Evidence:
 
     @cached_property
     def claims(self) -> dict[str, Finding]:
+        return self._findings
+
+    @cached_property
+    def _findings(self) -> dict[str, Finding]:
         return {target.name: self._finding(target, RISK / len(self._targets)) for target in self._targets}
 
     @cached_property

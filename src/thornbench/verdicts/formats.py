@@ -5,7 +5,7 @@ import re
 from thornbench.core.counted import Part, table_html, to_html
 from thornbench.verdicts.tables import Sheet
 
-_LATEX = {
+_LATEX: dict[str, str | int | None] = {
     **{mark: f"\\{mark}" for mark in "&%$#_{}"},
     "\\": r"\textbackslash{}",
     "~": r"\textasciitilde{}",

@@ -191,7 +191,7 @@ class Results(Evidence, Printable):
             "levels": lambda: tables.levels(self),
             "pairs": lambda: [tables.pairs(self)],
         }[self._part(part)]()
-        remarks = [] if part else [join(self._opening, ". "), *(f"Note: {note}" for note in self.caveats)]
+        remarks: list[Part] = [] if part else [join(self._opening, ". "), *(f"Note: {note}" for note in self.caveats)]
         return "\n\n".join([*(table(sheet) for sheet in sheets if sheet.rows), *map(text, remarks)]) + "\n"
 
 

@@ -114,7 +114,7 @@ class Course:
             enough = varied & (totals.pooled >= FEWEST_DRAWS)
         else:
             side = share_side(totals.fair_held, totals.fair_draws, self.claim.required_share, self.risk)
-            survives, dies = self._beyond(self._fresh_sample) if self.overlap else (True, True)
+            survives, dies = self._beyond(self._fresh_sample) if self.overlap else (np.array(True),) * 2
             survives, dies, enough = survives & (side > 0), dies & (side < 0), totals.fair_draws >= FEWEST_DRAWS
         return enough & ((verdicts > 0) & survives | (verdicts < 0) & dies)
 

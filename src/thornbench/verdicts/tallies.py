@@ -143,7 +143,7 @@ class Tallied:
     @property
     def missing_draws(self) -> list[int]:
         """The undefined draws that lack a score, because a run failed or was never made."""
-        return [int(self.draw_numbers[at]) for at in np.flatnonzero(~self.defined) if not all(map(len, self.pairs[at]))]
+        return [int(draw) for draw, pair in zip(self.draw_numbers, self.pairs, strict=True) if not all(map(len, pair))]
 
     @property
     def selected_draw(self) -> int | None:

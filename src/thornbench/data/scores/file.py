@@ -1,7 +1,7 @@
 """The description of a file of scores: which columns mean what, and which rows count."""
 
 from collections.abc import Mapping
-from typing import Annotated, Any, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
@@ -77,3 +77,7 @@ class ScoresFile(Schema):
     encoding: str = "utf-8"
     sheet: str | None = None
     decimal: Literal[".", ","] | None = None
+
+    if TYPE_CHECKING:  # looser than the fields, which hold what the arguments become
+
+        def __init__(self, path: Any, **keys: Any) -> None: ...

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from itertools import product
-from typing import NamedTuple
+from typing import Any, NamedTuple, cast
 
 from thornbench.core.errors import InputError
 from thornbench.core.runs import BASELINE, HELD_OUT, SHIFTED
@@ -99,7 +99,7 @@ def _stated_values(table: Opened, columns: ScoreColumns, free: list[str]) -> Ite
                 except UnclearError:  # which matters only if a claim needs it
                     resolved = [column]
                 found = {name: resolved[0]} if len(resolved) == 1 else {bare(each): each for each in resolved}
-            yield from (Value(each)._replace(**{one: label}) for label, each in found.items())
+            yield from (Value(each, **cast(Any, {one: label})) for label, each in found.items())
 
 
 def holds_numbers(table: Opened, name: str) -> bool:
@@ -117,7 +117,9 @@ def _released_values(own: dict[str, str]) -> Iterator[Value]:
 
 def _cross_validation_values(names: list[str]) -> Iterator[Value]:
     """`cv_results_` has a column for each split, and `cross_validate` a row."""
-    splits = [(name, int(found[1]) + 1, found[2]) for name in names if (found := _SPLIT.fullmatch(name))]
+    splits: list[tuple[str, int | None, str]] = [
+        (name, int(found[1]) + 1, found[2]) for name in names if (found := _SPLIT.fullmatch(name))
+    ]
     tests = [name for name in names if name.startswith("test_")]
     is_result = "fit_time" in names or len(tests) == len([name for name in names if not name.startswith("train_")])
     for name, draw, metric in splits or [(name, None, name.removeprefix("test_")) for name in tests if is_result]:

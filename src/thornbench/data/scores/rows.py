@@ -97,7 +97,7 @@ def _summaries(sheet: Sheet, layout: Layout, first: str) -> Array:
         # Under runs that are all numbered, a few rows with a word for a name, in whatever language.
         numbered, named = cells.matching(text, r".*\d.*") & ~found, cells.matching(text, r"\D*\pL\D*")
         below = np.arange(len(found)) > np.flatnonzero(numbered).max(initial=-1)
-        if numbered.sum() >= 3 * max((named & below & ~found).sum(), 1) and not (named & ~below & ~found).any():
+        if numbered.sum() >= 3 * max(int((named & below & ~found).sum()), 1) and not (named & ~below & ~found).any():
             found |= named & ~cells.is_missing(text)
     for text in others:
         found |= np.any([cells.is_missing(each) for each in counters], axis=0) & cells.matching(text, _SUMMARY)
@@ -106,7 +106,7 @@ def _summaries(sheet: Sheet, layout: Layout, first: str) -> Array:
 
 def _labels(sheet: Sheet, columns: list[str]) -> Array:
     """Exactly as written, but for the apostrophe with which a CSV keeps a label from being a formula."""
-    parts = []
+    parts: list[Array] = []
     for name in columns:
         found = Labels.of(sheet.columns[name], exact=True)
         levels = [re.sub(r"^'(?=[-=+@])", "", level) for level in found.levels]
@@ -117,7 +117,7 @@ def _labels(sheet: Sheet, columns: list[str]) -> Array:
         if len(parts) == 1
         else np.array([", ".join(filter(None, row)) for row in zip(*parts, strict=True)], object)
     )
-    return np.where(joined == "", None, joined)
+    return np.where(joined == "", np.array(None), joined)
 
 
 def _numbers(sheet: Sheet, columns: list[str]) -> tuple[Array, dict[int, str]]:

@@ -3,7 +3,7 @@
 import functools
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -15,13 +15,13 @@ from thornbench.data.files.formats import open_table
 from thornbench.data.files.sheet import Opened
 from thornbench.data.scores.file import ScoreColumns, ScoresFile
 
-Source = ScoresFile | pd.DataFrame | Mapping[Any, Any] | list[Any]
+Source: TypeAlias = ScoresFile | pd.DataFrame | Mapping[Any, Any] | list[Any]
 HEADINGS = ("draw", "seed", "score", "fold")  # which help to find the header, being rare as values
 NOT_SCORES = ("estimator", "indices")
 
 
 def open_runs(source: Source, columns: ScoreColumns) -> Opened:
-    """The last file read is remembered by its content, because a book asks for it once a page."""
+    """The last file read is remembered by its content, because a book may ask for it once a page."""
     if not isinstance(source, ScoresFile):
         return _whole(open_table(_as_frame(source, bool(columns.names)), ()))
     path, names = source.path, (*HEADINGS, *columns.names)

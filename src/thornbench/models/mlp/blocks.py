@@ -86,7 +86,9 @@ def block_product(rows: int, panels: int, walk: Walk, stride: int, adds: bool = 
             builder.store(builder.load(value), target, align=4)
 
     @intrinsic
-    def multiply(_: Any, a: Any, a_at: Any, b: Any, b_at: Any, b_gap: Any, c: Any, c_at: Any, c_gap: Any, n: Any) -> Any:
+    def multiply(
+        _: Any, a: Any, a_at: Any, b: Any, b_at: Any, b_gap: Any, c: Any, c_at: Any, c_gap: Any, n: Any
+    ) -> Any:
         index = types.intp
         return types.void(a, index, b, index, index, c, index, index, index), generate
 

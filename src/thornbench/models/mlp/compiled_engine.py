@@ -5,6 +5,7 @@ from types import ModuleType
 
 import numpy as np
 
+from thornbench.core import progress
 from thornbench.core.records import Array, Task
 from thornbench.models.mlp import narrow, simd_trainer, wide
 from thornbench.models.mlp.lanes import TILE, WIDTH, round_up, zeros
@@ -24,6 +25,7 @@ def train(task: Task, units: int, schedule: Schedule) -> Weights:
     states, cursor, order = shuffle_states(task), np.zeros(1, simd_trainer.CURSOR), _in_order(table)
     scratch = *_scratch(*shape), *zeros(3, packed.shape[1])
     while cursor[0]["seed"] < task.seeds:
+        progress.tick()
         simd_trainer.train(table, packed, shape, settings, states, cursor, order, scratch, _tiles(packed))
     return layout.unpack(packed, *shape)
 
@@ -36,6 +38,7 @@ def logits(weights: Weights, inputs: Array) -> Array:
     result = np.empty((len(packed), len(table)), np.float32)
     turns, at_once = len(packed) * round_up(len(table), TILE) // TILE, _tiles(packed)
     for first in range(0, turns, at_once):
+        progress.tick()
         simd_trainer.predict(table, packed, shape, order, scratch, result, first, min(first + at_once, turns))
     return result
 

@@ -1,6 +1,6 @@
 """The compiled trainer: shuffle, forward pass, backward pass and Adam, fused, a tile of examples at a time.
 
-The passes are `narrow`'s for a table with two axes and `wide`'s for one with three. Numba compiles only the ones in use.
+The passes are `narrow`'s for a table with two axes and `wide`'s for one with three. Only those in use are compiled.
 """
 
 import numpy as np

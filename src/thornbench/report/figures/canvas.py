@@ -107,6 +107,3 @@ def plain_log_ticks(axis: Any) -> None:
 
 def _wrapped(text: str, width: int) -> str:
     return textwrap.fill(text, width, max_lines=3, placeholder="…") if text else ""
-
-
-claim_colour = series_colour

@@ -30,7 +30,9 @@ MOST_COMPARISONS = 12
 def statistic_axis(axes: Any, finding: Finding, values: Array) -> tuple[float, float]:
     """Scale the x axis for this statistic, shade the side on which the claim holds, and give its limits."""
     threshold, statistic = finding.claim.threshold, finding.claim.statistic
-    shown = np.append(values[np.isfinite(values)], [threshold, *([] if statistic.alone else [statistic.scale.natural(0)])])
+    shown = np.append(
+        values[np.isfinite(values)], [threshold, *([] if statistic.alone else [statistic.scale.natural(0)])]
+    )
     if statistic.pooled_on == "log" and threshold > 0:
         low, high = shown[shown > 0].min() / 1.3, shown.max() * 1.3
         axes.set(xscale="log", xlim=(low, high))
@@ -92,7 +94,7 @@ def scatter(results: Published, sides: Sides, draw: int, of: int, spans: Sequenc
     return made
 
 
-def joined(title: str, alt: str, names: Sequence[str], scores: Sequence[Array], metric: str) -> Panel:
+def joined(title: str, alt: str, names: Sequence[str], scores: Sequence[Array] | Array, metric: str) -> Panel:
     """Two sets of scores on one axis, with a line from each score to its partner."""
     with panel(title, alt, "", metric, 2.7) as made:
         made.axes.plot([0, 1], np.array(scores), "o-", color=INK, alpha=0.5, markersize=4)

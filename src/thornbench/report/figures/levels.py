@@ -110,7 +110,9 @@ def curves(results: Published) -> dict[tuple[str, str], list[Array]]:
 
 def overestimate(binned: Sequence[Array]) -> float:
     """Predicted less observed risk. Bins hold equal shares of the rows, so their plain mean will do."""
-    return float(np.mean([predicted.mean() - observed.mean() for predicted, observed in binned])) if binned else math.nan
+    return (
+        float(np.mean([predicted.mean() - observed.mean() for predicted, observed in binned])) if binned else math.nan
+    )
 
 
 def calibration(results: Published) -> Printable:

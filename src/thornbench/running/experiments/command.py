@@ -66,7 +66,7 @@ class CommandJob(ExperimentJob):
             )
 
     def call(self, draw: int, seed: int) -> tuple[Any, None]:
-        values = {**self.params, "draw": draw, "seed": seed}
+        values: dict[Any, Any] = {**self.params, "draw": draw, "seed": seed}
         command = [re.sub(r"\{(\w+)\}", lambda at: str(values.get(at[1], at[0])), part) for part in self.command]
         last = b""
         with subprocess.Popen(command, cwd=self.folder, env=self._environment, stdout=subprocess.PIPE) as running:

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import TYPE_CHECKING, Annotated, Any, Self
 
 from pydantic import Field, field_serializer, field_validator, model_validator
 
@@ -45,6 +45,10 @@ class Experiment(Schema):
     depends_on: Annotated[tuple[Path, ...], OneOrMany] = ()
     timeout: Annotated[Real, Field(gt=0, le=1e9)] | None = None
     folder: StudyPath = Field(Path(), validate_default=True, exclude=True)
+
+    if TYPE_CHECKING:  # looser than the fields, which hold what the arguments become
+
+        def __init__(self, function: Any = ..., **keys: Any) -> None: ...
 
     @model_validator(mode="wrap")
     @classmethod

@@ -16,7 +16,7 @@ DOCUMENTED = [name for name in tb.__all__ if inspect.isclass(each := getattr(tb,
 @pytest.mark.parametrize("name", DOCUMENTED)
 def test_the_example_gives_what_it_shows(name):
     example = doctest.DocTestParser().get_doctest(getattr(tb, name).__doc__, {"tb": tb}, name, None, 0)
-    failed, tried = doctest.DocTestRunner().run(example)
+    failed, tried = doctest.DocTestRunner(optionflags=doctest.ELLIPSIS).run(example)
     assert tried and not failed
 
 

@@ -64,7 +64,7 @@ class Study(Schema):
         models: Any models, by name.
         experiment: An `Experiment` or its function, in place of data and models.
         design: How the draws of an experiment or a scores file relate. On a table, `kfold` runs folds.
-        claims: A `Claim` for each name. With none, a model on two sides gets the book's two; otherwise models are ranked.
+        claims: A `Claim` for each name. With none, a model on two sides gets the book's two, or models are ranked.
         resplit: The sizes of the resplits that scores made elsewhere came from, where they have a shifted side.
         long_run: The sizes of the main book's long runs.
         store: The folder of finished draws.

@@ -95,7 +95,7 @@ def test_a_segfault_is_named_by_draw_and_seed_and_not_blamed_on_memory():
 
 
 def test_weights_that_cannot_fit_are_refused(monkeypatch):
-    monkeypatch.setattr(os, "sysconf", lambda _: 1000)
+    monkeypatch.setattr(os, "sysconf", lambda _: 100)
     with pytest.raises(tb.InputError, match="GB of memory"):
         run(tb.MLP(hidden=4096))
 

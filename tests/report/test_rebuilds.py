@@ -2,14 +2,16 @@
 
 import json
 import os
+import shlex
 import shutil
-import signal
 import subprocess
 import sys
 import time
 from pathlib import Path
 
+import nbformat
 import projects
+import psutil
 import pytest
 import site_checks
 from helpers import ROOT, thornbench
@@ -17,16 +19,9 @@ from projects import built, edit, jupyter_book
 from site_checks import article, words
 
 
-@pytest.fixture(scope="module")
-def first_build(tmp_path_factory):
-    folder = projects.starter(tmp_path_factory.mktemp("first") / "study")
-    built(folder)
-    return folder
-
-
 @pytest.fixture
-def project(first_build, tmp_path):
-    return shutil.copytree(first_build, tmp_path / "study")
+def project(starter_project, tmp_path):
+    return shutil.copytree(starter_project, tmp_path / "study")
 
 
 def stored(project):
@@ -61,6 +56,11 @@ def test_a_changed_parameter_lasts_for_one_build(project):
     before = words(project / "_build/html", "estimates")
     site = built(project, "--set", "data.ward_kept=1")
     assert site_checks.verdicts(site)["spread"] == "died" and "ward_kept: 1.0" in words(site, "provenance")
+    assert "A changed build: data.ward_kept=1" in words(site, "index")
+    program, *arguments = shlex.split(article(site, "each").pre.get_text())
+    subprocess.run([Path(sys.executable).with_name(program), *arguments], cwd=project, capture_output=True, check=True)
+    again, page = (nbformat.read(project / name, 4) for name in ("out.ipynb", "book/draws/draw-001.ipynb"))
+    assert again.cells[-1].outputs[0].data == page.cells[-1].outputs[0].data
     assert words(built(project), "estimates") == before
 
 
@@ -70,10 +70,11 @@ def test_a_library_edit_reaches_every_page(project, tmp_path):
     site, pages = project / "_build/html", ("index", "draws/draw-001")
     before, trained = [words(site, page) for page in pages], stored(project)
 
-    edit(library / "wording.py", "its true share", "its real share")
+    edit(library / "verdicts/wording.py", "its true share", "its real share")
     assert "its real share" in words(built(project, env=environment), "index") and stored(project) == trained
 
-    edit(library / "sources/thornbury.py", "STEEPNESS = 4", "STEEPNESS = 2")
+    edit(library / "thornbury/world.py", "STEEPNESS = 4", "STEEPNESS = 2")
+    edit(library / "data/source.py", "[int] = 1", "[int] = 2")
     built(project, env=environment)
     assert len(stored(project)) == 10
     assert all(
@@ -81,23 +82,26 @@ def test_a_library_edit_reaches_every_page(project, tmp_path):
     )
 
 
-def test_an_unchanged_build_runs_nothing(first_build):
-    made = [*first_build.glob("book/draws/*.ipynb"), first_build / "_build/html/estimates.html"]
+def test_an_unchanged_build_runs_nothing(starter_project):
+    made = [*starter_project.glob("book/draws/*.ipynb"), starter_project / "_build/html/estimates.html"]
     before = [path.stat().st_mtime_ns for path in made]
-    built(first_build)
+    built(starter_project)
     assert [path.stat().st_mtime_ns for path in made] == before
 
 
-def test_two_cold_builds_give_the_same_pages_even_with_a_foreign_kernelspec(first_build, tmp_path):
+def test_two_cold_builds_give_the_same_pages_even_with_a_foreign_kernelspec_and_a_long_tmpdir(
+    starter_project, tmp_path
+):
     spec = tmp_path / "jupyter/kernels/python3/kernel.json"
     spec.parent.mkdir(parents=True)
     spec.write_text(json.dumps({"argv": ["false", "{connection_file}"], "display_name": "x", "language": "python"}))
     second = projects.starter(tmp_path / "deuxième {copie}")
     add_chapter(second, "print('ran ' + 'here')")
-    site = built(second, env=os.environ | {"JUPYTER_PATH": str(tmp_path / "jupyter")})
+    (scratch := tmp_path / ("a long temporary folder " * 6).strip()).mkdir()
+    site = built(second, env=os.environ | {"JUPYTER_PATH": str(tmp_path / "jupyter"), "TMPDIR": str(scratch)})
     assert "ran here" in words(site, "extra")
     for page in ("index", "estimates", "data", "provenance", "draws/draw-003"):
-        assert str(article(site, page)) == str(article(first_build / "_build/html", page))
+        assert str(article(site, page)) == str(article(starter_project / "_build/html", page))
 
 
 def add_chapter(project, code):
@@ -144,11 +148,11 @@ def test_a_result_typed_into_a_chapter_is_caught(project):
 def test_a_failed_draw_is_named_and_finished_ones_are_kept(project, code, phrase):
     edit(
         project / "book/draw.ipynb",
-        '"results = study.run_draw',
-        f'"if draw == 7: {code}\\n", "results = study.run_draw',
+        '"results = run_draw',
+        f'"if draw == 7: {code}\\n", "results = run_draw',
     )
     assert_short_failure(thornbench("build", "--draws", "8", cwd=project), 1, "draw 7", phrase)
-    assert len(stored(project)) == 6
+    assert len(stored(project)) == 8
 
 
 def test_bad_input_leaves_the_site_alone(project):
@@ -158,20 +162,34 @@ def test_bad_input_leaves_the_site_alone(project):
     assert counts(project / "_build/html") == {"1", "5"}
 
 
+def is_running(process):
+    try:
+        return process.status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
+
+
 def test_a_second_build_is_refused_and_a_killed_one_is_mended(project):
     gate = project / "reached"
     add_chapter(
         project, f"import os, time\nif 'STALL' in os.environ: open({str(gate)!r}, 'w').close(); time.sleep(120)"
     )
     options = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL, "start_new_session": True}
-    first = subprocess.Popen(projects.JUPYTER_BOOK, cwd=project, env=os.environ | {"STALL": "1"}, **options)
+    first = subprocess.Popen(
+        [sys.executable, "-m", "thornbench", "build"], cwd=project, env=os.environ | {"STALL": "1"}, **options
+    )
     try:
         while not gate.exists() and first.poll() is None:
             time.sleep(0.1)
         assert_short_failure(jupyter_book(project), 1, "Another build")
+        children = psutil.Process(first.pid).children(recursive=True)
     finally:
-        os.killpg(first.pid, signal.SIGKILL)
+        first.kill()
         first.wait()
+    deadline = time.monotonic() + 60
+    while any(map(is_running, children)) and time.monotonic() < deadline:
+        time.sleep(0.2)
+    assert children and not any(map(is_running, children))
     site = built(project)
     assert counts(site) == {"1", "5"} and site_checks.broken_or_outside(site) == []
 

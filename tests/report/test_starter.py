@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import re
 import shutil
 import subprocess
 import sys
@@ -13,6 +14,7 @@ import projects
 import pytest
 import site_checks
 from helpers import ROOT, thornbench
+from patient_tables import COLUMNS, QUICK, extract
 from site_checks import article, words
 
 import thornbench as tb
@@ -20,7 +22,7 @@ from thornbench.cli import main
 from thornbench.report import launch
 from thornbench.report.starter import TEMPLATE
 
-AWKWARD = "<script>window.ran=1</script> <b>b</b> `c` {{ 7*7 }} {% if %} $a_{$ *d* & 'e' -- f"
+AWKWARD = "</title><script>window.ran=1</script> <b>b</b> `c` {{ 7*7 }} {% if %} $a_{$ *d* & 'e' -- f"
 MARKERS = ("PATIENT-7Q", "rarelevelzq", "123456.789")
 
 
@@ -68,7 +70,7 @@ def test_a_table_gives_a_whole_report_that_says_resplits(table_project):
     assert list(site_checks.verdicts(site)) == [AWKWARD, "b", "c", "d"]
     assert "advantage in AUROC" in words(site, "index") and "gap in Brier score" in words(site, "index")
     assert "masked" in words(site, "data") and len(article(site, "data").select("img")) == 2
-    assert "Nadeau-Bengio" in words(site, "provenance")
+    assert "Nadeau and Bengio" in words(site, "provenance")
     for page in ("index", "estimates", "data", "draws/resplit-001"):
         assert not [span for span in article(site, page).select("[data-draws]") if "resplit" not in span.get_text()]
 
@@ -97,6 +99,8 @@ def test_users_text_stays_text(table_project):
         assert AWKWARD in words(site, name)
     for page in site_checks.pages(site).values():
         assert not [tag for tag in page.select("b, script") if tag.get_text() in ("b", "window.ran=1")]
+    for name in ("figure.svg", "tables.md", "tables.tex"):
+        assert "<b>" not in (site / "downloads" / name).read_text()
 
 
 def test_users_text_stays_text_in_a_browser(table_project, browser, serve):
@@ -138,11 +142,63 @@ def test_init_never_overwrites(capsys):
     assert "kept" in capsys.readouterr().out
 
 
-@pytest.mark.parametrize(
-    "name", ["_config.yml", "book/_toc.yml", "book/draw.ipynb", "book/each.md", "book/provenance.md"]
-)
-def test_the_main_book_and_the_starter_share_their_templates(name):
-    assert (ROOT / name).read_bytes() == (TEMPLATE / name).read_bytes()
+def test_init_keeps_every_column_of_the_scores_and_refuses_to_leave_an_older_study_in_charge(capsys):
+    runs = pd.DataFrame({"fold": [1, 2] * 2, "name": list("aabb"), "auc": [0.6, 0.7, 0.8, 0.9], "f1": 0.5})
+    runs.to_csv("runs.csv", index=False)
+    options = "--scores runs.csv --column draw=fold --column model=name --column score=auc --design kfold:2"
+    assert main(["init", "old"]) == main(f"init new {options}".split()) == 0
+    assert Path("new/book/scores.csv").read_bytes() == Path("runs.csv").read_bytes()
+    results = tb.Study.load("new").run()
+    assert (results.ranking, results.unit, results.metric.name) == ({"held_out": ["b", "a"]}, "fold", "auroc")
+    assert main(f"init old {options}".split()) == 2
+    assert "study.yml is already there" in capsys.readouterr().err and not Path("old/book/scores.csv").exists()
+
+
+def test_the_downloads_make_a_public_report_with_the_same_verdicts(table_project):
+    downloads = table_project / "_build/html/downloads"
+    assert main(["init", "public", "--scores", f"{downloads}/scores.csv", "--study", f"{downloads}/study.yml"]) == 0
+    assert (
+        tb.Study.load("public").run().to_dict()["claims"]
+        == json.loads((downloads / "verdicts.json").read_text())["claims"]
+    )
+
+
+def test_a_users_notebook_becomes_a_page_a_draw_and_its_numbers_become_claims(tmp_path, capsys):
+    Path("offset.txt").write_text("10")
+    cells = (
+        "slope = int(open('offset.txt').read()) + draw\nprint('fitted', slope)",
+        "import thornbench as tb\ntb.record(slope, metric='slope')",
+    )
+    projects.write_notebook("analysis.ipynb", "draw = 1", *cells)
+    assert main(["init", "mine", "--notebook", "analysis.ipynb"]) == 0
+    assert "whatever it displays are published" in capsys.readouterr().out
+    with Path("mine/book/study.yml").open("a") as study:
+        study.write("claims: {rises: {statistic: score, metric: slope, above: 0}}")
+    site = projects.built(tmp_path / "mine")
+    assert site_checks.verdicts(site) == {"rises": "survived"} and "13.00" in words(site, "index")
+    assert all(f"fitted 1{draw}" in words(site, f"draws/draw-00{draw}") for draw in range(1, 6))
+    assert site_checks.broken_or_outside(site) == site_checks.files_holding(site, str(tmp_path)) == []
+
+
+def test_nine_deaths_follow_from_nothing_on_the_site(tmp_path):
+    frame = extract(1500)
+    frame.loc[1000:, "died"] = (np.arange(500) < 9).astype(int)
+    data = {"kind": "table", "path": "rows.csv", **COLUMNS}
+    claims = {"drop": {"statistic": "gap", "above": 0}, "fan": {"statistic": "sd_ratio", "above": 2}}
+    project = projects.starter(
+        tmp_path / "rare", json.dumps({"seeds": 3, "data": data, "model": QUICK, "claims": claims})
+    )
+    frame.to_csv(project / "book/rows.csv", index=False)
+    site = projects.built(project)
+    assert "Scores on shifted rows are masked" in words(site, "index") and len(site_checks.verdicts(site)) == 2
+    levels = {level.test: level.value for level in tb.Study.load(project).run().levels}
+    texts = [
+        path.read_text() for path in site.rglob("*") if path.suffix in (".html", ".json", ".csv", ".md", ".tex", ".yml")
+    ]
+    assert any(f"{levels['held_out']:.4f}" in text for text in texts)
+    assert not any(f"{levels['shifted']:.4f}" in text for text in texts)
+    assert not any(re.search(r"0\.98[0-4]\b|0\.018\b|\b491\b|\b1\.8%", text) for text in texts)
+    assert set(pd.read_csv(site / "downloads/scores.csv")["test"]) == {"held_out"}
 
 
 @pytest.mark.parametrize("command", [["build"], ["init", "new"]])

@@ -4,21 +4,21 @@ import json
 import re
 import runpy
 
-import projects
 import pytest
 import site_checks
 from helpers import ROOT, thornbench
 from site_checks import article, words
 
 import thornbench as tb
+from thornbench.verdicts.figure import VERDICT_COLOURS
 
-NOT_PROSE = ("api", "each", "provenance")
+NOT_PROSE = ("api", "each", "manual", "provenance")
 CHAPTERS = sorted(path.stem for path in (ROOT / "book").glob("*.md") if path.stem not in NOT_PROSE)
 
 
-@pytest.fixture(scope="module")
-def site(tmp_path_factory):
-    return projects.built(projects.main_book(tmp_path_factory.mktemp("books") / "un été à Thornbury"))
+@pytest.fixture
+def site(main_site):
+    return main_site
 
 
 def test_one_claim_survives_and_one_dies(site):
@@ -26,7 +26,7 @@ def test_one_claim_survives_and_one_dies(site):
     inversion = json.loads((site / "downloads/verdicts.json").read_text())["claims"]["inversion"]
     card = article(site, "index").select_one("[data-claim=inversion]").get_text()
     assert f"held on {sum(value < -0.5 for value in inversion['values'])} of 5 draws" in card
-    assert f"killed it: draw {inversion['worst_draw']} gave {max(inversion['values']):.2f} (1 draw)" in card
+    assert f"worst of the failures: draw {inversion['worst_draw']} gave {max(inversion['values']):.2f} (1 draw)" in card
     assert re.search(r"Long run: held on \d+ of 50 draws", card)
 
 
@@ -63,6 +63,7 @@ def test_every_page_fits_and_loads_only_from_itself(site, browser, serve, width,
     page = browser.new_page(viewport={"width": width, "height": 800}, color_scheme=scheme)
     page.on("request", lambda request: request.url.startswith((address, "data:")) or trouble.append(request.url))
     page.on("response", lambda response: response.status < 400 or trouble.append(response.url))
+    page.on("console", lambda message: message.type == "error" and trouble.append(message.text))
     page.on("pageerror", lambda error: trouble.append(str(error)))
     for name in (*CHAPTERS, *NOT_PROSE, "draws/draw-001"):
         page.goto(f"{address}{name}.html")
@@ -86,6 +87,39 @@ def test_cards_are_side_by_side_on_a_desktop_and_stacked_on_a_phone(site, browse
     assert left["y"] + left["height"] <= 720
     top, bottom = boxes(390)
     assert top["x"] == bottom["x"] and top["y"] + top["height"] <= bottom["y"]
+
+
+def test_a_phones_first_screen_has_both_verdicts_and_the_worst_failure(site, browser):
+    page = browser.new_page(viewport={"width": 390, "height": 664})
+    page.goto((site / "index.html").as_uri())
+    page.evaluate("document.querySelector('.thornbench-notice').remove()")  # which only this quick build has
+    evidence = page.locator("[data-claim=inversion] .evidence")
+    assert "worst of the failures" in evidence.inner_text()
+    assert evidence.bounding_box()["y"] + evidence.bounding_box()["height"] <= 664
+
+
+def test_a_cards_colour_follows_its_verdict_and_a_quick_build_says_so(site):
+    for card in article(site, "index").select("[data-claim]"):
+        assert VERDICT_COLOURS[card["data-verdict"]] in card["style"] and card["data-settled"] in ("true", "false")
+        assert "95%" in card.get_text() and card.select_one("a[href^='each.html']")
+    assert "A quick build" in words(site, "index") and "draws: 50 " in words(site, "provenance")
+
+
+def test_a_phones_drawer_of_contents_closes_after_a_tap(site, browser, serve):
+    page = browser.new_page(viewport={"width": 390, "height": 664})
+    page.goto(serve(site))
+    assert not page.locator("button.secondary-toggle:visible").count()
+    page.goto(serve(site) + "habit.html")
+    page.locator("button.secondary-toggle:visible").click()
+    page.locator("dialog[open]").get_by_role("link", name="Print the count").click()
+    assert not page.locator("dialog[open]").count()
+
+
+def test_search_quotes_the_sentence_that_matches(site, browser, serve):
+    page = browser.new_page()
+    page.goto(serve(site) + "search.html?q=download")
+    found = page.locator("#search-results li", has_text="Provenance").locator(".context").first
+    assert "download" in found.inner_text().lower()
 
 
 def test_menu_opens_on_a_phone(site, browser, serve):

@@ -18,7 +18,9 @@ from thornbench.thornbury import manual
     ],
 )
 def test_a_page_keeps_its_words_and_gets_links_that_work(source, published):
-    page = Chapters(dict).choose_wording("page", manual.for_site(source, {"study-file.md"}))
+    page = Chapters(dict, lambda _, compute: compute()).choose_wording(
+        "page", manual.for_site(source, {"study-file.md"})
+    )
     assert page == manual.HEADER + (published or source)
 
 
@@ -26,6 +28,9 @@ def test_the_copies_follow_the_docs(tmp_path):
     for name in ("book/manual.md", "book/manual/removed.md", "docs/kept.md"):
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text(f"# {name}")
+    manual.copy_pages(SimpleNamespace(srcdir=tmp_path / "book"), None)
+    assert (tmp_path / "book/manual/removed.md").exists()  # so far these are a user's own chapters
+    (tmp_path / "book/manual.md").write_bytes(b"---\npublishes: docs\n---\n")
     manual.copy_pages(SimpleNamespace(srcdir=tmp_path / "book"), None)
     assert {page.name: page.read_text() for page in (tmp_path / "book/manual").iterdir()} == {
         "kept.md": f"{manual.HEADER}# docs/kept.md"

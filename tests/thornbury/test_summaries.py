@@ -109,7 +109,8 @@ def test_close_up_sums():
     for at in range(FRESH_SAMPLES):
         scores[Series("", "held_out", f"fresh {at}")] = [1 - score for score in own] if at % 2 else own
         scores[Series("", "shifted", f"fresh {at}")] = own
-    close = CloseUp([Run(draw, range(1, 4), scores) for draw in (1, 2)])
+    raised = [{series: np.add(values, by) for series, values in scores.items()} for by in (0, 0.125)]
+    close = CloseUp([Run(draw, range(1, 4), each) for draw, each in enumerate(raised, 1)])
     assert close.movement("held_out").value == pytest.approx(np.std([1, -1] * 5, ddof=1))
     assert close.movement("shifted").value == 0
     assert close.spread("shifted", "large").value == pytest.approx(0.1)

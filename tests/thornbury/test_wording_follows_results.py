@@ -1,12 +1,14 @@
 """The main book rebuilt in one folder with other parameters: no page may contradict its cards."""
 
+import re
+
 import projects
 import pytest
 import site_checks
 from site_checks import words
 
 STORY = ("index", "one-draw", "more-draws", "two-readings", "habit")
-SAYS_DIED = ("It died.", "has died here", "The inversion is dead", "killed it", "met different ends")
+SAYS_DIED = ("It died.", "has died here", "The inversion is dead", "worst of the failures", "met different ends")
 SAYS_SURVIVED = ("It survived.", "the claim holds up", "the inversion survived", "met different ends")
 
 
@@ -29,6 +31,9 @@ def test_the_story_follows_the_cards(project, changes, verdict, headline, never)
     assert headline in words(site, "index")
     assert [(page, phrase) for page in STORY for phrase in never if phrase in words(site, page)] == []
     assert site_checks.faults(site) == []
+    if "data.ward_kept=1" in changes:
+        assert not re.search("after a reorganisation|First noticed", words(site, "index"))
+        assert "picked for its value" not in words(site, "one-draw")
 
 
 def test_a_book_with_tied_seeds_says_so(project):

@@ -169,7 +169,7 @@ def _bulk(value: Any) -> object:
         return value.shape, str(value.dtype), hashlib.sha256(value.reshape(-1).copy().view(np.uint8)).hexdigest()
     if package == "torch" and hasattr(value, "detach"):
         with suppress(ValueError, RuntimeError, TypeError):
-            return (np.array(value.detach().cpu().double()),)
+            return (value.detach().cpu().double().numpy(),)
         return (type(value),)  # a lazy layer has no values yet
     if package == "pandas" and hasattr(value, "dtypes") and hasattr(value, "iloc"):
         with suppress(TypeError):  # cells that hold lists

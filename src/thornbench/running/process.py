@@ -31,7 +31,7 @@ class InWorkerError(Exception):
 
 class Process:
     def __init__(self) -> None:
-        self._output = tempfile.TemporaryFile("a+b", buffering=0)  # noqa: SIM115 - as long-lived as the process
+        self._output = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115 - as long-lived as the process
         command = [sys.executable, "-P", "-u", "-c", _PROGRAM, str(PACKAGE.parent)]
         pipes: dict[str, Any] = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": self._output}
         self._child: Any = subprocess.Popen(command, start_new_session=True, **pipes)
@@ -107,7 +107,7 @@ class Process:
         size = os.fstat(self._output.fileno()).st_size
         self._output.seek(max(0, size - (4000 if parcel.is_experiment else 1_000_000)))
         text = self._output.read().decode(errors="replace")
-        self._output.truncate(0)
+        self._output.truncate(self._output.seek(0))  # the worker shares this position
         text, _, crash = text.partition("Fatal Python error")
         if not parcel.is_experiment:
             sys.stderr.write(text)

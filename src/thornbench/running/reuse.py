@@ -90,7 +90,7 @@ class Reuse:
         return f"{key} from {'unset' if then is None else then} to {'unset' if now is None else now}"
 
     def _is_sound(self, folder: Folder, is_certain: bool, refit: Callable[[Slot], Run]) -> bool:
-        runs = (run for draw, paths in folder.files().items() for run in folder.read(draw, paths))
+        runs = (run for draw, paths in folder.files().items() for run in folder.read(draw, paths, quiet=True))
         if os.environ.get(VERIFIED_VARIABLE) and is_certain:
             return True
         # The first few, because the first of all also paid for imports.

@@ -78,7 +78,7 @@ class Folder:
         content = gzip.compress(json.dumps(entry, allow_nan=False).encode(), compresslevel=1)
         write_atomically(self.file(run.draw, run.seeds.start), content)
 
-    def read(self, draw: int, paths: Iterable[Path]) -> Iterator[Run]:
+    def read(self, draw: int, paths: Iterable[Path], quiet: bool = False) -> Iterator[Run]:
         """Those of a draw's files that are sound."""
         for path in paths:
             try:
@@ -91,7 +91,8 @@ class Folder:
             except FileNotFoundError:
                 pass
             except _DAMAGE:
-                logger.warning("The stored draw %d is damaged and will be retrained: %s", draw, path)
+                if not quiet:
+                    logger.warning("The stored draw %d is damaged and will be retrained: %s", draw, path)
 
     def label(self) -> Label | None:
         with suppress(OSError):

@@ -44,7 +44,7 @@ def map_over_wards_kept(study: Study, grid: Mapping[str, Sequence[float]], jobs:
     # `ward_kept` itself is left at its default, so that changing the study's retrains nothing here.
     world: dict[str, Any] = study.model_dump()["data"] | {"each_kept": grid[KEPT]}
     del world["ward_kept"]
-    worlds = [Reorganisations(**world | {other.removeprefix("data."): value}) for value in grid[other]]
+    worlds = [Reorganisations.model_validate(world | {other.removeprefix("data."): value}) for value in grid[other]]
     table = sweep(study.changed({"data": worlds[0], "claims": claims}), {"data": worlds}, jobs=jobs, progress=progress)
     table.insert(0, other, [getattr(each, other.removeprefix("data.")) for each in table.pop("data")])
     table.insert(0, KEPT, [cells[label][1] for label in table["claim"]])

@@ -25,7 +25,14 @@ MOST_IN_FULL = 12  # with more claims than this, the text gives each one row
 
 
 class CheckError(ThornbenchError, AssertionError):
-    """A verdict is not the one that its claim expects. Test runners report it as a failed assertion."""
+    """A verdict is not the one that its claim expects. Test runners report it as a failed assertion.
+
+    Example:
+        >>> claims = {"good": {"statistic": "score", "above": 0.9, "expect": "survived"}}
+        >>> tb.judge({"draw": range(5), "score": [0.5, 0.6, 0.4, 0.5, 0.6]}, claims, metric="accuracy").check()
+        Traceback (most recent call last):
+        thornbench.verdicts.results.CheckError: Check failed: 'good' has `expect: survived`, but its verdict is died...
+    """
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -1,6 +1,6 @@
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 
-.PHONY: book test lint bench clean
+.PHONY: book test lint bench simulations clean
 
 book: .venv/.ready
 	.venv/bin/jupyter-book build book/
@@ -15,9 +15,10 @@ lint: .venv/.ready
 
 bench: .venv/.ready
 	.venv/bin/python -m pip install --quiet jax optax
-	.venv/bin/python benchmarks/engines.py
-	.venv/bin/python benchmarks/scaling.py
-	.venv/bin/python benchmarks/book.py
+	for name in engines widths overheads reading scaling book; do .venv/bin/python benchmarks/$$name.py || exit; done
+
+simulations: .venv/.ready
+	for name in intervals designs settling planner; do .venv/bin/python benchmarks/$$name.py || exit; done
 
 # Stored draws, in book/.thornbench, are kept.
 clean:

@@ -11,26 +11,33 @@ dependencies:
   - numpy>=2
   - scipy>=1.13
   - pandas>=2.2
-  - pyarrow
-  - python-calamine
+  - pyarrow>=17
+  - python-calamine>=0.3
   - pytorch-cpu>=2.4
   - numba>=0.61
   - scikit-learn>=1.6
   - pydantic>=2.7
-  - ruamel.yaml
+  - ruamel.yaml>=0.17.21
   - joblib>=1.4
   - cloudpickle
   - threadpoolctl
-  - tqdm
+  - tqdm>=4.66
   - matplotlib-base>=3.9
   - seaborn>=0.13
-  # The book. Jupyter Book 2 is a different program; pydata 0.17 breaks the menu button.
-  - jupyter-book>=1.0.4,<2
-  - sphinx-book-theme>=1.2,<1.3
-  - pydata-sphinx-theme>=0.16.1,<0.17
+  # The book, pinned as in constraints.txt. Jupyter Book 2 is a different program.
+  - docutils==0.21.2
+  - jupyter-book==1.0.4.post1
+  - jupyter-cache==1.0.1
+  - myst-nb==1.4.0
+  - myst-parser==3.0.1
+  - papermill==2.7.0
+  - pydata-sphinx-theme==0.16.1
+  - sphinx==7.4.7
+  - sphinx-book-theme==1.2.0
+  - sphinx-design==0.7.0
+  - sphinx-external-toc==1.0.1
   - jinja2
-  - papermill>=2.6
-  - ipykernel
+  - ipykernel>=6.29
   - filelock
   # Clusters
   - distributed

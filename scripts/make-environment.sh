@@ -21,5 +21,5 @@ else
   python=${PYTHON:-python3}
   "$python" -c 'import sys; sys.version_info >= (3, 11) or sys.exit("thornbench needs Python 3.11 or later. Set PYTHON to one.")'
   [ -f .venv/pyvenv.cfg ] || "$python" -m venv .venv
-  .venv/bin/python -m pip install --editable ".[dev]"
+  .venv/bin/python -m pip install --constraint constraints.txt --editable ".[dev]"
 fi

@@ -13,7 +13,7 @@ from helpers import ROOT
 
 import thornbench as tb
 
-PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *ROOT.glob("docs/*.md"), *ROOT.glob("examples/*/README.md")]
+PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *ROOT.glob("docs/*.md"), *ROOT.glob("examples/**/README.md")]
 
 
 def blocks(page, language):
@@ -42,7 +42,7 @@ def test_python_examples_run(page):
 def test_study_examples_are_valid(page):
     for block in blocks(page, "yaml"):
         Path("study.yml").write_text(block, encoding="utf-8")
-        assert tb.Study.load("study.yml").claims
+        assert tb.Study.load("study.yml").model_fields_set
 
 
 @pages_with("sh")
@@ -73,3 +73,8 @@ def test_links_lead_somewhere(page):
 def test_the_api_reference_names_everything_public():
     reference = (ROOT / "book/api.md").read_text(encoding="utf-8")
     assert [name for name in tb.__all__ if not re.search(rf"(thornbench\.|`){name}\b", reference)] == []
+
+
+def test_the_conda_environment_has_the_pins_that_pip_is_given():
+    pins = [set(re.findall(r"\S+==\S+", (ROOT / name).read_text())) for name in ("constraints.txt", "environment.yml")]
+    assert pins[0] and pins[0] == pins[1]

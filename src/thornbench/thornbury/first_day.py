@@ -96,7 +96,7 @@ class FirstDay:
         seen = [self.here[name].share_seen for name in SCREENED]
         labels = [self.here[name].finding.claim.statistic.label for name in SCREENED]
         title, alt = f"What a screen sees: {plural(self.long.screened.draws, 'draw')}", "One bar a statistic."
-        with panel(title, alt, "share of the variance between draws, %", height=1.7) as made:
+        with panel(title, alt, "% of the variance between draws", height=1.7) as made:
             made.axes.barh(labels, 100, color=GREY, alpha=0.3)
             bars = made.axes.barh(
                 labels, [np.nan_to_num(100 * (each.value or 0)) for each in seen], color=series_colour(0)

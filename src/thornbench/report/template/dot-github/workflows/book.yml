@@ -18,8 +18,8 @@ jobs:
       run:
         shell: bash -el {0}
     steps:
-      - uses: actions/checkout@v4
-      - uses: mamba-org/setup-micromamba@v2
+      - uses: actions/checkout@v5
+      - uses: mamba-org/setup-micromamba@v3
         with:
           environment-file: environment.yml
       - name: Install thornbench
@@ -29,7 +29,7 @@ jobs:
       - name: Check the expected verdicts
         run: if grep -q '^[^#]*expect:' book/study.yml; then thornbench run --check; fi
       - run: jupyter-book build book/
-      - uses: actions/upload-pages-artifact@v3
+      - uses: actions/upload-pages-artifact@v5
         with:
           path: _build/html
 
@@ -45,4 +45,4 @@ jobs:
       url: ${{ steps.deploy.outputs.page_url }}
     steps:
       - id: deploy
-        uses: actions/deploy-pages@v4
+        uses: actions/deploy-pages@v5

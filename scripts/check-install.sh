@@ -7,7 +7,7 @@ scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 .venv/bin/python -m pip wheel --quiet --no-deps --wheel-dir "$scratch" .
 cd "$scratch"
-"${PYTHON:-python3}" -m venv environment
+"${PYTHON:-$checkout/.venv/bin/python}" -m venv environment
 PATH="$scratch/environment/bin:$PATH"
 
 use_it() {
@@ -16,7 +16,7 @@ use_it() {
 }
 
 # The torch release that the tests run on.
-pip install --quiet "torch==2.13.*" thornbench-*.whl
+pip install --quiet --constraint "$checkout/constraints.txt" "torch==2.13.*" thornbench-*.whl
 use_it from-wheel
 
 pip uninstall --quiet --yes thornbench

@@ -23,3 +23,6 @@ else
   [ -f .venv/pyvenv.cfg ] || "$python" -m venv .venv
   .venv/bin/python -m pip install --constraint constraints.txt --editable ".[dev]"
 fi
+
+# Where Python may not write bytecode, every process would otherwise compile the library again.
+.venv/bin/python -m compileall -q src

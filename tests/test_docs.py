@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -48,7 +49,8 @@ def test_study_examples_are_valid(page):
 @pages_with("sh")
 def test_shell_examples_run(page, tmp_path):
     if page.name == "README.md":
-        projects.main_book(tmp_path)
+        projects.story_alone(tmp_path)
+        shutil.copytree(ROOT / "examples/notebook", "examples/notebook")
     # CI runs the make targets itself, and one of them is this test.
     succeeds("sh", "-ec", "\n".join(block for block in blocks(page, "sh") if not block.startswith("make")))
 

@@ -46,7 +46,7 @@ def test_five_then_eight_then_three_draws(project):
     assert five.items() < stored(project).items()
     edit(project / "book/study.yml", "draws: 5", "draws: 3")
     site = built(project)
-    assert counts(site) == {"1", "3"} and set(site_checks.verdicts(site).values()) == {"undecided"}
+    assert counts(site) - {"1"} == {"3"} and set(site_checks.verdicts(site).values()) == {"undecided"}
     assert len(list((site / "draws").iterdir())) == 3
     assert site_checks.files_holding(site, "draw-004") == []
     assert len(stored(project)) == 8

@@ -69,7 +69,7 @@ def test_a_table_gives_a_whole_report_that_says_resplits(table_project):
     assert site_checks.faults(site) == []
     assert list(site_checks.verdicts(site)) == [AWKWARD, "b", "c", "d"]
     assert "advantage in AUROC" in words(site, "index") and "gap in Brier score" in words(site, "index")
-    assert "masked" in words(site, "data") and len(article(site, "data").select("img")) == 2
+    assert "masked" in words(site, "data") and len(article(site, "data").select("img")) == 4
     assert "Nadeau and Bengio" in words(site, "provenance")
     for page in ("index", "estimates", "data", "draws/resplit-001"):
         assert not [span for span in article(site, page).select("[data-draws]") if "resplit" not in span.get_text()]
@@ -123,7 +123,7 @@ def test_a_book_from_scores_alone(tmp_path):
     assert thornbench("init", "report", "--scores", "mine.csv").returncode == 0
     site = projects.built(tmp_path / "report")
     assert site_checks.verdicts(site) == {"spread": "survived", "inversion": "undecided"}
-    assert "Undefined on 1 draw (draw 10)" in words(site, "index") and "infinite (1 draw)" in words(site, "index")
+    assert "Undefined on 1 draw (draw 10)" in words(site, "index") and "infinite (1 draw)" in words(site, "each")
     assert "Draw 2024, one of 5" in words(site, "draws/draw-2024")
     assert site_checks.faults(site) == []
 

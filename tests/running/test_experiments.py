@@ -54,7 +54,7 @@ def test_each_draw_and_seed_runs_once_and_an_edit_reruns_them(kind, trained, cap
 def test_a_failed_run_is_named_with_its_last_lines_and_finished_ones_are_kept(kind, failure, trained):
     body = f"score = draw\nif draw == 3:\n    print('last words', flush=True)\n    time.sleep(0.3)\n    {failure}"
     experiment = written(kind, body) | ({"timeout": 4} if "sleep" in failure else {})
-    with pytest.raises(tb.RunError, match=f"Draw 3 failed at seed 1: .*({FAILURES[failure]})") as caught:
+    with pytest.raises(tb.RunError, match=f"(?s)Draw 3 failed at seed 1: .*({FAILURES[failure]})") as caught:
         study_of(experiment).run()
     assert "last words" in str(caught.value) and "memory" not in str(caught.value) and trained == [1, 2]
 

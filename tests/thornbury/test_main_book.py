@@ -79,6 +79,7 @@ def test_cards_are_side_by_side_on_a_desktop_and_stacked_on_a_phone(site, browse
     def boxes(width):
         page = browser.new_page(viewport={"width": width, "height": 720})
         page.goto((site / "index.html").as_uri())  # from disk
+        page.evaluate("document.querySelector('.thornbench-notice').remove()")  # which only this quick build has
         return [card.bounding_box() for card in page.locator("[data-claim]").all()]
 
     left, right = boxes(1280)

@@ -14,7 +14,7 @@ SAYS_SURVIVED = ("It survived.", "the claim holds up", "the inversion survived",
 
 @pytest.fixture(scope="module")
 def project(tmp_path_factory):
-    return projects.main_book(tmp_path_factory.mktemp("worlds"))
+    return projects.story_alone(tmp_path_factory.mktemp("worlds"))
 
 
 @pytest.mark.parametrize(

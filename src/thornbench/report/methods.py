@@ -32,7 +32,7 @@ class Methods:
     def about_data(self) -> Text:
         if not self.prepared:
             return join([self._scores(), "This report has seen no rows and no predictions.", self.credit])
-        return join([(self.prepared.source or self.prepared).describe(), self.credit])
+        return join([self.prepared.describe(), self.credit])
 
     def paragraph(self) -> Text:
         """To paste into a paper."""

@@ -46,7 +46,9 @@ def by_hand(model, samples, seeds: int) -> list[list[float]]:
                 right = (risk > 0.5) == y
                 surprise = -np.log(np.where(y, risk, 1 - risk).clip(1e-16)).mean()
                 balanced = (right[y].mean() + right[~y].mean()) / 2
-                found.append([right.mean(), balanced, metrics.roc_auc_score(y, risk), ((risk - y) ** 2).mean(), surprise])
+                found.append(
+                    [right.mean(), balanced, metrics.roc_auc_score(y, risk), ((risk - y) ** 2).mean(), surprise]
+                )
     return found
 
 
@@ -57,7 +59,10 @@ def draws() -> Iterator[Race]:
             train, *tests = ((rows.inputs, rows.outcomes) for rows in (sample.train, *sample.tests.values()))
             yield train, tests
 
-    for name, model in {"logistic regression": LogisticRegression(), "a tree": DecisionTreeClassifier(max_depth=4)}.items():
+    for name, model in {
+        "logistic regression": LogisticRegression(),
+        "a tree": DecisionTreeClassifier(max_depth=4),
+    }.items():
         yield (
             f"10 draws of 10 seeds of {name}, over a loop",
             lambda store, model=model: tb.Study(model=model, store=store).run(10, 10, progress=False).to_dict(),
@@ -77,7 +82,9 @@ def wide_table() -> Iterator[Race]:
 
     yield (
         "20 resplits of 100 features, 5 seeds of logistic regression, over a loop",
-        lambda store: tb.Study(data=table, model=LogisticRegression(), store=store).run(20, 5, progress=False).to_dict(),
+        lambda store: (
+            tb.Study(data=table, model=LogisticRegression(), store=store).run(20, 5, progress=False).to_dict()
+        ),
         lambda: by_hand(LogisticRegression(), samples(), 5),
     )
 
@@ -105,7 +112,9 @@ def notebooks() -> Iterator[Race]:
     papermill = [Path(sys.executable).with_name("papermill"), "it.ipynb", "out.ipynb", "-p", "draw"]
 
     def ours(store: str) -> None:
-        Path("study.yml").write_text(f"{{experiment: {{notebook: it.ipynb}}, design: fresh, draws: 10, store: {store}}}")
+        Path("study.yml").write_text(
+            f"{{experiment: {{notebook: it.ipynb}}, design: fresh, draws: 10, store: {store}}}"
+        )
         subprocess.run([sys.executable, "-m", "thornbench", "run"], capture_output=True, check=True)
 
     yield (
@@ -133,4 +142,8 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch, chdir(scratch), threadpool_limits(1):
         rows = [timed(race, ROUNDS) for races in (draws, wide_table, comparisons) for race in races()]
         rows += [timed(race, 1) for race in notebooks()]
-    print(describe("scikit-learn", "papermill"), markdown(["Work", "thornbench, s", "Plain, s", "Ratio"], rows), sep="\n\n")
+    print(
+        describe("scikit-learn", "papermill"),
+        markdown(["Work", "thornbench, s", "Plain, s", "Ratio"], rows),
+        sep="\n\n",
+    )

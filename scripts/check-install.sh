@@ -7,7 +7,7 @@ scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 .venv/bin/python -m pip wheel --quiet --no-deps --wheel-dir "$scratch" .
 cd "$scratch"
-"${PYTHON:-$checkout/.venv/bin/python}" -m venv environment
+"${PYTHON:-python3}" -m venv environment
 PATH="$scratch/environment/bin:$PATH"
 
 use_it() {

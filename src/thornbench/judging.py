@@ -111,6 +111,7 @@ def _results(runs: Runs, claims: Mapping[str, Claim] | None, metric: Metric | No
     addresses = runs.addresses(metrics, design or (Fresh() if runs.layout.is_cross_validation else None))
     models, tests = (addresses[key].dropna().unique().tolist() for key in ("model", "test"))
     _require_size(runs.file.origin, addresses, len(models), len(tests))
+    runs.notes += [*_near_twins(models, "models"), *_near_twins(tests, "test sets")]
     seeds = addresses.groupby("draw")["seed"].nunique()
     if claims is None:
         is_usual = has_released_shape(models, tests) and seeds.max() > 1
@@ -131,6 +132,16 @@ def _results(runs: Runs, claims: Mapping[str, Claim] | None, metric: Metric | No
     design = design or _design(runs, table["draw"].nunique())
     notes, labels = [*runs.rows.notes, *runs.notes], {} if design.one_draw else runs.rows.draw_labels
     return Results(table, claims, metrics, design, notes, draw_labels=labels)
+
+
+def _near_twins(names: list[str], kind: str) -> list[str]:
+    """Names are exact, so a slip in one row would quietly make a model of its own."""
+    first: dict[str, str] = {}
+    return [
+        f"'{twin}' and '{name}' count as different {kind}. If they are one, spell them alike."
+        for name in names
+        if (twin := first.setdefault(name.casefold().rstrip(".,;"), name)) != name
+    ]
 
 
 def _needed(

@@ -208,7 +208,9 @@ def test_jupyter_book_2_is_a_clear_error(monkeypatch, capsys, command):
     assert "jupyter-book>=1.0.4,<2" in capsys.readouterr().err
 
 
-@pytest.mark.parametrize("workflow", [*sorted(ROOT.glob(".github/workflows/*")), TEMPLATE / "dot-github/workflows/book.yml"])
+@pytest.mark.parametrize(
+    "workflow", [*sorted(ROOT.glob(".github/workflows/*")), TEMPLATE / "dot-github/workflows/book.yml"]
+)
 def test_workflows_pass_actionlint(workflow):
     program = shutil.which("actionlint", path=Path(sys.executable).parent) or pytest.skip("actionlint is not installed")
     done = subprocess.run([program, workflow], capture_output=True, text=True, check=False)

@@ -15,7 +15,7 @@ lint: .venv/.ready
 
 bench: .venv/.ready
 	.venv/bin/python -m pip install --quiet jax optax
-	for name in engines widths overheads reading scaling book; do .venv/bin/python benchmarks/$$name.py || exit; done
+	for name in engines widths overheads screening reading scaling book; do .venv/bin/python benchmarks/$$name.py || exit; done
 
 simulations: .venv/.ready
 	for name in intervals designs settling planner; do .venv/bin/python benchmarks/$$name.py || exit; done

@@ -1,4 +1,4 @@
-"""Builds of the main book, in a copy of it: cold, unchanged, and with the small setting."""
+"""Builds of the main book, in a copy of it: cold, unchanged, after editing a sentence, and with the small setting."""
 
 import shutil
 import subprocess
@@ -14,9 +14,17 @@ ROOT = Path(__file__).parent.parent
 
 
 def copy_of_the_book(folder: Path) -> Path:
-    shutil.copytree(ROOT / "book", folder / "book", ignore=shutil.ignore_patterns("draws", ".thornbench"))
+    shutil.copytree(ROOT / "book", folder / "book", ignore=shutil.ignore_patterns("draws", "manual", ".thornbench"))
+    shutil.copytree(ROOT / "docs", folder / "docs")
     for name in ("_config.yml", "_toc.yml"):
         shutil.copy(ROOT / name, folder)
+    return folder
+
+
+def edited(folder: Path) -> Path:
+    """In the chapter with the most to compute."""
+    chapter = folder / "book/breaking-it.md"
+    chapter.write_text(chapter.read_text(encoding="utf-8") + "\nOne more sentence.\n", encoding="utf-8")
     return folder
 
 
@@ -32,6 +40,7 @@ if __name__ == "__main__":
         times = {
             "Cold": seconds(full, "jupyter-book", "build", "book/"),
             "Unchanged": seconds(full, "jupyter-book", "build", "book/"),
+            "After editing one sentence": seconds(edited(full), "jupyter-book", "build", "book/"),
             "Cold, with `thornbench build --quick`": seconds(small, "thornbench", "build", "--quick"),
         }
     print(describe("jupyter-book", "torch"), end="\n\n")

@@ -17,7 +17,6 @@ import numpy as np
 import pandas as pd
 from evidence import markdown
 from machine import describe
-from sklearn import metrics
 from sklearn.base import clone
 from sklearn.datasets import load_breast_cancer
 from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
@@ -36,7 +35,7 @@ Race = tuple[str, Callable[[str], object], Callable[[], object]]
 
 
 def by_hand(model, samples, seeds: int) -> list[list[float]]:
-    """The five scores that a study stores. The cheap ones are written out, since scikit-learn's check their input."""
+    """The five scores that a study stores. They are written out, since scikit-learn's own spend longer on checks."""
     found = []
     for train, tests in samples:
         for seed in range(seeds):
@@ -45,10 +44,10 @@ def by_hand(model, samples, seeds: int) -> list[list[float]]:
                 risk = fitted.predict_proba(inputs)[:, 1]
                 right = (risk > 0.5) == y
                 surprise = -np.log(np.where(y, risk, 1 - risk).clip(1e-16)).mean()
+                events, others = np.sort(risk[y]), np.sort(risk[~y])
+                auroc = (others.searchsorted(events) + others.searchsorted(events, "right")).mean() / 2 / len(others)
                 balanced = (right[y].mean() + right[~y].mean()) / 2
-                found.append(
-                    [right.mean(), balanced, metrics.roc_auc_score(y, risk), ((risk - y) ** 2).mean(), surprise]
-                )
+                found.append([right.mean(), balanced, auroc, ((risk - y) ** 2).mean(), surprise])
     return found
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+from evidence import markdown
 from pyarrow import csv
 
 import thornbench as tb
@@ -32,8 +33,8 @@ def main() -> None:
             "a cohort: values, labels and checks": lambda: cohort._read(table),
         }
         seconds = {name: min(timeit.repeat(step, number=1, repeat=5)) for name, step in steps.items()}
-    for name, taken in seconds.items():
-        print(f"{name:40}{taken:6.2f} s {taken / next(iter(seconds.values())):5.1f}x")
+    rows = [[name, f"{taken:.2f}", f"{taken / min(seconds.values()):.1f}"] for name, taken in seconds.items()]
+    print(markdown(["Reading", "Wall, s", "Times pyarrow"], rows))
 
 
 if __name__ == "__main__":

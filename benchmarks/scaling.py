@@ -80,18 +80,17 @@ def main(few: int) -> None:
         [
             f"A whole draw ({whole * 1000:.1f} ms), over its training ({training * 1000:.1f} ms)",
             f"{whole / training:.2f}",
-            "at most 1.5",
         ],
-        [f"The same with start-up shared among {few:,} draws", f"{one.cpu_seconds / few / training:.2f}", ""],
-        [f"Speed-up of `--jobs 2` at {few:,} draws", f"{one.seconds / two.seconds:.2f}", "at least 1.7"],
-        [f"Time for {many:,} draws over time for {few:,}", f"{growth:.1f}", "at most 11"],
-        [f"Peak memory at {many:,} draws, MB", f"{max(large.megabytes, reread.megabytes):,.0f}", "under 1,000"],
-        [f"Rereading {many:,} draws over training them", f"{reread.seconds / large.seconds:.3f}", "under 0.05"],
+        [f"The same with start-up shared among {few:,} draws", f"{one.cpu_seconds / few / training:.2f}"],
+        [f"Speed-up of `--jobs 2` at {few:,} draws", f"{one.seconds / two.seconds:.2f}"],
+        [f"Time for {many:,} draws over time for {few:,}", f"{growth:.1f}"],
+        [f"Peak memory at {many:,} draws, MB", f"{max(large.megabytes, reread.megabytes):,.0f}"],
+        [f"Rereading {many:,} draws over training them", f"{reread.seconds / large.seconds:.3f}"],
     ]
     rows = [[name, f"{c.seconds:.1f}", f"{c.cpu_seconds:.1f}", f"{c.megabytes:,.0f}"] for name, c in runs.items()]
     print(describe("numba", "numpy"), end="\n\n")
     print(markdown(["Run", "Wall, s", "CPU, s", "Peak memory, MB"], rows), end="\n\n")
-    print(markdown(["Measure", "Found", "Target"], ratios))
+    print(markdown(["Measure", "Found"], ratios))
 
 
 if __name__ == "__main__":

@@ -15,27 +15,27 @@ from thornbench.models.mlp.lanes import WIDTH, fma, load, store
 from thornbench.models.mlp.network import Schedule
 
 SHAPES = ((3, 12), (40, 12), (40, 64), (100, 128))
-ROWS, SEEDS, ROUNDS = 4000, 20, 3
+ROWS, SEEDS, ROUNDS = 4000, 20, 5
 OURS, *JAX = list(TRAINERS)[:3]
 
 
 @njit
-def multiply_and_add(values, steps):
-    """Eight independent chains in registers, which is as many as two units with a latency of four can hold."""
+def eight_chains(values, steps):
+    """Independent multiplications and additions in registers, with no constant to crowd them out of AVX2's sixteen."""
     a, b, c, d = load(values, 0), load(values, 1), load(values, 2), load(values, 3)
     e, f, g, h = load(values, 4), load(values, 5), load(values, 6), load(values, 7)
     for _ in range(steps):
-        a, b, c, d = fma(a, 0.5, a), fma(b, 0.5, b), fma(c, 0.5, c), fma(d, 0.5, d)
-        e, f, g, h = fma(e, 0.5, e), fma(f, 0.5, f), fma(g, 0.5, g), fma(h, 0.5, h)
+        a, b, c, d = fma(a, a, a), fma(b, b, b), fma(c, c, c), fma(d, d, d)
+        e, f, g, h = fma(e, e, e), fma(f, f, f), fma(g, g, g), fma(h, h, h)
     store(values, 0, a + b + c + d + e + f + g + h)
 
 
 def peak() -> float:
     """Operations a second in single precision: the better of that loop and a large product of matrices."""
     zeros, square, steps = np.zeros(2 * WIDTH, np.float32), np.ones((1024, 1024), np.float32), 10_000_000
-    work = {lambda: multiply_and_add(zeros, steps): 16 * WIDTH * steps, lambda: square @ square: 2 * 1024**3}
+    work = {lambda: eight_chains(zeros, steps): 16 * WIDTH * steps, lambda: square @ square: 2 * 1024**3}
     rates = []
-    for run, operations in [*work.items()] * 10:
+    for run, operations in [*work.items()] * 20:
         started = time.process_time()
         run()
         rates.append(operations / (time.process_time() - started))

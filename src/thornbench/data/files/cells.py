@@ -49,16 +49,18 @@ def _plain_numbers(text: Any) -> Array | None:
     return np.asarray(values) if pc.all(pc.less_equal(pc.abs(values), LARGEST), min_count=0).as_py() else None
 
 
-def _has_decimal_commas(text: Any) -> bool:
-    return b"," in raw_bytes(text) and bool(
-        (matching(text, _number_pattern(",")) & ~matching(text, _number_pattern("."))).any()
-    )
+def _has_decimal_commas(sheet: Sheet) -> bool:
+    if "decimal commas" not in sheet.known:
+        with_commas = (text for text in sheet.columns.values() if b"," in raw_bytes(text))
+        only_so = (matching(text, _number_pattern(",")) & ~matching(text, _number_pattern(".")) for text in with_commas)
+        sheet.known["decimal commas"] = any(rows.any() for rows in only_so)
+    return sheet.known["decimal commas"]
 
 
 def numbers(sheet: Sheet, column: str, decimal: str | None, remedy: str) -> Array:
     """Floats, NaN where missing. Without `decimal`, the column must show which mark it uses."""
     text = sheet.columns[column]
-    is_clear = decimal == "." or not (decimal or any(map(_has_decimal_commas, sheet.columns.values())))
+    is_clear = decimal == "." or not (decimal or _has_decimal_commas(sheet))
     if is_clear and (values := _plain_numbers(text)) is not None:
         return values
     missing = is_missing(text)
@@ -76,7 +78,7 @@ def numbers(sheet: Sheet, column: str, decimal: str | None, remedy: str) -> Arra
     if len(marks) == 2:
         unclear = matching(text, ".*,.*")
         dotted = matching(text, r".*\d\..*")
-        if dotted.any() and any(map(_has_decimal_commas, sheet.columns.values())):
+        if dotted.any() and _has_decimal_commas(sheet):
             unclear = dotted
         if unclear.any():
             problem = "cannot tell a decimal mark from a thousands separator. Remove thousands separators"

@@ -6,7 +6,7 @@ Messages name columns and lines. They never quote a cell, which may be about a p
 import re
 import unicodedata
 from collections.abc import Callable, Collection, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from difflib import get_close_matches
 from typing import Any
 
@@ -30,6 +30,7 @@ class Sheet:
     origin: str
     columns: dict[str, Any]
     lines: Array
+    known: dict[str, bool] = field(default_factory=dict)  # about the whole sheet, so that no column works it out again
 
     def only(self, rows: Array) -> "Sheet":
         if rows.all():

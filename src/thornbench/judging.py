@@ -111,7 +111,7 @@ def _results(runs: Runs, claims: Mapping[str, Claim] | None, metric: Metric | No
     addresses = runs.addresses(metrics, design or (Fresh() if runs.layout.is_cross_validation else None))
     models, tests = (addresses[key].dropna().unique().tolist() for key in ("model", "test"))
     _require_size(runs.file.origin, addresses, len(models), len(tests))
-    runs.notes += [*_near_twins(models, "models"), *_near_twins(tests, "test sets")]
+    runs.notes.extend([*_near_twins(models, "models"), *_near_twins(tests, "test sets")])
     seeds = addresses.groupby("draw")["seed"].nunique()
     if claims is None:
         is_usual = has_released_shape(models, tests) and seeds.max() > 1

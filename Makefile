@@ -6,7 +6,7 @@ book: .venv/.ready
 	.venv/bin/jupyter-book build book/
 
 test: .venv/.ready
-	.venv/bin/python -m pytest -n 2 --dist loadfile
+	.venv/bin/python -m pytest -n 2 --dist loadfile --no-loadscope-reorder
 
 lint: .venv/.ready
 	.venv/bin/ruff check .

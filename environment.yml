@@ -43,7 +43,7 @@ dependencies:
   - distributed
   # Checks
   - pytest
-  - pytest-xdist
+  - pytest-xdist>=3.8
   - hypothesis
   - beautifulsoup4
   - openpyxl

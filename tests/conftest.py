@@ -30,3 +30,8 @@ def trained(monkeypatch):
 
     monkeypatch.setattr(Folder, "write", recording)
     return numbers
+
+
+def pytest_collection_modifyitems(items):
+    """The files that build books go first, so that neither worker ends on a long one alone."""
+    items.sort(key=lambda item: item.path.parent.name not in ("report", "thornbury"))

@@ -3,13 +3,15 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.sparse import coo_matrix
 from sklearn import datasets
 from sklearn.compose import make_column_transformer
 from sklearn.dummy import DummyClassifier, DummyRegressor
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.metrics import log_loss, make_scorer, recall_score
 from sklearn.model_selection import cross_validate
-from sklearn.naive_bayes import GaussianNB
+from sklearn.naive_bayes import GaussianNB, MultinomialNB
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sklearn.svm import LinearSVC
@@ -34,6 +36,10 @@ def scores_of(results, model):
         (CANCER, GaussianNB(), "average_precision", {"folds": 4}),
         (CANCER, make_pipeline(StandardScaler(), LinearSVC()), "roc_auc", {"test_size": 0.2}),
         (CANCER, GaussianNB(), "f1", {"groups": np.arange(569) // 5}),
+        ((CANCER[0], CANCER[1] + 1), GaussianNB(), "f1", {}),  # the positive class is 1, not the greater
+        (NAMED, GaussianNB(), make_scorer(recall_score, pos_label="benign"), {}),
+        (WINE, GaussianNB(), make_scorer(log_loss, greater_is_better=False, response_method="predict_proba"), {}),
+        ((coo_matrix(CANCER[0]), CANCER[1]), MultinomialNB(), "accuracy", {}),
         (NAMED, GaussianNB(), "balanced_accuracy", {}),
         (WINE, GaussianNB(), "f1_macro", {}),
         (WINE, GaussianNB(), "neg_log_loss", {}),

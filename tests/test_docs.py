@@ -50,7 +50,7 @@ def test_study_examples_are_valid(page):
 def test_shell_examples_run(page, tmp_path):
     if page.name == "README.md":
         projects.story_alone(tmp_path)
-        shutil.copytree(ROOT / "examples/notebook", "examples/notebook")
+        shutil.copytree(ROOT / "examples/notebook", "examples/notebook", ignore=shutil.ignore_patterns(".*"))
     # CI runs the make targets itself, and one of them is this test.
     succeeds("sh", "-ec", "\n".join(block for block in blocks(page, "sh") if not block.startswith("make")))
 

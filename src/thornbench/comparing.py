@@ -77,8 +77,8 @@ def compare(
         models: Estimators or pipelines by name; or any other model that a `Study` takes.
         X: The inputs. Their rows reach the models as given: a DataFrame stays one.
         y: The outcome of each row.
-        scoring: A metric, or a list whose first ranks the models: a built-in's or a scikit-learn scorer's name, or a
-            `Metric`. By default accuracy, or RMSE for a regression.
+        scoring: A metric, or a list whose first ranks the models: a built-in's name, a scikit-learn scorer or its
+            name, or a `Metric`. By default accuracy, or RMSE for a regression.
         draws: How many resplits, or folds.
         groups: An ID for each row. Rows with one ID are never on both sides of a split.
         seeds: Fits of each model on each resplit. A `random_state` left unset is set from the seed.

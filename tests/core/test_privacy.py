@@ -14,7 +14,3 @@ from thornbench.core import privacy
 )
 def test_a_small_count_takes_the_next_one_with_it(counts, hidden):
     assert privacy.hidden(counts).tolist() == hidden
-
-
-def test_a_share_gives_away_the_count_on_either_side():
-    assert [privacy.share_reveals(share, 500) for share in (0.982, 0.018, 0.9, 1)] == [True, True, False, False]

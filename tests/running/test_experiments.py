@@ -98,6 +98,11 @@ def test_an_experiment_that_ignores_its_draw_never_survives():
     assert "identical scores" in str(results)
 
 
+@pytest.mark.parametrize("run", [lambda seed, draw: draw, lambda *, draw, seed: draw, lambda first, second: first])
+def test_draw_and_seed_are_never_crossed(run):
+    assert tb.Study(experiment=run, design="fresh").run(3).table["score"].tolist() == [1, 2, 3]
+
+
 def test_the_design_is_required():
     with pytest.raises(tb.InputError, match="design: is missing"):
         tb.Study(experiment=lambda draw, seed: draw)

@@ -38,12 +38,6 @@ def shares(counts: ArrayLike) -> list[str]:
     ]
 
 
-def share_reveals(share: float, rows: int) -> bool:
-    """Whether a share of so many rows, such as an event rate, gives away a small count on either side of it."""
-    count = round(share * rows)
-    return is_small(count) or is_small(rows - count)
-
-
 def mean_reveals(values: ArrayLike) -> bool:
     """The mean of a flag is a count in disguise, and with the SD it gives the counts of three values."""
     counts = np.unique(values, return_counts=True)[1]

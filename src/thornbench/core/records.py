@@ -89,6 +89,8 @@ class Trained:
 class Predictions:
     """Every seed's predictions on one test set. Each kind is made when a metric first asks for it."""
 
+    labels: Array | None = None  # what the user calls each class, which decides a scorer's positive one
+
     def __init__(self, seeds: int, values: Callable[[], Array], decisions: Callable[["Predictions"], Array]) -> None:
         self.seeds, self._values, self._decisions = seeds, values, decisions
 

@@ -105,10 +105,9 @@ class Arrays(Source):
         from sklearn.utils import _safe_indexing  # documented, in spite of its name
 
         target, notes = self.target, list[str]()
+        inputs = self.inputs.tocsr() if hasattr(self.inputs, "tocsr") else self.inputs  # not every sparse kind has rows
         train, held_out = (
-            Dataset(
-                _safe_indexing(self.inputs, rows), target.outcomes[rows], target.splitter.groups[rows], target.labels
-            )
+            Dataset(_safe_indexing(inputs, rows), target.outcomes[rows], target.splitter.groups[rows], target.labels)
             for rows in target.splitter.split(streams, notes)
         )
         return Sample(train, {HELD_OUT: held_out}, tuple(notes))

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from thornbench.config.studyfile import to_yaml
+from thornbench.config.studyfile import read, to_yaml
 from thornbench.core.errors import InputError
 from thornbench.report.launch import require_jupyter_book_1
 from thornbench.report.provenance import judging_keys
@@ -40,6 +40,8 @@ def for_scores(study: Study) -> Files:
     path, keys = study.scores_file.path, judging_keys(study.run())
     name = "scores" + "".join(path.suffixes[-2:] if path.suffix.lower() == ".gz" else [path.suffix]).lower()
     data = {"kind": "scores"} | study.scores_file.model_dump(mode="json", exclude_defaults=True) | {"path": name}
+    if keys["claims"] and "claims" not in study.model_fields_set:  # the usual two, as the starter words them
+        keys["claims"] = read(TEMPLATE / STUDY)["claims"]
     title = study.title if "title" in study.model_fields_set else TITLE
     return {STUDY: _study_file({"title": title, "data": data, **keys}), Path("book", name): path.read_bytes()}
 

@@ -49,7 +49,7 @@ class Training(Job):
         return self.model.draws_at_once
 
     def identity(self) -> dict[str, Any]:
-        own = {m.name: "by name" if m.formulas or m.is_scorer else fingerprint(m.function) for m in self.own_metrics}
+        own = {m.name: "by name" if m.formulas or not m.function else fingerprint(m.function) for m in self.own_metrics}
         return {
             "data": self.source.identity(),
             "model": self.model.identity(),
@@ -116,7 +116,9 @@ def predictions(task: Task, models: Trained, rows: Dataset) -> Predictions:
     def decisions(made: Predictions) -> Array:
         return models.decide(rows.inputs) if models.decide else task.outcome.decide(made.values)
 
-    return Predictions(task.seeds, values, decisions)
+    made = Predictions(task.seeds, values, decisions)
+    made.labels = rows.labels
+    return made
 
 
 def _require_finite(task: Task, by_seed: Array, cause: str) -> None:

@@ -44,7 +44,7 @@ class Metric:
     # A built-in's formula for each kind of outcome that it fits, and whether it takes decisions, not chances.
     formulas: Mapping[str, Formula] = field(default_factory=dict, compare=False, repr=False)
     decides: bool = field(default=False, repr=False)
-    is_scorer: bool = field(default=False, repr=False)  # whether scikit-learn computes it, from the name
+    is_scorer: bool = field(default=False, repr=False)  # whether scikit-learn computes it, from its name or scorer
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "name", self.name or getattr(self.function, "__name__", "metric"))
@@ -65,10 +65,10 @@ class Metric:
         if self.formulas:
             given = predictions.decisions if self.decides else predictions.values
             return np.asarray(self.formulas[outcome.task](outcomes, given))
-        if self.function is None:
-            from thornbench.scoring.scorers import score_by_name
+        if self.function is None or self.is_scorer:
+            from thornbench.scoring.scorers import score_with
 
-            return score_by_name(self.name, outcome, outcomes, predictions)
+            return score_with(self.function or self.name, outcome, outcomes, predictions)
         if self.all_seeds_at_once:
             return np.asarray(self.function(outcomes, predictions.values))
         truth = outcomes.astype(int) if outcome.classes else outcomes
@@ -151,7 +151,8 @@ def as_metric(value: Any) -> Metric | None:
         return value
     if callable(value):
         if type(value).__module__.startswith("sklearn.metrics._scorer"):
-            raise ValueError("is a scorer object; give the scorer's name, or tb.Metric(function)")
+            # Its arguments may differ from those of the scorer with its function's name.
+            return Metric(value, f"{getattr(value._score_func, '__name__', 'own')}_scorer", is_scorer=True)
         return Metric(value)
     if not isinstance(value, Mapping):
         return metric_named(str(value))

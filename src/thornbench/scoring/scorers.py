@@ -21,7 +21,7 @@ class _Replay(BaseEstimator):
 
     def predict(self, _inputs: Any) -> Array:
         decisions = self.predictions.decisions[self.seed]
-        return decisions.astype(int) if len(self.classes) else decisions
+        return self.classes[decisions.astype(int)] if len(self.classes) else decisions
 
 
 class _Regressor(RegressorMixin, _Replay):
@@ -34,9 +34,11 @@ class _Classifier(ClassifierMixin, _Replay):
         return np.column_stack([1 - chances, chances]) if chances.ndim == 1 else chances
 
 
-def score_by_name(name: str, outcome: Outcome, outcomes: Array, predictions: Predictions) -> Array:
-    replay, truth = (_Classifier, outcomes.astype(int)) if outcome.classes else (_Regressor, outcomes)
-    scorer, classes = get_scorer(name), np.arange(outcome.classes)
+def score_with(scorer: Any, outcome: Outcome, outcomes: Array, predictions: Predictions) -> Array:
+    """`scorer` is a name, or what `make_scorer` returns."""
+    classes = np.arange(outcome.classes) if predictions.labels is None else predictions.labels
+    replay, truth = (_Classifier, classes[outcomes.astype(int)]) if outcome.classes else (_Regressor, outcomes)
+    scorer = get_scorer(scorer)
     # A precision of 0 for a class that is never predicted is scikit-learn's own convention.
     with warnings.catch_warnings(action="ignore", category=UndefinedMetricWarning):
         return np.array([scorer(replay(predictions, seed, classes), truth, truth) for seed in range(predictions.seeds)])

@@ -43,10 +43,6 @@ class Pooled:
         low, high = self.typical()
         return low > centre or high < centre
 
-    @property
-    def differs_from_zero(self) -> bool:
-        return self.differs_from(0.0)
-
     def _interval(self, variance_factor: float, level: float) -> tuple[float, float]:
         half = float(special.stdtrit(self.draws - 1, (1 + level) / 2)) * self.sd * math.sqrt(variance_factor)
         return self.mean - half, self.mean + half

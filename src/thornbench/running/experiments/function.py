@@ -2,7 +2,7 @@
 
 import inspect
 import sys
-from contextlib import chdir, nullcontext, redirect_stdout
+from contextlib import chdir, nullcontext, redirect_stdout, suppress
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -41,7 +41,8 @@ class FunctionJob(ExperimentJob):
         with self._beside_the_study():
             function = resolved(self.function)
         try:
-            inspect.signature(function).bind(1, 1, **self.params)
+            values, named = self._arguments(1, 1)
+            inspect.signature(function).bind(*values, **named)
         except TypeError as error:
             raise InputError(f"experiment.function should be called as run(draw, seed), but: {error}.") from None
         except ValueError:  # compiled code with no signature to check
@@ -49,4 +50,13 @@ class FunctionJob(ExperimentJob):
 
     def call(self, draw: int, seed: int) -> tuple[Any, None]:
         with self._beside_the_study(), redirect_stdout(sys.stderr):
-            return resolved(self.function)(draw, seed, **self.params), None
+            values, named = self._arguments(draw, seed)
+            return resolved(self.function)(*values, **named), None
+
+    def _arguments(self, draw: int, seed: int) -> tuple[tuple[int, ...], dict[str, Any]]:
+        """By name where it has those names, so that run(seed, draw) does not get them crossed."""
+        with suppress(ValueError):
+            known = inspect.signature(resolved(self.function)).parameters
+            if all(name in known and known[name].kind != known[name].POSITIONAL_ONLY for name in ("draw", "seed")):
+                return (), {**self.params, "draw": draw, "seed": seed}
+        return (draw, seed), self.params

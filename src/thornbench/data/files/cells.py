@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -41,9 +42,12 @@ def looks_numeric(text: Any) -> Array:
 
 def _plain_numbers(text: Any) -> Array | None:
     """The quick way, for a column with nothing but gaps and numbers such as -1.5e3."""
+    with suppress(pa.ArrowInvalid):
+        pc.cast(text[:100], pa.float64())  # a cast that fails is slow
+        if (np.abs(found := np.asarray(pc.cast(text, pa.float64()))) <= LARGEST).all():
+            return found
     try:
-        filled = pc.if_else(is_missing(text), pa.scalar(None, pa.string()), text)
-        values = pc.cast(filled, pa.float64())
+        values = pc.cast(pc.if_else(is_missing(text), pa.scalar(None, pa.string()), text), pa.float64())
     except pa.ArrowInvalid:
         return None
     return np.asarray(values) if pc.all(pc.less_equal(pc.abs(values), LARGEST), min_count=0).as_py() else None

@@ -14,7 +14,7 @@ from thornbench.models.mlp.network import Schedule, Weights, initial_weights, sh
 # Compiled code cannot be interrupted, so it returns after this many weights times tiles: about a tenth of a second.
 WORK_AT_ONCE = 10_000_000
 # From here up, few lanes are left empty when they run across units.
-WIDE_INPUTS, WIDE_UNITS = 16, 48
+WIDE_INPUTS, WIDE_UNITS = 16, 32
 
 
 def train(task: Task, units: int, schedule: Schedule) -> Weights:

@@ -154,7 +154,7 @@ def adastop(first: Array, second: Array) -> tuple[int, int]:
     """Its decision and the draws that it used, in six batches of five."""
     from adastop import MultipleAgentsComparator
 
-    comparator = MultipleAgentsComparator(n=5, K=6, alpha=RISK, seed=ROOT_SEED)
+    comparator = MultipleAgentsComparator(n=5, K=6, B=500, alpha=RISK, seed=ROOT_SEED)
     for draws in range(5, 31, 5):
         comparator.partial_compare({"first": first[:draws], "second": second[:draws]}, verbose=False)
         if comparator.is_finished:

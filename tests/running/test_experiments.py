@@ -59,6 +59,12 @@ def test_a_failed_run_is_named_with_its_last_lines_and_finished_ones_are_kept(ki
     assert "last words" in str(caught.value) and "memory" not in str(caught.value) and trained == [1, 2]
 
 
+def test_a_long_crash_dump_does_not_crowd_out_the_last_lines():
+    deep_crash = "def dig(depth): dig(depth - 1) if depth else os.kill(os.getpid(), 11)\nprint('last words')\ndig(200)"
+    with pytest.raises(tb.RunError, match=r"SIGSEGV.*\n  \| last words\n  \| File .*it.py.* in dig"):
+        study_of(written("function", deep_crash)).run()
+
+
 def test_a_command_meets_no_shell_and_must_end_in_json():
     with pytest.raises(tb.RunError, match=r"(?s)not JSON.*\$\(touch made\); 1"):
         study_of({"command": ["echo", "$(touch made);", "{draw}"]}).run()

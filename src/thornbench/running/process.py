@@ -19,6 +19,7 @@ from thornbench.running.job import Slot
 from thornbench.running.parcel import Parcel
 
 LAST_LINES = 8
+OUTPUT_BYTES = 1_000_000  # far more than a crash dump, which comes after the user's own lines
 IDLE_SECONDS = 300
 _PROGRAM = "import sys; sys.path.append(sys.argv.pop()); from thornbench.running.child import serve; serve()"
 
@@ -105,7 +106,7 @@ class Process:
     def _pass_on_output(self, parcel: Parcel) -> str:
         """A model's output is shown. An experiment's is held back, but for its last lines when it fails."""
         size = os.fstat(self._output.fileno()).st_size
-        self._output.seek(max(0, size - (4000 if parcel.is_experiment else 1_000_000)))
+        self._output.seek(max(0, size - OUTPUT_BYTES))
         text = self._output.read().decode(errors="replace")
         self._output.truncate(self._output.seek(0))  # the worker shares this position
         text, _, crash = text.partition("Fatal Python error")

@@ -85,7 +85,8 @@ def _noticed(finding: Finding) -> Part:
 def _long_run(finding: Finding) -> Text:
     standing = say("{}, still provisional", finding.verdict)
     if finding.settles_at:
-        standing = say("settled as {} after {}", finding.verdict, how_many(finding.settles_at, finding.unit))
+        # The card's own draws are others, and as many of them may still be provisional.
+        standing = say("settled as {} after {} of its own", finding.verdict, how_many(finding.settles_at, finding.unit))
     return say("Long run: held on {}; {}.", finding.tally, standing)
 
 

@@ -57,7 +57,7 @@ def _leak_of_values(feature: Feature, rows: Array, outcomes: Array) -> str | Non
 def _leak(feature: Feature, rows: Array, outcomes: Array) -> str | None:
     values = feature.values[rows]
     missing = np.isnan(values)
-    if _separates(missing.astype(float), outcomes) or _marks_one_class(missing, outcomes):
+    if missing.any() and (_separates(missing.astype(float), outcomes) or _marks_one_class(missing, outcomes)):
         return "Whether {} is missing"
     if feature.levels is None:
         scores, outcomes = values[~missing], outcomes[~missing]

@@ -12,6 +12,8 @@ from thornbench.models.mlp.compiling import compiled, inlined
 from thornbench.models.mlp.lanes import TILE, WIDTH, fma, load, repeat, sqrt, store, tanh
 from thornbench.models.mlp.shuffle import shuffle
 
+Scratch = tuple[Array, ...]
+
 BETA_1, BETA_2, EPSILON = 0.9, 0.999, 1e-8
 
 # Where training has got to. With the order of examples and Adam's state, it is all that the next call needs.
@@ -47,6 +49,17 @@ def _adam(weights: Array, sums: Array, mean: Array, square: Array, batch: int, s
         store(sums, at, repeat(0.0))
 
 
+@inlined
+def _narrow_passes(
+    table: Array, order: Array, start: int, count: int, weights: Array, inputs: int, units: int, scratch: Scratch
+) -> None:
+    tile, hidden, logits, wanted, sums, _, _ = scratch
+    narrow.gather(table, order, start, count, tile, wanted)
+    narrow.forward(weights, inputs, units, count, tile, hidden, logits)
+    sums[len(weights) - 1] += _to_errors(logits, wanted, count)
+    narrow.backward(weights, inputs, units, count, tile, hidden, logits, sums)
+
+
 @_compiled
 def train(
     table: Array,
@@ -56,7 +69,7 @@ def train(
     states: Array,
     cursors: Array,
     order: Array,
-    scratch: tuple[Array, ...],
+    scratch: Scratch,
     tiles: int,
 ) -> None:
     """Train `seeds`, a row of weights each, in place: so many tiles on from the cursor, which starts as zeros."""
@@ -80,10 +93,11 @@ def train(
         count = min(TILE, end - start)
 
         if table.ndim == 2:
-            narrow.gather(table, order, start, count, tile, wanted)
-            narrow.forward(weights, inputs, units, count, tile, hidden, logits)
-            sums[len(weights) - 1] += _to_errors(logits, wanted, count)
-            narrow.backward(weights, inputs, units, count, tile, hidden, logits, sums)
+            # The same work. Sizes that the compiler knows let it unroll the loops, which are short with so few inputs.
+            if inputs <= 3 and count == TILE:
+                _narrow_passes(table, order, start, TILE, weights, 3, units, scratch)
+            else:
+                _narrow_passes(table, order, start, count, weights, inputs, units, scratch)
         else:
             wide.gather(table, order, start, count, tile, wanted)
             wide.forward(weights, inputs, units, count, tile, hidden, logits)
@@ -110,7 +124,7 @@ def predict(
     seeds: Array,
     shape: tuple[int, int],
     order: Array,
-    scratch: tuple[Array, ...],
+    scratch: Scratch,
     result: Array,
     first: int,
     last: int,

@@ -9,7 +9,7 @@ dependencies:
   - editables
   # The library
   - numpy>=2
-  - scipy>=1.13
+  - scipy>=1.14 # the library needs 1.13, and the tests 1.14
   - pandas>=2.2
   - pyarrow>=17
   - python-calamine>=0.3

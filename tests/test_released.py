@@ -13,7 +13,8 @@ import site_checks
 from helpers import ROOT, thornbench
 
 RELEASED = ROOT / "tests/released"
-STUDIES = ["torch", "compiled", "table", "factory"]
+STUDIES = ["torch", "compiled", "table", "factory", "bc7d474/models"]
+EXPERIMENTS = ["bc7d474/function", "bc7d474/command", "bc7d474/notebook"]
 
 
 def unpack(name):
@@ -44,7 +45,7 @@ def assert_prints(done, released):
     assert_keeps(json.loads(done.stdout), json.loads(Path(released).read_text(encoding="utf-8")))
 
 
-@pytest.mark.parametrize("name", STUDIES)
+@pytest.mark.parametrize("name", STUDIES + EXPERIMENTS)
 def test_a_released_store_is_reused_and_its_json_keeps_every_value(name):
     unpack(name)
     before = stored()
@@ -55,8 +56,9 @@ def test_a_released_store_is_reused_and_its_json_keeps_every_value(name):
     assert stored() == before
 
 
-def test_a_released_store_of_a_scripts_functions_is_reused():
-    unpack("function")
+@pytest.mark.parametrize("name", ["function", "bc7d474/compare"])
+def test_a_released_store_of_a_scripts_functions_is_reused(name):
+    unpack(name)
     before = stored()
     assert_prints(subprocess.run([sys.executable, "script.py"], capture_output=True, text=True), "run.json")
     assert stored() == before
@@ -71,8 +73,16 @@ def test_training_again_gives_the_released_scores(name):
     pd.testing.assert_frame_equal(found, pd.read_csv(RELEASED / name / "scores.csv"), rtol=1e-5)
 
 
-def test_the_released_starter_book_builds(tmp_path):
-    project = shutil.copytree(RELEASED / "starter", tmp_path / "starter")
+@pytest.mark.parametrize("name", ["starter", "bc7d474/starter"])
+def test_a_released_starter_book_builds(tmp_path, name):
+    project = shutil.copytree(RELEASED / name, tmp_path / "starter")
     site = projects.built(project, "--seeds", "8", "--set", "model.engine=compiled")
     assert site_checks.verdicts(site)["spread"] == "survived"
+    assert site_checks.faults(site) == []
+
+
+def test_the_released_notebook_book_builds(tmp_path):
+    project = shutil.copytree(RELEASED / "bc7d474/notebook-starter", tmp_path / "starter")
+    site = projects.built(project, "--draws", "2")
+    assert len(list(site.glob("draws/*.html"))) == 2
     assert site_checks.faults(site) == []

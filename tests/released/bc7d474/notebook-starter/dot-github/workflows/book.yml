@@ -1,0 +1,48 @@
+# In the repository's settings, set Pages to deploy from GitHub Actions, and set the Actions variable
+# THORNBENCH_SOURCE to what pip should install: the git URL of thornbench, or the path of a wheel.
+# The runner has no patient table. Commit the scores instead, and use `data: {kind: scores}`.
+name: Book
+
+on:
+  push:
+    branches: [main]
+  workflow_dispatch:
+
+permissions:
+  contents: read
+
+jobs:
+  build:
+    runs-on: ubuntu-latest
+    defaults:
+      run:
+        shell: bash -el {0}
+    steps:
+      - uses: actions/checkout@v5
+      - uses: mamba-org/setup-micromamba@v3
+        with:
+          environment-file: environment.yml
+      - name: Install thornbench
+        env:
+          SOURCE: ${{ vars.THORNBENCH_SOURCE }}
+        run: pip install "${SOURCE:?Set the Actions variable THORNBENCH_SOURCE}"
+      - name: Check the expected verdicts
+        run: if grep -q '^[^#]*expect:' book/study.yml; then thornbench run --check; fi
+      - run: jupyter-book build book/
+      - uses: actions/upload-pages-artifact@v5
+        with:
+          path: _build/html
+
+  deploy:
+    needs: build
+    runs-on: ubuntu-latest
+    concurrency: pages
+    permissions:
+      pages: write
+      id-token: write
+    environment:
+      name: github-pages
+      url: ${{ steps.deploy.outputs.page_url }}
+    steps:
+      - id: deploy
+        uses: actions/deploy-pages@v5

@@ -15,8 +15,8 @@ from machine import describe, use_one_core
 
 from thornbench.core.records import Task
 from thornbench.core.seeding import Streams
+from thornbench.data.thornbury import Thornbury
 from thornbench.models.mlp.network import Schedule, Weights
-from thornbench.thornbury.world import Thornbury
 
 ROUNDS = 3
 SECONDS_A_TURN = 1.0

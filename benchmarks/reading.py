@@ -12,7 +12,7 @@ from pyarrow import csv
 
 import thornbench as tb
 from thornbench.data import cohort
-from thornbench.data.files.formats import read
+from thornbench.io.formats import read
 
 ROWS, NUMBERS, CATEGORIES = 200_000, 12, 5
 

@@ -17,8 +17,8 @@ from machine import describe
 
 from thornbench.core.records import Task
 from thornbench.core.seeding import Streams
+from thornbench.data.thornbury import Thornbury
 from thornbench.models.mlp.model import MLP
-from thornbench.thornbury.world import Thornbury
 
 
 class Cost(NamedTuple):

@@ -6,7 +6,7 @@ import pandas as pd
 import thornbench as tb
 from thornbench.config.design import Fresh
 from thornbench.core.runs import COLUMNS
-from thornbench.scoring.metrics import as_metric
+from thornbench.metrics.metric import as_metric
 from thornbench.verdicts.claims import metrics_in_use
 
 

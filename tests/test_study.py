@@ -5,7 +5,7 @@ from patient_tables import QUICK, SMALL_WORLD, extract, stored, table_study
 from sklearn.metrics import brier_score_loss
 
 import thornbench as tb
-from thornbench.thornbury.sizes import LongRun
+from thornbench.config.long_run import LongRun
 
 
 @pytest.fixture

@@ -15,14 +15,14 @@ from thornbench.core.outcomes import TaskName
 from thornbench.core.records import Array
 from thornbench.core.seeding import Streams
 from thornbench.data.arrays import Arrays, Target
+from thornbench.metrics.metric import METRICS, stored_as
 from thornbench.models.estimator import estimator_type
+from thornbench.results import Results
 from thornbench.running.runner import Options
 from thornbench.running.workers import Workers
-from thornbench.scoring.metrics import METRICS, stored_as
 from thornbench.studies.of_models import prepare_models
 from thornbench.study import ModelField
 from thornbench.verdicts.claims import Claim, MetricField, metrics_in_use
-from thornbench.verdicts.results import Results
 
 DRAWS, TEST_SIZE = 20, 1 / 3
 

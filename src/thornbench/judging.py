@@ -15,17 +15,17 @@ from thornbench.config.schema import Schema
 from thornbench.core import limits
 from thornbench.core.errors import InputError
 from thornbench.core.runs import BASELINE, HELD_OUT, MODEL, SHIFTED, Series
-from thornbench.data.scores.advice import advice
-from thornbench.data.scores.file import ScoreColumns, ScoresFile
-from thornbench.data.scores.layout import UnclearError, layout_of
-from thornbench.data.scores.metric import choose_metric
-from thornbench.data.scores.rows import rows_of
-from thornbench.data.scores.runs import Runs
-from thornbench.data.scores.sources import Source, open_runs
 from thornbench.data.table import Labels
-from thornbench.scoring.metrics import Metric
+from thornbench.metrics.metric import Metric
+from thornbench.results import Results
+from thornbench.scores.advice import advice
+from thornbench.scores.file import ScoreColumns, ScoresFile
+from thornbench.scores.layout import UnclearError, layout_of
+from thornbench.scores.metric import choose_metric
+from thornbench.scores.rows import rows_of
+from thornbench.scores.runs import Runs
+from thornbench.scores.sources import Source, open_runs
 from thornbench.verdicts.claims import Claim, MetricField, metrics_in_use, series_needed
-from thornbench.verdicts.results import Results
 
 
 class _Request(Schema):

@@ -18,25 +18,25 @@ from thornbench.core.outcomes import outcome_of
 from thornbench.core.records import SIDES
 from thornbench.core.runs import BASELINE, MODEL
 from thornbench.data import simulator
-from thornbench.data.scores.file import ScoresFile
 from thornbench.data.simulator import Simulator
 from thornbench.data.source import Source
 from thornbench.data.splits import Splits
 from thornbench.data.table import Table
 from thornbench.judging import judge_scores
+from thornbench.metrics.metric import METRICS, accuracy, require_fit
 from thornbench.models import python_model
 from thornbench.models.linear import Linear, Logistic
 from thornbench.models.mlp.model import MLP
 from thornbench.models.python_model import PythonModel
+from thornbench.results import Results
 from thornbench.running.experiments.spec import EXPERIMENT, Experiment
 from thornbench.running.runner import Options
 from thornbench.running.workers import Workers
-from thornbench.scoring.metrics import METRICS, accuracy, require_fit
+from thornbench.scores.file import ScoresFile
 from thornbench.studies.of_experiment import PreparedExperiment
 from thornbench.studies.of_models import prepare_models
 from thornbench.studies.prepared import Prepared
 from thornbench.verdicts.claims import Claim, MetricField, metrics_in_use
-from thornbench.verdicts.results import Results
 
 MOST_MODELS = 1000
 

@@ -3,8 +3,8 @@ from helpers import small_study
 
 import thornbench as tb
 from thornbench.core.outcomes import Binary
+from thornbench.metrics.metric import METRICS
 from thornbench.running.job import Slot
-from thornbench.scoring.metrics import METRICS
 
 
 def test_a_new_claim_in_any_built_in_metric_trains_nothing(trained):

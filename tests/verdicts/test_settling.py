@@ -7,8 +7,8 @@ from scipy import integrate, stats
 
 import thornbench as tb
 from thornbench.config.design import RandomSplits
+from thornbench.results import CheckError
 from thornbench.verdicts.claims import verdict
-from thornbench.verdicts.results import CheckError
 from thornbench.verdicts.settling import anytime_width, is_settled, share_evidence
 
 BEATS = {"model": "a", "beats": "b"}

@@ -1,7 +1,7 @@
 """What a study that says nothing means: the Thornbury bench, with its two claims."""
 
-from thornbench.thornbury.sizes import LongRun
-from thornbench.thornbury.world import Thornbury
+from thornbench.config.long_run import LongRun
+from thornbench.data.thornbury import Thornbury
 
 World = Thornbury
 BookSizes = LongRun

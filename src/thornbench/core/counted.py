@@ -10,6 +10,16 @@ def plural(count: int, unit: str) -> str:
     return f"{count:,} {unit}" + ("" if count == 1 else "s")
 
 
+def listed(names: Iterable[object], most: int = 8, last: str = "and") -> str:
+    """As in "a, b and c", or past `most` of them, "a, b and 3 more"."""
+    shown = [str(name) for name in names]
+    if len(shown) > most:
+        shown = [*shown[:most], f"{len(shown) - most:,} more"]
+    if len(shown) < 2:
+        return "".join(shown)
+    return f"{', '.join(shown[:-1])} {last} {shown[-1]}"
+
+
 def number(value: float, style: str) -> str:
     if math.isnan(value):
         return "undefined"

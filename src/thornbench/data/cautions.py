@@ -7,7 +7,7 @@ import numpy as np
 from thornbench.core.records import Array
 from thornbench.data.cohort import Cohort, Feature
 from thornbench.data.columns import Notes
-from thornbench.scoring.metrics import auroc
+from thornbench.metrics.metric import auroc
 
 FEWEST_EVENTS = 100
 GIVEAWAY = 0.95  # the AUROC of one feature alone

@@ -15,11 +15,11 @@ from thornbench.core.outcomes import Binary, Outcome, outcome_of
 from thornbench.core.records import Array
 from thornbench.data import identifiers, roles
 from thornbench.data.columns import Columns
-from thornbench.data.files import cells
-from thornbench.data.files.formats import read
-from thornbench.data.files.labels import distinct
-from thornbench.data.files.sheet import header_key
 from thornbench.data.table import Table
+from thornbench.io import cells
+from thornbench.io.formats import read
+from thornbench.io.labels import distinct
+from thornbench.io.sheet import header_key
 
 # A text feature with more levels than this, most starting with a digit, is a misread measurement.
 MOST_NUMBER_LIKE_LEVELS = 12

@@ -11,10 +11,10 @@ import pyarrow.compute as pc
 
 from thornbench.core.errors import InputError
 from thornbench.core.records import Array
-from thornbench.data.files import cells
-from thornbench.data.files.labels import Labels, distinct, loosely
-from thornbench.data.files.sheet import Sheet
 from thornbench.data.table import Table
+from thornbench.io import cells
+from thornbench.io.labels import Labels, distinct, loosely
+from thornbench.io.sheet import Sheet
 
 MOST_NAMES = 8
 MERGED = (

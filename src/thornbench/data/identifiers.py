@@ -11,10 +11,10 @@ import pyarrow.compute as pc
 from thornbench.core import privacy
 from thornbench.core.records import Array
 from thornbench.data.columns import Notes
-from thornbench.data.files import cells
-from thornbench.data.files.labels import distinct
-from thornbench.data.files.sheet import Sheet
 from thornbench.data.table import Table
+from thornbench.io import cells
+from thornbench.io.labels import distinct
+from thornbench.io.sheet import Sheet
 
 FEWEST_IDS = 12
 FEWEST_UNNAMED_IDS = 30

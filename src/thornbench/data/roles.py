@@ -10,10 +10,10 @@ from thornbench.core import limits
 from thornbench.core.errors import InputError
 from thornbench.core.records import Array
 from thornbench.data.columns import Columns
-from thornbench.data.files import cells
-from thornbench.data.files.dates import dates
-from thornbench.data.files.labels import Labels
 from thornbench.data.table import Shift
+from thornbench.io import cells
+from thornbench.io.dates import dates
+from thornbench.io.labels import Labels
 
 MOST_NUMBERED_CLASSES = 20  # an outcome with more different numbers is taken to be a measurement
 AS_MISSING = "Correct it, or name it under data.missing."

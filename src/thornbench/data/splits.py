@@ -19,11 +19,11 @@ from thornbench.core.runs import HELD_OUT, SHIFTED
 from thornbench.core.seeding import Purpose, Streams
 from thornbench.data import description, encoding
 from thornbench.data.cohort import Cohort, load
-from thornbench.data.files.sheet import header_key
 from thornbench.data.source import Source
 from thornbench.data.splitter import Splitter
 from thornbench.data.summary import CohortSummary, summarise
 from thornbench.data.table import Table
+from thornbench.io.sheet import header_key
 
 
 @dataclass(frozen=True)

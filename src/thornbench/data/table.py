@@ -9,8 +9,8 @@ from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from thornbench.config.schema import AnyCase, OneOrMany, RowCount, Schema, StudyPath
 from thornbench.core.outcomes import TaskName
-from thornbench.data.files.labels import spelling
-from thornbench.data.files.sheet import header_key
+from thornbench.io.labels import spelling
+from thornbench.io.sheet import header_key
 
 
 def _single_value(value: Any) -> str:

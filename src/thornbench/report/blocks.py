@@ -8,7 +8,7 @@ from html import escape
 from thornbench.core.counted import Given, Part, Printable, Text, how_many, join, say, table_html, to_html
 from thornbench.core.privacy import MASKED
 from thornbench.report.published import Published
-from thornbench.verdicts import formats, tables, wording
+from thornbench.show import formats, tables, wording
 from thornbench.verdicts.findings import Finding
 
 CLAIMS_A_TABLE = 3  # more do not fit a page

@@ -7,9 +7,9 @@ from thornbench.report.blocks import Block, claim_name, link, outcome_on, paragr
 from thornbench.report.figures.canvas import VERDICT_COLOURS
 from thornbench.report.figures.draws import every_draw
 from thornbench.report.published import Published
-from thornbench.verdicts import wording
+from thornbench.results import Results
+from thornbench.show import wording
 from thornbench.verdicts.findings import Finding
-from thornbench.verdicts.results import Results
 
 MOST_WITH_FIGURES = 40
 

@@ -9,10 +9,10 @@ from thornbench.core.errors import InputError, RunError
 from thornbench.core.files import write_atomically
 from thornbench.report import launch
 from thornbench.report.blocks import page_of
+from thornbench.results import Results
 from thornbench.running.notebook_kernel import reused_kernel
 from thornbench.running.runner import progress_bar
 from thornbench.study import Study
-from thornbench.verdicts.results import Results
 
 
 def page_paths(book: Path, results: Results) -> list[Path]:

@@ -18,9 +18,9 @@ from thornbench.core.errors import INTERRUPTED, InputError, RunError, Thornbench
 from thornbench.report import draw_pages, freshness, launch, markup, theme
 from thornbench.report.freshness import Stamp
 from thornbench.report.published import Published
+from thornbench.results import Results
 from thornbench.running import notebook_kernel as kernel
 from thornbench.running.reuse import VERIFIED_VARIABLE
-from thornbench.verdicts.results import Results
 
 BEFORE_THE_TOC_IS_READ = 400
 

@@ -4,14 +4,15 @@ from functools import partial
 from importlib import import_module
 from typing import Any
 
+from thornbench import planning
 from thornbench.compat.defaults import BOOK_NAMES
 from thornbench.core.counted import Tally, how_many
 from thornbench.report import blocks, cards, launch, provenance
 from thornbench.report.figures import draws, levels
 from thornbench.report.methods import Methods
 from thornbench.report.published import Published
+from thornbench.show import tables, wording
 from thornbench.study import Study
-from thornbench.verdicts import planning, tables, wording
 from thornbench.verdicts.claims import FEWEST_DRAWS
 
 

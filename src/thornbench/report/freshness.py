@@ -15,8 +15,8 @@ from thornbench.core.errors import InputError
 from thornbench.core.files import write_atomically
 from thornbench.core.fingerprint import PACKAGE, digest, file_digest
 from thornbench.report import launch
+from thornbench.results import Results
 from thornbench.study import Study
-from thornbench.verdicts.results import Results
 
 PACKAGES = ("jupyter-book", "sphinx-book-theme", "matplotlib", "seaborn", "scipy", "pandas")
 OWN_FILES = ("draw.ipynb", "*.py", "*.csv", "data/*")

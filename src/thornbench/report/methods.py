@@ -6,9 +6,9 @@ from importlib.metadata import version
 
 from thornbench.core.counted import Given, Part, Text, how_many, join, say
 from thornbench.report.published import Published
+from thornbench.show import tables, wording
 from thornbench.studies.prepared import Prepared
 from thornbench.study import Study
-from thornbench.verdicts import tables, wording
 from thornbench.verdicts.claims import FEWEST_DRAWS
 from thornbench.verdicts.findings import Finding
 

@@ -12,11 +12,11 @@ from thornbench.report.blocks import Block
 from thornbench.report.figures import draws
 from thornbench.report.figures.canvas import name_set
 from thornbench.report.published import Published
+from thornbench.results import Results
 from thornbench.running.reuse import VERIFIED_VARIABLE
+from thornbench.show import wording
 from thornbench.study import Study
-from thornbench.verdicts import wording
 from thornbench.verdicts.levels import Level
-from thornbench.verdicts.results import Results
 
 PARAMETERS = ("draw", "study_file", "settings")
 MOST_COLUMNS = 6

@@ -14,8 +14,8 @@ from thornbench.core.files import to_csv, write_atomically
 from thornbench.report import launch
 from thornbench.report.blocks import Block
 from thornbench.report.published import Published
+from thornbench.results import Results
 from thornbench.study import Study
-from thornbench.verdicts.results import Results
 
 
 def judging_keys(results: Results) -> dict[str, Any]:

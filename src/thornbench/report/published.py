@@ -14,10 +14,10 @@ import pandas as pd
 from thornbench.core import limits, privacy
 from thornbench.core.files import to_csv
 from thornbench.core.runs import Series
-from thornbench.verdicts import wording
+from thornbench.results import Results
+from thornbench.show import wording
 from thornbench.verdicts.findings import Finding
 from thornbench.verdicts.levels import Level
-from thornbench.verdicts.results import Results
 
 SAFE_OF_A_MASKED_CLAIM = ("statement", "statistic", "metric", "holds", "verdict", "settled", "held", "draws")
 

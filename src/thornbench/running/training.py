@@ -13,10 +13,10 @@ from thornbench.core.runs import MODEL, Diagnostics, Run, Series
 from thornbench.core.seeding import Streams
 from thornbench.core.usercode import fingerprint
 from thornbench.data.source import Source
+from thornbench.metrics import diagnostics
+from thornbench.metrics.metric import METRICS, Metric
 from thornbench.models.base import Model
 from thornbench.running.job import Job, Slot, blamed_on
-from thornbench.scoring import diagnostics
-from thornbench.scoring.metrics import METRICS, Metric
 
 Attempt = tuple[Task, Sample, Trained]
 

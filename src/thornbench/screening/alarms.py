@@ -10,9 +10,9 @@ import numpy as np
 
 from thornbench.core.counted import Counted, Given, Part, Printable, Text, how_many, plural, say, table_html
 from thornbench.core.outcomes import Array
-from thornbench.verdicts import wording
+from thornbench.show import wording
+from thornbench.show.formats import one_line
 from thornbench.verdicts.findings import Finding
-from thornbench.verdicts.formats import one_line
 
 CANNOT_SEE = (
     "A screen sees only the luck of the test sets. It cannot see what new training data or retraining would change, "

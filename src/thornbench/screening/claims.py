@@ -11,7 +11,7 @@ from thornbench.core.errors import InputError, RunError, ThornbenchError, brief
 from thornbench.core.outcomes import Array, Outcome
 from thornbench.core.runs import Series
 from thornbench.core.seeding import Purpose, Streams
-from thornbench.scoring.metrics import Metric, require_fit, stored_as
+from thornbench.metrics.metric import Metric, require_fit, stored_as
 from thornbench.screening.alarms import Screen, Screened
 from thornbench.screening.resampling import Exam, resampled_scores
 from thornbench.verdicts.claims import Claim, Target, metrics_in_use, targets

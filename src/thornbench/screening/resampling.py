@@ -8,7 +8,7 @@ import numpy as np
 
 from thornbench.core.outcomes import Array, Outcome
 from thornbench.core.records import Predictions
-from thornbench.scoring.metrics import Metric, accuracy, stored_as
+from thornbench.metrics.metric import Metric, accuracy, stored_as
 
 COUNTS_AT_ONCE = 250_000  # small enough to stay in the processor's cache
 

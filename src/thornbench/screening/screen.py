@@ -14,7 +14,7 @@ from thornbench.core.errors import InputError
 from thornbench.core.records import SIDES
 from thornbench.core.runs import MODEL
 from thornbench.core.seeding import Streams
-from thornbench.scoring.metrics import METRICS, Metric, stored_as
+from thornbench.metrics.metric import METRICS, Metric, stored_as
 from thornbench.screening.alarms import Screen
 from thornbench.screening.claims import RESAMPLES, require_resamples, screen_exams
 from thornbench.screening.predictions import read_exams

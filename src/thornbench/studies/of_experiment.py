@@ -8,11 +8,11 @@ import numpy as np
 from thornbench.core.counted import Text, how_many, say
 from thornbench.core.errors import InputError
 from thornbench.core.runs import Series
+from thornbench.metrics.metric import Metric, accuracy, metric_named
+from thornbench.results import Results
 from thornbench.running.experiments.base import ExperimentJob
-from thornbench.scoring.metrics import Metric, accuracy, metric_named
 from thornbench.studies.prepared import Claims, Prepared, Runs, long_table
 from thornbench.verdicts.claims import metrics_in_use
-from thornbench.verdicts.results import Results
 
 
 @dataclass(frozen=True)

@@ -14,14 +14,14 @@ from thornbench.core.outcomes import Outcome
 from thornbench.core.records import Array, Predictions
 from thornbench.core.runs import BASELINE, MODEL, Series
 from thornbench.data.source import Source
+from thornbench.metrics.metric import METRICS, Metric, accuracy, require_fit, stored_as
 from thornbench.models.base import ModelKeys
+from thornbench.results import Results
 from thornbench.running import notes
 from thornbench.running.job import Slot
 from thornbench.running.training import Training, predictions
-from thornbench.scoring.metrics import METRICS, Metric, accuracy, require_fit, stored_as
 from thornbench.studies.prepared import Claims, Prepared, Runs, long_table
 from thornbench.verdicts.claims import series_needed
-from thornbench.verdicts.results import Results
 
 
 class TestSet(NamedTuple):

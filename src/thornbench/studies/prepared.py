@@ -14,11 +14,11 @@ from thornbench.core.errors import InputError
 from thornbench.core.records import Array
 from thornbench.core.runs import COLUMNS, MODEL, Run, Series
 from thornbench.data.source import Source
+from thornbench.results import Results
 from thornbench.running import notes
 from thornbench.running.job import Job
 from thornbench.running.runner import Options, Runner, progress_bar
 from thornbench.verdicts.claims import FEWEST_DRAWS, Claim
-from thornbench.verdicts.results import Results
 
 Runs = Mapping[str, Sequence[Run]]
 Claims = Mapping[str, Claim]

@@ -11,10 +11,10 @@ import pandas as pd
 from thornbench.core.counted import Counted
 from thornbench.core.records import Array
 from thornbench.report.blocks import Block, download
+from thornbench.results import Results
 from thornbench.screening.alarms import InOneDraw
 from thornbench.study import Study
 from thornbench.verdicts import statistics
-from thornbench.verdicts.results import Results
 
 HELD_OUT, OVERALL = "MNLI", "HANS"
 

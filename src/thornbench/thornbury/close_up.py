@@ -11,9 +11,9 @@ from thornbench.core.counted import Counted
 from thornbench.core.records import Array, Sample, Task, Trained
 from thornbench.core.runs import Run, Series
 from thornbench.core.seeding import Purpose
+from thornbench.data.thornbury import Thornbury
+from thornbench.metrics.metric import accuracy
 from thornbench.running.training import Training
-from thornbench.scoring.metrics import accuracy
-from thornbench.thornbury.world import Thornbury
 from thornbench.verdicts import statistics
 from thornbench.verdicts.claims import Claim
 from thornbench.verdicts.findings import Finding

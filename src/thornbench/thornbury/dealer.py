@@ -10,10 +10,10 @@ import numpy as np
 from thornbench.core.counted import number, plural
 from thornbench.report.blocks import Block
 from thornbench.report.figures.canvas import VERDICT_COLOURS, Figure
-from thornbench.verdicts import wording
+from thornbench.results import Results
+from thornbench.show import wording
 from thornbench.verdicts.claims import Claim
 from thornbench.verdicts.findings import Finding
-from thornbench.verdicts.results import Results
 from thornbench.verdicts.settling import Course, Totals
 
 HANDS = (1, 5, 50)

@@ -6,13 +6,13 @@ from typing import Any
 
 from thornbench.core.counted import Counted
 from thornbench.report import launch
+from thornbench.results import Results
 from thornbench.study import Study
 from thornbench.thornbury import bert_figures, long_run_figures, peeking, summaries, tables, world_figure
 from thornbench.thornbury.bert import Bert
 from thornbench.thornbury.dealer import dealer
 from thornbench.thornbury.first_day import FirstDay
 from thornbench.thornbury.runs import LongRuns
-from thornbench.verdicts.results import Results
 
 REPORTED_CORRELATION = Counted(-0.89, 1)  # quoted from the original account, and always labelled so
 DRAMATIC = -0.85  # the rule by which the main book's first draw was chosen

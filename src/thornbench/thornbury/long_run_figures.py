@@ -11,11 +11,11 @@ from thornbench.core.counted import Given, how_many, join, plural, say
 from thornbench.core.records import SIDES, Array
 from thornbench.report.figures.canvas import GREY, INK, VERDICT_COLOURS, Figure, Panel, panel, plain_log_ticks
 from thornbench.report.figures.draws import statistic_axis
+from thornbench.results import Results
+from thornbench.show import wording
 from thornbench.thornbury import summaries
 from thornbench.thornbury.close_up import CloseUp
-from thornbench.verdicts import wording
 from thornbench.verdicts.findings import Finding
-from thornbench.verdicts.results import Results
 
 Colours = Mapping[str, str]
 CLOSE_UPS_SHOWN = 8

@@ -9,9 +9,9 @@ import numpy as np
 from thornbench.core.counted import Counted, Given, how_many, join, plural, say
 from thornbench.core.records import Array
 from thornbench.report.figures.canvas import GREY, INK, Figure, Panel, panel, plain_log_ticks, series_colour
+from thornbench.results import Results
 from thornbench.verdicts.claims import FEWEST_DRAWS, Claim
 from thornbench.verdicts.findings import Finding
-from thornbench.verdicts.results import Results
 from thornbench.verdicts.settling import Course, Totals
 
 STUDIES, LONGEST = 2000, 100

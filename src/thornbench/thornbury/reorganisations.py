@@ -8,9 +8,9 @@ import pandas as pd
 from thornbench.core.records import Sample
 from thornbench.core.runs import HELD_OUT, SHIFTED
 from thornbench.core.seeding import Purpose, Streams
+from thornbench.data.thornbury import Thornbury
 from thornbench.study import Study
 from thornbench.sweeping import sweep
-from thornbench.thornbury.world import Thornbury
 
 KEPT = "data.ward_kept"
 

@@ -7,9 +7,12 @@ from typing import Any
 
 import pandas as pd
 
+from thornbench.config.long_run import LongRun
 from thornbench.core.errors import InputError
 from thornbench.core.runs import MODEL, Run
+from thornbench.data.thornbury import Thornbury
 from thornbench.models.mlp.model import MLP
+from thornbench.results import Results
 from thornbench.running.runner import Options, Runner
 from thornbench.running.training import Training
 from thornbench.running.workers import Workers
@@ -18,9 +21,6 @@ from thornbench.sweeping import sweep
 from thornbench.thornbury.close_up import CloseUp, CloseUpJob
 from thornbench.thornbury.reorganisations import KEPT, map_over_wards_kept
 from thornbench.thornbury.screens import ScreenJob
-from thornbench.thornbury.sizes import LongRun
-from thornbench.thornbury.world import Thornbury
-from thornbench.verdicts.results import Results
 
 # Each departs from the default world, whatever the study's, so that the right answer is known beforehand.
 CONTROLS: dict[str, dict[str, float]] = {

@@ -11,13 +11,13 @@ from thornbench.config.design import Fresh
 from thornbench.core.counted import Counted, Tally
 from thornbench.core.records import Sample, Task, Trained
 from thornbench.core.runs import MODEL, Run, Series
+from thornbench.metrics.metric import Metric, accuracy
+from thornbench.results import Results
 from thornbench.running.training import Training, predictions
-from thornbench.scoring.metrics import Metric, accuracy
 from thornbench.screening.claims import screen_exams
 from thornbench.screening.resampling import Exam
 from thornbench.verdicts.claims import Claim
 from thornbench.verdicts.findings import Finding
-from thornbench.verdicts.results import Results
 
 RESAMPLES = 200
 SCREENED = ("spread", "inversion")

@@ -4,9 +4,9 @@ from collections.abc import Mapping
 
 from thornbench.core.counted import Given, Part, Text, say, table_html
 from thornbench.report.blocks import Block
-from thornbench.verdicts import wording
+from thornbench.results import Results
+from thornbench.show import wording
 from thornbench.verdicts.findings import Finding
-from thornbench.verdicts.results import Results
 
 
 def verdicts_by_world(worlds: Mapping[str, Results]) -> Block:

@@ -8,9 +8,9 @@ import seaborn as sns
 from thornbench.core.counted import Counted, Given, say
 from thornbench.core.runs import HELD_OUT, SHIFTED
 from thornbench.core.seeding import Streams
+from thornbench.data.thornbury import Thornbury
 from thornbench.report.figures.canvas import GREY, Figure, panel, series_colour
 from thornbench.study import Study
-from thornbench.thornbury.world import Thornbury
 
 PATIENTS_SHOWN = 500
 

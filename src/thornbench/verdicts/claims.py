@@ -10,7 +10,7 @@ from thornbench.config.schema import AnyCase, Real, Schema, Whole, by_name
 from thornbench.core.errors import InputError, suggestion
 from thornbench.core.records import Array
 from thornbench.core.runs import BASELINE, HELD_OUT, MODEL, SHIFTED, Series
-from thornbench.scoring.metrics import Metric, as_metric
+from thornbench.metrics.metric import Metric, as_metric
 from thornbench.verdicts.estimates import share_bounds
 from thornbench.verdicts.statistics import STATISTICS, Statistic, advantage
 

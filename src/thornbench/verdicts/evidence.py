@@ -15,7 +15,7 @@ from thornbench.core.counted import Counted
 from thornbench.core.errors import InputError
 from thornbench.core.runs import MODEL, Run, Series
 from thornbench.data.summary import CohortSummary
-from thornbench.scoring.metrics import METRICS, Metric
+from thornbench.metrics.metric import METRICS, Metric
 from thornbench.verdicts.claims import EACH, Claim, Target, targets
 from thornbench.verdicts.findings import Finding
 from thornbench.verdicts.grid import Grid, as_one_draw, count_failed

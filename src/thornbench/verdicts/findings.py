@@ -9,7 +9,7 @@ import numpy as np
 
 from thornbench.core.counted import Bound, Counted
 from thornbench.core.records import Array
-from thornbench.scoring.metrics import ANY, log_loss
+from thornbench.metrics.metric import ANY, log_loss
 from thornbench.verdicts import estimates
 from thornbench.verdicts.claims import FEWEST_DRAWS
 from thornbench.verdicts.estimates import Heterogeneity, Pooled, Reading

@@ -11,7 +11,7 @@ from thornbench.config.design import Design
 from thornbench.core.counted import Counted, style_for
 from thornbench.core.records import Array
 from thornbench.core.runs import Series
-from thornbench.scoring.metrics import Metric
+from thornbench.metrics.metric import Metric
 from thornbench.verdicts.estimates import Pooled
 from thornbench.verdicts.grid import Column
 

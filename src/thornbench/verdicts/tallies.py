@@ -11,7 +11,7 @@ from thornbench.core.counted import Tally
 from thornbench.core.errors import RunError, brief
 from thornbench.core.records import Array
 from thornbench.core.runs import HELD_OUT, MODEL, SHIFTED, Series
-from thornbench.scoring.metrics import Metric
+from thornbench.metrics.metric import Metric
 from thornbench.verdicts.claims import FEWEST_DRAWS, Claim, Verdict
 from thornbench.verdicts.grid import Pair, leading_copies
 from thornbench.verdicts.settling import RISK, VERDICTS, Course, Totals

@@ -17,7 +17,7 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 
 from thornbench.core.counted import Printable, Text
 from thornbench.core.runs import HELD_OUT
-from thornbench.verdicts import figure as verdict_figure
+from thornbench.show import figure as verdict_figure
 
 WIDTH_INCHES = 3.7
 DOTS_AN_INCH = 200

@@ -15,9 +15,9 @@ from thornbench.report.blocks import Block
 from thornbench.report.figures import levels
 from thornbench.report.figures.canvas import INK, Figure, Panel, name_of, name_set, panel, plain_log_ticks
 from thornbench.report.published import Published
-from thornbench.verdicts import wording
+from thornbench.results import Results
+from thornbench.show import wording
 from thornbench.verdicts.findings import Finding
-from thornbench.verdicts.results import Results
 from thornbench.verdicts.statistics import correlation, spread
 
 Sides = tuple[Series, Series]

@@ -10,11 +10,11 @@ from matplotlib import ticker
 from thornbench.core.counted import Counted, Given, Part, Printable, how_many, join, plural, say
 from thornbench.core.records import Array
 from thornbench.core.runs import MODEL, Series
+from thornbench.metrics.metric import Metric
 from thornbench.report.blocks import Block
 from thornbench.report.figures.canvas import GREY, INK, Figure, Panel, name_set, panel, series_colour
 from thornbench.report.published import Published
-from thornbench.scoring.metrics import Metric
-from thornbench.verdicts import tables
+from thornbench.show import tables
 from thornbench.verdicts.levels import Level
 
 ROWS_A_PANEL = 16

@@ -1,0 +1,90 @@
+"""The one interval plot: a row for each estimate, on axes that the caller makes."""
+
+import textwrap
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from matplotlib import ticker
+
+from thornbench.core.counted import Counted, Part
+from thornbench.core.records import Array
+from thornbench.core.render import one_line
+from thornbench.verdicts.claims import Claim
+
+VERDICT_COLOURS = {"survived": "#0072B2", "died": "#C24F00", "undecided": "#5F6670"}  # after Okabe and Ito
+INK, SHADE = "#222222", "#eceff3"
+MOST_DOTS = 300
+
+
+@dataclass(frozen=True)
+class Interval:
+    """A large dot for the estimate, a bar for its interval if it has one, and a small dot for each of `dots`."""
+
+    label: str
+    estimate: Counted | None
+    dots: Array
+    colour: str = INK
+
+
+def draw_intervals(axes: Any, rows: Sequence[Interval], claim: Claim | None = None) -> None:
+    """The first row is at the top. With a claim, the axis is that of `shade_claim`."""
+    shown: list[float] = []
+    for place, row in enumerate(rows):
+        dots, estimate = row.dots[np.isfinite(row.dots)][:MOST_DOTS], row.estimate
+        shown += dots.tolist()
+        if estimate is None:
+            axes.plot(dots, np.full(len(dots), place), "o", color=row.colour, alpha=0.55, markersize=5)
+            continue
+        axes.plot(dots, place + np.linspace(0.14, 0.34, len(dots)), ".", color=row.colour, alpha=0.45, markersize=3.5)
+        if estimate.value is None:
+            continue
+        axes.plot([estimate.value], [place - 0.08], "o", color=row.colour, markersize=5)
+        shown.append(estimate.value)
+        if estimate.low is not None and estimate.high is not None:
+            axes.plot([estimate.low, estimate.high], [place - 0.08] * 2, color=row.colour, linewidth=2)
+            shown += [estimate.low, estimate.high]
+    axes.set_yticks(range(len(rows)), [row.label for row in rows], parse_math=False)  # dollar signs stay as they are
+    axes.set_ylim(len(rows) - 0.45, -0.55)
+    axes.ticklabel_format(axis="x", useOffset=False)
+    axes.xaxis.set_major_locator(ticker.MaxNLocator(4))
+    if claim:
+        shade_claim(axes, claim, np.array(shown))
+
+
+def shade_claim(axes: Any, claim: Claim, values: Array) -> tuple[float, float]:
+    """Scale the x axis for these values of the claim's statistic, shade where the claim holds, and give its limits."""
+    threshold, statistic = claim.threshold, claim.statistic
+    shown = np.append(values[np.isfinite(values)], threshold)
+    if not statistic.alone:
+        shown = np.append(shown, statistic.scale.natural(0))
+    if statistic.pooled_on == "log" and threshold > 0:
+        low, high = shown[shown > 0].min() / 1.3, shown.max() * 1.3
+        axes.set(xscale="log", xlim=(low, high))
+        plain_log_ticks(axes.xaxis)
+    else:
+        if statistic.pooled_on == "fisher":
+            shown = np.append(shown, [-1, 1])
+        margin = 0.05 * np.ptp(shown) or 0.01
+        low, high = shown.min() - margin, shown.max() + margin
+        axes.set_xlim(low, high)
+        axes.xaxis.set_major_locator(ticker.MaxNLocator(5))
+    axes.axvspan(threshold, high if claim.sign > 0 else low, color=SHADE, zorder=0)
+    axes.axvline(threshold, color=INK, linestyle="--", linewidth=1)
+    return low, high
+
+
+def plain_log_ticks(axis: Any) -> None:
+    low, high = axis.get_view_interval()
+    if high / low > 4:
+        axis.set_major_locator(ticker.LogLocator(subs=(1, 2, 5) if high / low < 300 else (1,)))
+    else:
+        axis.set_major_locator(ticker.MaxNLocator(5))
+    axis.set_major_formatter(ticker.StrMethodFormatter("{x:,g}"))
+    axis.set_minor_locator(ticker.NullLocator())
+
+
+def wrapped(name: Part, width: int = 28) -> str:
+    """A name as a label. It is never cut, since two long names may differ anywhere."""
+    return textwrap.fill(one_line(name), width)

@@ -23,6 +23,7 @@ from thornbench.running import notebook_kernel as kernel
 from thornbench.running.reuse import VERIFIED_VARIABLE
 
 BEFORE_THE_TOC_IS_READ = 400
+NAMES_EVENT = "thornbench-names"  # a listener is given the study and its results, and returns more names for chapters
 
 
 @contextmanager
@@ -61,7 +62,10 @@ class Build(logging.Handler):
     def names(self) -> Mapping[str, Any]:
         from thornbench.report import facts
 
-        return facts.names(self.study, self.results)
+        names = facts.names(self.study, self.results)
+        for more in self.app.emit(NAMES_EVENT, self.study, self.results, allowed_exceptions=(Exception,)):
+            names |= more
+        return names
 
     @reporting()
     def start(self, app: Any, config: Any) -> None:
@@ -143,6 +147,7 @@ def _signature_from_keys(_app: Any, _what: str, _name: str, thing: Any, *_: Any)
 
 def setup(app: Any) -> dict[str, Any]:
     build = Build(app)
+    app.add_event(NAMES_EVENT)
     app.setup_extension("sphinx.ext.githubpages")
     app.setup_extension("sphinx.ext.autodoc")
     app.setup_extension("sphinx.ext.napoleon")

@@ -13,7 +13,7 @@ from thornbench.study import Study
 
 TEMPLATE = Path(__file__).parent / "template"
 # The main book's own files. A wheel carries them in shared/, and a checkout has them at its root.
-SHARED_FILES = ("_config.yml", "book/_toc.yml", "book/draw.ipynb", "book/each.md", "book/provenance.md")
+SHARED_FILES = ("book/_toc.yml", "book/draw.ipynb", "book/each.md", "book/provenance.md")
 SHARED = TEMPLATE.with_name("shared") if TEMPLATE.with_name("shared").is_dir() else TEMPLATE.parents[3]
 STUDY = Path("book/study.yml")
 TITLE = "Does the finding survive?"

@@ -1,84 +1,47 @@
-"""What results show, as tables of words and counted numbers. `formats` turns them into text, HTML or LaTeX."""
+"""What results show, as tables of words and counted numbers."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import groupby
+from typing import Any
 
-from thornbench.core.counted import Counted, Given, Part, Text, how_many, join, plural, say
+import pandas as pd
+
+from thornbench.core.counted import Counted, Given, Part, how_many, plural, say
+from thornbench.core.errors import InputError
+from thornbench.core.render import Tabular
 from thornbench.core.runs import MODEL
 from thornbench.metrics.metric import Metric
 from thornbench.show import wording
 from thornbench.verdicts.evidence import Evidence
 from thornbench.verdicts.findings import Finding
 from thornbench.verdicts.levels import Level
-from thornbench.verdicts.settling import RISK
 
+PARTS = ("claims", "levels", "pairs")
 PAIRS_SHOWN = 30  # beyond this, an overview compares each model with the best alone
 
 
-@dataclass(frozen=True)
-class Sheet:
-    title: Part
-    header: Sequence[Part]
-    rows: Sequence[Sequence[Part]]
-
-    @classmethod
-    def of(cls, title: Part, rows: Sequence[dict[str, Part]]) -> "Sheet":
-        """From rows of heading and cell. A column with nothing in it is left out."""
-        header = [name for name in (rows[0] if rows else ()) if any(row[name] for row in rows)]
-        return cls(title, header, [[row[name] for name in header] for row in rows])
-
-
-def heading(found: Evidence) -> Text:
-    fewest, most = found.seed_range
-    seeds = how_many(most, "seed") if fewest == most else Given(f"{fewest:,} to {plural(most, 'seed')}")
-    return say("{} of {}", how_many(found.draws, found.unit), seeds)
-
-
-def tested(found: Evidence) -> Text:
-    """How many claims share the guarantee, and how many of them are settled."""
-    findings = found.tested
-    if not findings:
-        return wording.NOTHING
-    settled = sum(finding.settled for finding in findings)
-    counts = {"settled": settled, "provisional": len(findings) - settled}
-    wins = sum(finding.verdict != "undecided" for finding in findings)
-    exact = found.design.independent and not any(finding.claim.on_average for finding in findings)
-    promise = say(
-        " The chance that any is settled the wrong way is at most {}{}.",
-        Given(f"{RISK:.0%}"),
-        "" if exact else ", unless scores are very skewed",
-    )
-    return say(
-        "{} tested{}: {}.{}",
-        how_many(len(findings), "claim"),
-        "" if found.stated else say(", one for each pair of models, with {} shown", how_many(wins, "win")),
-        join((say("{} {}", Given(count), word) for word, count in counts.items() if count), ", "),
-        promise if settled else "",
-    )
-
-
-def caveats(found: Evidence) -> list[str]:
-    unit, said = found.unit, []
-    if found.design.one_draw:
+def caveats(results: Evidence) -> list[str]:
+    unit, said = results.unit, []
+    if results.design.one_draw:
         said.append("All runs share one sample of data, so they count as one draw. Values are shown, and no verdict.")
-    elif not found.design.independent:
+    elif not results.design.independent:
         said.append(
             f"These are {unit}s of one table, not fresh samples. Each tally is about this table, "
             f"and the intervals are widened for the rows that {unit}s share."
         )
-    if found.draws > 1 and found.copied:
-        said.append(wording.IDENTICAL.format(plural(found.draws, unit)))
-    if len(found.pairs) < found.possible_pairs:
+    if results.draws > 1 and results.copied:
+        said.append(wording.IDENTICAL.format(plural(results.draws, unit)))
+    if len(results.pairs) < results.possible_pairs:
         said.append(
-            f"Of {found.possible_pairs:,} pairs of models, only the best model's are judged. All share the risk."
+            f"Of {results.possible_pairs:,} pairs of models, only the best model's are judged. All share the risk."
         )
-    if failed := found.failed:
+    if failed := results.failed:
         whose = wording.listed([f"{model}: {count:,}" for model, count in failed.items()], 20)
-        several = f" ({whose}). A pair of models uses the {unit}s that both have" if len(found.models) > 1 else ""
+        several = f" ({whose}). A pair of models uses the {unit}s that both have" if len(results.models) > 1 else ""
         said.append(f"Left out, having no score: {plural(sum(failed.values()), 'failed run')}{several}.")
-    return [*said, *wording.merged(found.notes)]
+    return [*said, *wording.merged(results.notes)]
 
 
 def verdict(finding: Finding) -> str:
@@ -93,63 +56,129 @@ def estimate(finding: Finding) -> Counted:
     return finding.typical or (finding.counted(values[0], len(values)) if len(set(values)) == 1 else finding.range)
 
 
-def claims(found: Evidence) -> Sheet:
-    rows: list[dict[str, Part]] = [
-        {
-            "Claim": wording.statement(finding),
-            "Rule": wording.rule(finding),
-            "Typical value": estimate(finding),
-            "Held on": finding.tally,
-            "Verdict": verdict(finding),
+@dataclass(frozen=True)
+class ClaimRow:
+    """A claim or a pair of models as one row: in words for a reader, or as plain values for a program."""
+
+    finding: Finding
+
+    def cells(self, *headings: str) -> dict[str, Part]:
+        return {heading: _CELLS[heading](self.finding) for heading in headings}
+
+    def values(self) -> dict[str, Any]:
+        finding = self.finding
+        claim, typical = finding.claim, estimate(finding)
+        has_interval = finding.typical is not None
+        wins, ties, losses = finding.record
+        return {
+            "claim": finding.name,
+            "statistic": claim.statistic.name,
+            "model": finding.second.model,
+            "against": finding.first.model if claim.statistic.against_baseline else None,
+            "test": finding.second.test,
+            "metric": finding.metric.name,
+            "direction": claim.direction,
+            "threshold": claim.threshold,
+            "holds": "on_average" if claim.on_average else "every_draw",
+            "verdict": finding.verdict,
+            "settled": finding.settled,
+            "value": typical.value,
+            "low": typical.low if has_interval else None,
+            "high": typical.high if has_interval else None,
+            "pooled_draws": typical.draws,
+            "held": finding.held,
+            "wins": wins,
+            "ties": ties,
+            "losses": losses,
+            "draws": finding.draws,
+            "unit": finding.unit,
         }
-        for finding in found.claims.values()
+
+
+_CELLS: dict[str, Callable[[Finding], Part]] = {
+    "Claim": wording.statement,
+    "Rule": wording.rule,
+    "Test set": lambda finding: Given(finding.second.test),
+    "Model": lambda finding: Given(finding.second.model),
+    "Against": lambda finding: Given(finding.first.model),
+    "Typical value": estimate,
+    "Better by": estimate,
+    "Held on": lambda finding: finding.tally,
+    "Wins, ties, losses": lambda finding: Given(", ".join(map(str, finding.record))),
+    "Verdict": verdict,
+}
+
+
+def require_part(part: str | None) -> None:
+    if part not in (None, *PARTS):
+        raise InputError(f"There is no table called '{part}'. Choose from {', '.join(PARTS)}.")
+
+
+def frame(results: Evidence, part: str | None) -> pd.DataFrame:
+    """By default the claims, or with none the levels."""
+    require_part(part)
+    if part == "pairs":
+        return pd.DataFrame([ClaimRow(pair).values() for pair in results.pairs])
+    if part == "claims" or (part is None and results.stated):
+        return pd.DataFrame([ClaimRow(finding).values() for finding in results.claims.values()])
+    places = {(*key, results.metric.name): place for key, (place, _) in ranks(results).items()}
+    rows = [
+        {**level.to_dict(), "unit": results.unit, "rank": places.get((level.model, level.test, level.metric.name))}
+        for level in results.levels
     ]
-    return Sheet.of("Claims", rows)
+    return pd.DataFrame(rows).astype({"rank": "Int64"})
 
 
-def in_order(found: Evidence) -> list[Level]:
+def claims(results: Evidence) -> Tabular:
+    headings = "Claim", "Rule", "Typical value", "Held on", "Verdict"
+    return Tabular.of([ClaimRow(finding).cells(*headings) for finding in results.claims.values()], "Claims")
+
+
+def in_order(results: Evidence) -> list[Level]:
     """The levels by metric and test set; in the study's metric, with the best model first."""
-    metrics = list(dict.fromkeys(level.metric.name for level in found.levels))
-    tests = {test: at for at, test in enumerate(found.tests)}
-    places = {(m, test, found.metric.name): at for test, each in found.ranking.items() for at, m in enumerate(each)}
+    metrics = list(dict.fromkeys(level.metric.name for level in results.levels))
+    tests = {test: at for at, test in enumerate(results.tests)}
+    places = {(m, test, results.metric.name): at for test, each in results.ranking.items() for at, m in enumerate(each)}
 
     def key(level: Level) -> tuple[int, int, int]:
         name = level.metric.name
         return metrics.index(name), tests[level.test], places.get((level.model, level.test, name), len(places))
 
-    return sorted(found.levels, key=key)
+    return sorted(results.levels, key=key)
 
 
 def metric_and_direction(metric: Metric) -> str:
     return metric.label + {True: " (higher is better)", False: " (lower is better)", None: ""}[metric.higher_is_better]
 
 
-def levels(found: Evidence) -> list[Sheet]:
+def levels(results: Evidence) -> list[Tabular]:
     """One table for each metric."""
     sheets = []
-    for metric, shown in groupby(in_order(found), lambda level: level.metric):
-        places = ranks(found) if len(found.models) > 1 and metric.name == found.metric.name else {}
+    for metric, shown in groupby(in_order(results), lambda level: level.metric):
+        places = ranks(results) if len(results.models) > 1 and metric.name == results.metric.name else {}
         rows: list[dict[str, Part]] = [
             {
                 "Test set": Given(level.test),
                 "Rank": Given(places[key][0]) if (key := (level.model, level.test)) in places else "",
-                "Model": Given(level.model) if found.models != [MODEL] else "",
+                "Model": Given(level.model) if results.models != [MODEL] else "",
                 "Mean": level.estimate,
-                "Range of seeds": level.seed_range if found.draws == 1 and level.runs > 1 else "",
+                "Range of seeds": level.seed_range if results.draws == 1 and level.runs > 1 else "",
                 "Failed runs": Given(level.failed) if level.failed else "",
             }
             for level in shown
         ]
         title = say("{} in {}", "Ranking" if places else "Levels", Given(metric_and_direction(metric)))
-        sheets.append(Sheet.of(title, rows))
+        sheets.append(Tabular.of(rows, title))
     return sheets
 
 
-def ranks(found: Evidence) -> dict[tuple[str, str], tuple[int, float]]:
+def ranks(results: Evidence) -> dict[tuple[str, str], tuple[int, float]]:
     """For each model and test set: its place, which tied models share, and the mean of the places that they fill."""
-    means = {(level.model, level.test): level.value for level in found.levels if level.metric.name == found.metric.name}
+    means = {
+        (level.model, level.test): level.value for level in results.levels if level.metric.name == results.metric.name
+    }
     places = {}
-    for test, models in found.ranking.items():
+    for test, models in results.ranking.items():
         values = [float(f"{means[model, test]:.11g}") for model in models]
         for model, value in zip(models, values, strict=True):
             first = values.index(value) + 1
@@ -157,35 +186,33 @@ def ranks(found: Evidence) -> dict[tuple[str, str], tuple[int, float]]:
     return places
 
 
-def pairs(found: Evidence, every: bool = True) -> Sheet:
+def pairs(results: Evidence, every: bool = True) -> Tabular:
     """Unless `every` one is wanted, a long list is cut to the best model's."""
-    cut = not every and len(found.pairs) > PAIRS_SHOWN
-    rows: list[dict[str, Part]] = [
-        {
-            "Test set": Given(pair.second.test) if len(found.tests) > 1 else "",
-            "Model": Given(pair.second.model),
-            "Against": Given(pair.first.model),
-            "Better by": estimate(pair),
-            "Wins, ties, losses": Given(", ".join(map(str, pair.record))),
-            "Verdict": "" if found.stated else verdict(pair),
-        }
-        for pair in found.pairs
-        if not cut or pair.second.model == found.ranking[pair.second.test][0]
+    cut = not every and len(results.pairs) > PAIRS_SHOWN
+    headings = ["Model", "Against", "Better by", "Wins, ties, losses"]
+    if len(results.tests) > 1:
+        headings.insert(0, "Test set")
+    if not results.stated:
+        headings.append("Verdict")
+    rows = [
+        ClaimRow(pair).cells(*headings)
+        for pair in results.pairs
+        if not cut or pair.second.model == results.ranking[pair.second.test][0]
     ]
-    whole = len(rows) == found.possible_pairs
+    whole = len(rows) == results.possible_pairs
     which = "Each pair of models" if whole else "The best model against each of the others"
-    return Sheet.of(say("{}, in {}", which, Given(found.metric.label)), rows)
+    return Tabular.of(rows, say("{}, in {}", which, Given(results.metric.label)))
 
 
-def overall(found: Evidence) -> Sheet:
+def overall(results: Evidence) -> Tabular:
     """Each model over all test sets, when there are more than two."""
-    ranked = ranks(found) if len(found.ranking) > 2 and len(found.models) > 1 and not found.stated else {}
+    ranked = ranks(results) if len(results.ranking) > 2 and len(results.models) > 1 and not results.stated else {}
     places: dict[str, list[tuple[int, float]]] = {}
     for (model, _), rank in ranked.items():
         places.setdefault(model, []).append(rank)
-    decided = [pair for pair in found.pairs if pair.verdict != "undecided"] if ranked else []
+    decided = [pair for pair in results.pairs if pair.verdict != "undecided"] if ranked else []
     winners = [((pair.second if pair.verdict == "survived" else pair.first).model, pair.settled) for pair in decided]
-    met = Counter(series.model for pair in found.pairs for series in (pair.first, pair.second))
+    met = Counter(series.model for pair in results.pairs for series in (pair.first, pair.second))
     means = {model: sum(mean for _, mean in each) / len(each) for model, each in places.items()}
     rows: list[dict[str, Part]] = [
         {
@@ -197,9 +224,12 @@ def overall(found: Evidence) -> Sheet:
         }
         for model in sorted(means, key=means.__getitem__)
     ]
-    return Sheet.of(say("Over all test sets, each with up to {}", how_many(found.draws, found.unit)), rows)
+    return Tabular.of(rows, say("Over all test sets, each with up to {}", how_many(results.draws, results.unit)))
 
 
-def overview(found: Evidence, every_pair: bool = False) -> list[Sheet]:
+def overview(results: Evidence, every_pair: bool = False) -> list[Tabular]:
     """The levels, and where models are compared, their pairs."""
-    return [sheet for sheet in (*levels(found), pairs(found, every_pair), overall(found)) if sheet.rows]
+    return [sheet for sheet in (*levels(results), pairs(results, every_pair), overall(results)) if sheet.rows]
+
+
+Sheet, heading, tested = Tabular, wording.heading, wording.tested

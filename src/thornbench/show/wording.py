@@ -3,10 +3,13 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 
-from thornbench.core.counted import Counted, Given, Part, Text, how_many, join, say
+from thornbench.core.counted import Counted, Given, Part, Text, how_many, join, plural, say
+from thornbench.core.render import one_line
 from thornbench.core.runs import BASELINE, HELD_OUT, MODEL, SHIFTED
+from thornbench.show.protocol import Shown
 from thornbench.verdicts.claims import FEWEST_DRAWS
 from thornbench.verdicts.findings import Finding
+from thornbench.verdicts.settling import RISK
 
 NOTHING = Text(())
 IDENTICAL = (
@@ -252,3 +255,47 @@ def merged(notes: Iterable[str]) -> list[str]:
         fits = len(others) > 1 and all(names)
         found += [f"{first} The like holds for {listed(names, 40)}."] if fits else [first, *others]
     return found
+
+
+def heading(results: Shown) -> Text:
+    fewest, most = results.seed_range
+    seeds = how_many(most, "seed") if fewest == most else Given(f"{fewest:,} to {plural(most, 'seed')}")
+    return say("{} of {}", how_many(results.draws, results.unit), seeds)
+
+
+def tested(results: Shown) -> Text:
+    """How many claims share the guarantee, and how many of them are settled."""
+    findings = results.tested
+    if not findings:
+        return NOTHING
+    settled = sum(finding.settled for finding in findings)
+    counts = {"settled": settled, "provisional": len(findings) - settled}
+    wins = sum(finding.verdict != "undecided" for finding in findings)
+    exact = results.design.independent and not any(finding.claim.on_average for finding in findings)
+    promise = say(
+        " The chance that any is settled the wrong way is at most {}{}.",
+        Given(f"{RISK:.0%}"),
+        "" if exact else ", unless scores are very skewed",
+    )
+    return say(
+        "{} tested{}: {}.{}",
+        how_many(len(findings), "claim"),
+        "" if results.stated else say(", one for each pair of models, with {} shown", how_many(wins, "win")),
+        join((say("{} {}", Given(count), word) for word, count in counts.items() if count), ", "),
+        promise if settled else "",
+    )
+
+
+def failed_checks(results: Shown, settled: bool) -> list[str]:
+    """A line for each verdict that is not its claim's `expect`, and with `settled` for each that is provisional."""
+    failures = [
+        f"Check failed: '{finding.name}' has `expect: {finding.claim.expect}`, but its verdict is {outcome(finding)}."
+        for finding in results.unexpected
+    ]
+    if settled:
+        failures += [
+            f"Check failed: '{finding.name}' is provisional. Its verdict is {outcome(finding)}."
+            for finding in results.tested
+            if not finding.settled
+        ]
+    return [one_line(failure) for failure in failures]

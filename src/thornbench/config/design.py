@@ -2,10 +2,11 @@
 
 from typing import Annotated, ClassVar, Literal
 
-from pydantic import Field
+from pydantic import Field, SerializeAsAny
 
 from thornbench.config.schema import RowCount, Schema, Whole, by_kind
-from thornbench.core.counted import Given, Text, say
+from thornbench.core.counted import Given, Text, listed, say
+from thornbench.core.errors import InputError
 from thornbench.core.runs import HELD_OUT, SHIFTED
 
 Size = Annotated[Whole, Field(ge=1)]
@@ -17,6 +18,10 @@ class Design(Schema):
     unit: ClassVar[str] = "draw"
     independent: ClassVar[bool] = True
     one_draw: ClassVar[bool] = False
+    settles: ClassVar[bool] = True  # whether enough units can settle a claim
+    sequential: ClassVar[bool] = True  # whether units come one after another, so that there is a next one
+    meaning: ClassVar[str] = "A fresh sample of data, with the whole experiment run again on it."
+    spelled_with: ClassVar[tuple[str, ...]] = ()  # the keys that follow its kind on the command line, as in kfold:10
 
     def overlap_on(self, test: str) -> float:
         """The data's own sampling variance on this test set, as a multiple of the variance between draws."""
@@ -24,6 +29,26 @@ class Design(Schema):
 
     def describe(self) -> Text:
         return say("independent samples")
+
+    @property
+    def assumption(self) -> str:
+        """What was taken on trust about the design. It is said before any result."""
+        return ""
+
+    @property
+    def caveat(self) -> str:
+        """The sentence that limits its results."""
+        if self.independent:
+            return ""
+        return (
+            f"These are {self.unit}s of one table, not fresh samples. Each tally is about this table, "
+            f"and the intervals are widened for the rows that {self.unit}s share."
+        )
+
+    @property
+    def draws(self) -> int | None:
+        """How many draws it runs unless told otherwise, if it decides that."""
+        return None
 
     @property
     def resplit(self) -> "Resplit | None":
@@ -44,6 +69,10 @@ class OneSample(Design):
     def describe(self) -> Text:
         return say("one sample of data, on which only the seed varies")
 
+    @property
+    def caveat(self) -> str:
+        return "All runs share one sample of data, so they count as one draw. Values are shown, and no verdict."
+
 
 class RandomSplits(Design):
     kind: Literal["resplit"] = "resplit"
@@ -52,6 +81,8 @@ class RandomSplits(Design):
 
     unit = "resplit"
     independent = False
+    meaning = "The same table dealt at random into new training and test rows, with the models trained again."
+    spelled_with = ("train", "test")
 
     def overlap_on(self, test: str) -> float:
         return self.test / self.train
@@ -66,6 +97,12 @@ class KFold(Design):
 
     unit = "fold"
     independent = False
+    meaning = "One part of the table, held out for testing while the models train on the rest."
+    spelled_with = ("folds",)
+
+    @property
+    def draws(self) -> int:
+        return self.folds
 
     def overlap_on(self, test: str) -> float:
         return 1 / (self.folds - 1)
@@ -98,6 +135,7 @@ class Resplit(Design):
 
     unit = "resplit"
     independent = False
+    meaning = RandomSplits.meaning
 
     def overlap_on(self, test: str) -> float:
         """Nadeau and Bengio allow for the held-out rows. A score after the shift also depends on which
@@ -125,5 +163,17 @@ class Resplit(Design):
         return say("random splits of one table, with its shifted rows resampled with replacement")
 
 
-DESIGNS: dict[str, type[Schema]] = {"fresh": Fresh, "resplit": RandomSplits, "kfold": KFold, "one_sample": OneSample}
-DesignField = Annotated[Fresh | RandomSplits | KFold | OneSample | Resplit, by_kind(DESIGNS, Resplit)]
+DESIGNS: dict[str, type[Design]] = {"fresh": Fresh, "resplit": RandomSplits, "kfold": KFold, "one_sample": OneSample}
+DesignField = Annotated[SerializeAsAny[Design], by_kind(DESIGNS, Resplit)]
+SPELLINGS = listed(
+    (":".join([kind, *map(str.upper, design.spelled_with)]) for kind, design in DESIGNS.items()), last="or"
+)
+
+
+def spelled(written: str) -> Design:
+    """The design that a command line names, such as kfold:10."""
+    kind, *sizes = written.strip().lower().replace("-", "_").replace("k_fold", "kfold").replace("/", ":").split(":")
+    design = DESIGNS.get(kind)
+    if not design or len(sizes) != len(design.spelled_with) or not all(size.isdecimal() for size in sizes):
+        raise InputError(f"--design {written}: write {SPELLINGS}, such as kfold:10.")
+    return design.parse(dict(zip(design.spelled_with, map(int, sizes), strict=True)), f"--design {written}")

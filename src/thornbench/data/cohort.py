@@ -15,7 +15,7 @@ from thornbench.core.outcomes import Binary, Outcome, outcome_of
 from thornbench.core.records import Array
 from thornbench.data import identifiers, roles
 from thornbench.data.columns import Columns
-from thornbench.data.table import Table
+from thornbench.data.keys import TableKeys
 from thornbench.io import cells
 from thornbench.io.formats import read
 from thornbench.io.labels import distinct
@@ -60,7 +60,7 @@ class Cohort:
         return min(len(np.unique(each[rows])) for each in codes)
 
 
-def load(table: Table) -> Cohort:
+def load(table: TableKeys) -> Cohort:
     """The last file read is remembered by its content, because a book asks for it once a page."""
     if table.path and table.path.is_file() and table.path.stat().st_size <= limits.TABLE_BYTES:
         return _remembered(table, file_digest(table.path))
@@ -68,11 +68,11 @@ def load(table: Table) -> Cohort:
 
 
 @functools.lru_cache(maxsize=1)
-def _remembered(table: Table, _content: str) -> Cohort:
+def _remembered(table: TableKeys, _content: str) -> Cohort:
     return _read(table)
 
 
-def _read(table: Table) -> Cohort:
+def _read(table: TableKeys) -> Cohort:
     names = [table.outcome, *([table.shift.column] if table.shift else []), *table.features]
     source = table.path if table.frame is None else table.frame
     wanted = [*names, table.group] if table.group else names

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from thornbench.core.errors import InputError
 from thornbench.core.records import Array
-from thornbench.data.table import Table
+from thornbench.data.keys import TableKeys
 from thornbench.io import cells
 from thornbench.io.labels import Labels, distinct, loosely
 from thornbench.io.sheet import Sheet
@@ -53,7 +53,7 @@ def listed(names: list[str]) -> str:
 @dataclass(frozen=True)
 class Columns:
     sheet: Sheet
-    table: Table
+    table: TableKeys
     notes: Notes = field(default_factory=Notes)
 
     def without_missing(self, name: str, meant: Iterable[str] = ()) -> Sheet:

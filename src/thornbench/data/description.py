@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from thornbench.core import privacy
 from thornbench.core.counted import Given, Part, Text, join, say
 from thornbench.data.cohort import Cohort
+from thornbench.data.keys import TableKeys
 from thornbench.data.splitter import Splitter
-from thornbench.data.table import Table
 
 
 def _rows(count: int) -> Given:
@@ -18,7 +18,7 @@ def _listed(names: Iterable[object], last: str = "and") -> Given:
     return Given(f"{', '.join(most)} {last} {final}" if most else final)
 
 
-def of_table(table: Table, cohort: Cohort, splitter: Splitter, shifted: int) -> Text:
+def of_table(table: TableKeys, cohort: Cohort, splitter: Splitter, shifted: int) -> Text:
     origin = say("the table {}", Given(table.path.name)) if table.path else "one table"
     sentences: list[Part] = [
         say("The data are {} rows of {}.", _rows(len(cohort.outcomes)), origin),
@@ -32,13 +32,13 @@ def of_table(table: Table, cohort: Cohort, splitter: Splitter, shifted: int) -> 
     return join(sentences)
 
 
-def _outcome(table: Table, cohort: Cohort) -> Text:
+def _outcome(table: TableKeys, cohort: Cohort) -> Text:
     if cohort.outcome.task == "binary":
         return say("which counts as positive when it is {}", _listed(table.positive or ("1", "true"), "or"))
     return say("one of {} classes", Given(cohort.outcome.classes)) if cohort.classes else say("a number")
 
 
-def _sides(table: Table, cohort: Cohort) -> Part:
+def _sides(table: TableKeys, cohort: Cohort) -> Part:
     if not (shift := table.shift):
         return ""
     if shift.source:
@@ -66,7 +66,7 @@ def of_splits(splitter: Splitter, disjoint: bool = False, shifted: int = 0) -> T
     )
 
 
-def of_inputs(table: Table, cohort: Cohort, raw: bool) -> Text:
+def of_inputs(table: TableKeys, cohort: Cohort, raw: bool) -> Text:
     names = [feature.name for feature in cohort.features]
     chosen = say("only {}", _listed(names)) if len(names) < len(table.features) else "the features"
     how = "as they are" if raw else "imputed, scaled and encoded from the training rows alone"

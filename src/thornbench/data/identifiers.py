@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from thornbench.core import privacy
 from thornbench.core.records import Array
 from thornbench.data.columns import Notes
-from thornbench.data.table import Table
+from thornbench.data.keys import TableKeys
 from thornbench.io import cells
 from thornbench.io.labels import distinct
 from thornbench.io.sheet import Sheet
@@ -31,7 +31,7 @@ def named_like_one(name: str) -> bool:
     return bool(_ID_NAME.fullmatch(" ".join(re.findall(r"[^\W_]+", name.casefold()))))
 
 
-def find(sheet: Sheet, table: Table, categories: Collection[str]) -> dict[str, Array]:
+def find(sheet: Sheet, table: TableKeys, categories: Collection[str]) -> dict[str, Array]:
     """The columns that look like IDs, each as one code an ID. A row without an ID stands alone."""
     others = (table.outcome, table.group, table.shift and table.shift.column)
     found = {}

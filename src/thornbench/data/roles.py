@@ -10,7 +10,7 @@ from thornbench.core import limits
 from thornbench.core.errors import InputError
 from thornbench.core.records import Array
 from thornbench.data.columns import Columns
-from thornbench.data.table import Shift
+from thornbench.data.keys import Shift
 from thornbench.io import cells
 from thornbench.io.dates import dates
 from thornbench.io.labels import Labels

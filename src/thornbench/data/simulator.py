@@ -3,7 +3,7 @@
 import pickle
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal
 
 import numpy as np
 
@@ -15,7 +15,7 @@ from thornbench.core.outcomes import Outcome, TaskName, outcome_of
 from thornbench.core.records import SIDES, Dataset, Sample
 from thornbench.core.seeding import Purpose, Streams
 from thornbench.core.usercode import fingerprint
-from thornbench.data.source import Source
+from thornbench.data.source import Data, Source
 
 _CONTRACT = (
     "The simulator should return three (inputs, outcomes) pairs: training, held-out and shifted; or the training pair "
@@ -24,7 +24,7 @@ _CONTRACT = (
 )
 
 
-class Simulator(Schema):
+class Simulator(Schema, Data):
     """Your own source of fresh samples.
 
     Args:
@@ -51,11 +51,14 @@ class Simulator(Schema):
     task: Annotated[TaskName, AnyCase] = "binary"
     design: DesignField = Fresh()
 
+    path: ClassVar[None] = None
+    credit: ClassVar[None] = None
+
     if TYPE_CHECKING:  # looser than the fields, which hold what the arguments become
 
         def __init__(self, function: Any, *, task: str = ..., design: Any = ...) -> None: ...
 
-    def source(self) -> Source:
+    def source(self, design: Design | None = None) -> Source:
         if not callable(getattr(self.function, "draw", self.function)):
             raise InputError("Simulator: give a function of a NumPy generator, or an object with a `draw` method.")
         return _Own(self) if hasattr(self.function, "draw") else _Simulated(self)

@@ -1,17 +1,54 @@
-"""What a job needs of the source of its draws."""
+"""Two roles: `Data` is what a study names under `data`, and its `Source` makes the draws that a job needs."""
 
 from collections.abc import Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from thornbench.config.design import Design, Fresh
 from thornbench.core.counted import Part, Text
 from thornbench.core.errors import InputError
-from thornbench.core.outcomes import Binary, Outcome
+from thornbench.core.outcomes import Binary, Outcome, TaskName, outcome_of
 from thornbench.core.records import Sample
 from thornbench.core.seeding import Streams
 
 if TYPE_CHECKING:
     from thornbench.data.summary import CohortSummary
+
+
+class Data:
+    """What a study's `data` can say of itself before anything is read or run.
+
+    Each kind also has `task`, `path` and `credit`: as a key where the user gives it, and otherwise as a constant.
+    """
+
+    if TYPE_CHECKING:  # pydantic would not let a key take the place of a real attribute
+
+        @property
+        def task(self) -> TaskName | None:
+            """None for scores made elsewhere."""
+
+        @property
+        def path(self) -> Path | None: ...
+
+        @property
+        def credit(self) -> str | None: ...
+
+    @property
+    def tests(self) -> Sequence[str]:
+        """The test sets that it is known to have."""
+        return ()
+
+    @property
+    def default_metric(self) -> str | None:
+        return outcome_of(self.task).default_metric if self.task else None
+
+    def source(self, design: Design | None = None) -> "Source":
+        """Its draws. Only a table can be split in more than one way, so the others ignore `design`."""
+        raise InputError("This study has scores and no data, so it cannot train. Give it a table or a world.")
+
+    def design_of_draws(self) -> Design | None:
+        """How its draws relate when the study states no design, or None if it cannot tell."""
+        return self.source().design if self.task else None
 
 
 class Source:

@@ -19,16 +19,16 @@ from thornbench.core.runs import HELD_OUT, SHIFTED
 from thornbench.core.seeding import Purpose, Streams
 from thornbench.data import description, encoding
 from thornbench.data.cohort import Cohort, load
+from thornbench.data.keys import TableKeys
 from thornbench.data.source import Source
 from thornbench.data.splitter import Splitter
 from thornbench.data.summary import CohortSummary, summarise
-from thornbench.data.table import Table
 from thornbench.io.sheet import header_key
 
 
 @dataclass(frozen=True)
 class Splits(Source):
-    table: Table
+    table: TableKeys
     cohort: Cohort
     splitter: Splitter
     shifted: int
@@ -38,7 +38,7 @@ class Splits(Source):
     thread_safe: ClassVar[bool] = True
 
     @classmethod
-    def of(cls, table: Table, design: Design | None = None) -> "Splits":
+    def of(cls, table: TableKeys, design: Design | None = None) -> "Splits":
         """By default a third of the source is held out, the rest trains, and the shifted side is used whole."""
         cohort, folds = load(table), getattr(design, "folds", None)
         sizes = {"train": getattr(design, "train", None), "held_out": getattr(design, "test", None)}

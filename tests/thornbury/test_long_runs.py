@@ -5,10 +5,9 @@ import pandas as pd
 import pytest
 
 import thornbench as tb
-from thornbench.thornbury import screens
+from thornbench.thornbury import first_day
 from thornbench.thornbury.facts import CHOSEN_ROOT_SEED, first_draw_is_chosen
-from thornbench.thornbury.reorganisations import map_over_wards_kept
-from thornbench.thornbury.runs import LongRuns
+from thornbench.thornbury.runs import LongRuns, map_over_wards_kept
 
 
 @pytest.fixture
@@ -26,8 +25,8 @@ def test_a_map_over_wards_kept_is_the_plain_sweep(study):
 def test_stored_screens_are_those_of_the_public_screen(study):
     long = LongRuns(study)
     pd.testing.assert_frame_equal(long.screened.table, long.results.only(range(1, 7)).table)
-    direct = [tb.screen(long.study, draw=draw, resamples=screens.RESAMPLES).claims["spread"] for draw in range(1, 7)]
-    alarms = screens.Alarms.of(long.screened, "spread")
+    direct = [tb.screen(long.study, draw=draw, resamples=first_day.RESAMPLES).claims["spread"] for draw in range(1, 7)]
+    alarms = first_day.Alarms.of(long.screened, "spread")
     assert (alarms.raised.held, alarms.raised.draws) == (sum(d.fragile for d in direct), sum(d.holds for d in direct))
     within = np.mean([np.log(found.resampled[np.isfinite(found.resampled)]).var(ddof=1) for found in direct])
     between = np.log([found.value.value for found in direct]).var(ddof=1)

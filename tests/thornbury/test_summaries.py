@@ -7,7 +7,7 @@ from scipy import stats
 
 import thornbench as tb
 from thornbench.core.runs import Run, Series
-from thornbench.thornbury import dealer, long_run_figures, peeking, summaries
+from thornbench.thornbury import dealer, figures, peeking, summaries
 from thornbench.thornbury.close_up import FRESH_SAMPLES, CloseUp
 from thornbench.verdicts.claims import verdict
 from thornbench.verdicts.settling import RISK, is_settled
@@ -65,24 +65,21 @@ def test_the_hardest_threshold_is_where_the_verdict_turns(run, name):
 
 
 def test_a_histogram_has_every_draw_once(run):
-    for made, values in zip(
-        long_run_figures.distributions(run, COLOURS).panels, (RATIOS, PEARSON.statistic), strict=True
-    ):
+    for made, values in zip(figures.distributions(run, COLOURS).panels, (RATIOS, PEARSON.statistic), strict=True):
         counts, edges, _ = made.axes.patches[-1].get_data()
         assert counts.sum() == DRAWS and counts.tolist() == np.histogram(values, edges)[0].tolist()
 
 
 def test_a_threshold_curve_is_the_share_beyond_each_threshold(run):
     spread, inversion = (
-        max(made.axes.lines, key=lambda line: len(line.get_xdata()))
-        for made in long_run_figures.thresholds(run, COLOURS).panels
+        max(made.axes.lines, key=lambda line: len(line.get_xdata())) for made in figures.thresholds(run, COLOURS).panels
     )
     assert spread.get_ydata() == pytest.approx([(at < RATIOS).mean() for at in spread.get_xdata()])
     assert inversion.get_ydata() == pytest.approx([(PEARSON.statistic < at).mean() for at in inversion.get_xdata()])
 
 
 def test_narrowing_ends_at_the_whole_runs_figures(run):
-    by_draws, by_seeds = long_run_figures.narrowing(*[run.claims["inversion"]] * 2, "red").panels
+    by_draws, by_seeds = figures.narrowing(*[run.claims["inversion"]] * 2, "red").panels
     assert by_draws.axes.lines[0].get_xydata()[-1] == pytest.approx(
         [DRAWS, np.tanh(np.arctanh(PEARSON.statistic).mean())]
     )
@@ -92,7 +89,7 @@ def test_narrowing_ends_at_the_whole_runs_figures(run):
 def test_a_map_puts_each_tally_in_its_cell_and_names_its_axes_in_words():
     cells = [(5, 0.1, "died", 1), (5, 0.2, "survived", 9), (20, 0.1, "undecided", 8), (20, 0.2, "died", 2)]
     table = pd.DataFrame(cells[::-1], columns=["model.epochs", "model.learning_rate", "verdict", "held"])
-    figure = long_run_figures.verdict_map(table.assign(claim="spread", draws=9), 9)
+    figure = figures.verdict_map(table.assign(claim="spread", draws=9), 9)
     axes = figure.panels[0].axes
     assert [text.get_text() for text in axes.texts] == [f"{found}\n{held} of 9" for *_, found, held in cells]
     assert (axes.get_ylabel(), axes.get_xlabel()) == ("passes over the data", "learning rate")

@@ -8,6 +8,15 @@ from thornbench.config.schema import RootSeed, RowCount, Schema, Whole
 from thornbench.core import limits
 
 LongRunDraws = Annotated[Whole, Field(ge=5, le=limits.DRAWS)]
+QUICK = {
+    "draws": 50,
+    "control_draws": 10,
+    "screen_draws": 20,
+    "map_draws": 5,
+    "close_up_draws": 5,
+    "many_seeds": 40,
+    "large_sample": 20_000,
+}
 
 
 class LongRun(Schema):
@@ -29,6 +38,7 @@ class LongRun(Schema):
 
     def sized(self) -> "LongRun":
         """With `quick`, no larger than a draft needs."""
-        small = {"draws": 50, "control_draws": 10, "map_draws": 5, "close_up_draws": 5, "many_seeds": 40}
-        small |= {"screen_draws": 20, "large_sample": 20_000}
-        return self.model_copy(update={key: min(getattr(self, key), small[key]) for key in small if self.quick})
+        if not self.quick:
+            return self
+        asked = self.model_dump()
+        return self.model_copy(update={key: min(asked[key], most) for key, most in QUICK.items()})

@@ -7,10 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from matplotlib import ticker
 
-from thornbench.core.counted import Counted
+from thornbench.core.counted import Counted, Given, how_many, say
 from thornbench.core.records import Array
 from thornbench.report.blocks import Block, download
+from thornbench.report.figures.canvas import GREY, INK, Figure, panel, plain_log_ticks, series_colour
 from thornbench.results import Results
 from thornbench.screening.alarms import InOneDraw
 from thornbench.study import Study
@@ -52,8 +54,8 @@ class Bert:
 
     def value(self, statistic: str, test: str) -> Counted:
         """Of all the seeds, against MNLI."""
-        found = statistics.STATISTICS[statistic]
-        return Counted(found(self.scores[HELD_OUT].to_numpy(), self.scores[test].to_numpy()), 1)
+        compute = statistics.STATISTICS[statistic]
+        return Counted(compute(self.scores[HELD_OUT].to_numpy(), self.scores[test].to_numpy()), 1)
 
     def spread(self, test: str) -> Counted:
         return Counted(statistics.spread(self.scores[test].to_numpy()), 1, style=".3f")
@@ -96,8 +98,8 @@ class Bert:
 
         x = centred(HELD_OUT)
         with np.errstate(invalid="ignore"):
-            found = [(x * y).sum(1) / np.sqrt((x * x).sum(1) * (y * y).sum(1)) for y in map(centred, self.subcases)]
-        return np.column_stack(found)
+            columns = [(x * y).sum(1) / np.sqrt((x * x).sum(1) * (y * y).sum(1)) for y in map(centred, self.subcases)]
+        return np.column_stack(columns)
 
     @cached_property
     def lowest_in_groups(self) -> Array:
@@ -120,6 +122,51 @@ class Bert:
         """Rounded down, since it is quoted as a floor."""
         before, after = (np.ptp(self.scores[test].to_numpy()[self.picked], axis=1) for test in (HELD_OUT, OVERALL))
         return Counted(float(np.floor(10 * (after / before).min()) / 10), 1, style=".1f")
+
+    def fan(self) -> Figure:
+        alt = "One line a seed, from its accuracy on MNLI to its accuracy on HANS."
+        with panel(f"{self.seeds} seeds of BERT, 1 draw", alt, "", "accuracy") as lines:
+            both = self.scores[[HELD_OUT, OVERALL]]
+            lines.axes.plot(list(both), both.T, "o-", color=INK, alpha=0.25, markersize=3, linewidth=0.6)
+            lines.axes.margins(x=0.25)
+        ratios = self.in_subcases("sd_ratio").sort_values().to_numpy()
+        alt = "How much more the seeds vary in each subcase than on MNLI."
+        x = "standard deviation, as a multiple of MNLI's"
+        with panel(f"{len(ratios)} subcases of HANS, 1 draw", alt, x, "subcases, in order") as dots:
+            dots.axes.plot(
+                ratios[ratios > 0], np.flatnonzero(ratios > 0) + 1, "o", color=series_colour(0), markersize=4
+            )
+            dots.axes.axvline(2, color=INK, linestyle="--", linewidth=1)
+            dots.axes.set_xscale("log")
+            plain_log_ticks(dots.axes.xaxis)
+        caption = say(
+            "The seeds are spread {} times as widely on HANS as on MNLI. In the first panel a line is one seed. "
+            "In the second a dot is one subcase, and the dashed line marks twice MNLI's scatter; constant subcases "
+            "have no dot.",
+            self.value("spread_ratio", OVERALL),
+        )
+        return Figure([lines, dots], caption)
+
+    def search(self) -> Figure:
+        threshold, group = self.results.claims["inversion"].claim.threshold, how_many(self.seeds_a_group, "seed")
+        alt, x = "A histogram of the lowest correlation that each group finds.", "lowest correlation in any subcase"
+        with panel(f"Groups of {group}, from 1 draw", alt, x, "groups") as bars:
+            bars.axes.axvspan(-1, threshold, color="#eceff3", zorder=0)
+            bars.axes.stairs(*np.histogram(self.lowest_in_groups, 40, (-1, 0)), fill=True, color=series_colour(3))
+            bars.axes.axvline(threshold, color=INK, linestyle="--", linewidth=1)
+            bars.axes.set_xlim(-1, 0)
+        caption = say(
+            "A correlation below {} turns up in {}. A bar counts groups.", Given(threshold), self.groups_with_a_find
+        )
+        find = self.first_find
+        if not find:
+            return Figure([bars], caption)
+        alt = "The seeds of the first group with a find, among all the seeds."
+        with panel("One such find, in 1 draw", alt, "accuracy on MNLI", f"accuracy on {find.subcase}") as dots:
+            for seeds, colour, size in ((self.scores, GREY, 8), (self.scores.iloc[find.seeds], series_colour(3), 30)):
+                dots.axes.scatter(seeds[HELD_OUT], seeds[find.subcase], color=colour, s=size)
+            dots.axes.xaxis.set_major_locator(ticker.MaxNLocator(4))
+        return Figure([bars, dots], say("{} A dot is one seed, and the large ones are one group's.", caption))
 
     def downloads(self) -> Block:
         files = {

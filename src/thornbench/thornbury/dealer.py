@@ -54,10 +54,10 @@ def _deck(finding: Finding) -> dict[str, Any]:
 def shown(value: float, claim: Claim, style: str) -> str:
     """With enough digits to see which side of the threshold it is on."""
     text, digits = number(value, style), 2
-    while np.isfinite(value) and np.sign(float(text.replace(",", "")) - claim.threshold) != np.sign(
-        value - claim.threshold
-    ):
-        text = number(value, f"z,.{(digits := digits + 1)}f")
+    side = np.sign(value - claim.threshold)
+    while np.isfinite(value) and np.sign(float(text.replace(",", "")) - claim.threshold) != side:
+        digits += 1
+        text = number(value, f"z,.{digits}f")
     return text
 
 

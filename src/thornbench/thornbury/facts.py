@@ -8,10 +8,9 @@ from thornbench.core.counted import Counted
 from thornbench.report import launch
 from thornbench.results import Results
 from thornbench.study import Study
-from thornbench.thornbury import bert_figures, long_run_figures, peeking, summaries, tables, world_figure
+from thornbench.thornbury import figures, peeking, summaries
 from thornbench.thornbury.bert import Bert
 from thornbench.thornbury.dealer import dealer
-from thornbench.thornbury.first_day import FirstDay
 from thornbench.thornbury.runs import LongRuns
 
 REPORTED_CORRELATION = Counted(-0.89, 1)  # quoted from the original account, and always labelled so
@@ -20,21 +19,17 @@ CHOSEN_ROOT_SEED = 12  # what scripts/first_draw.py finds by that rule
 
 
 def names(study: Study, results: Results) -> dict[str, Any]:
-    long, book = LongRuns(study), Path(os.environ.get(launch.STUDY_VARIABLE, "book/study.yml")).parent
+    book = Path(os.environ.get(launch.STUDY_VARIABLE, "book/study.yml")).parent
     return {
         "reported": REPORTED_CORRELATION,
         "dramatic": DRAMATIC,
         "first_draw_is_chosen": first_draw_is_chosen(study),
-        "reorganisation": lambda: world_figure.reorganisation(study, results.draws),
-        "long": long,
+        "long": LongRuns(study),
         "summary": summaries,
-        "plot": long_run_figures,
-        "verdicts_by_world": tables.verdicts_by_world,
-        "first_day": FirstDay(long),
+        "plot": figures,
         "peeking": peeking,
         "dealer": dealer,
         "bert": Bert(book / "data"),
-        "bert_plot": bert_figures,
     }
 
 

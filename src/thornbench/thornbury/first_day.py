@@ -1,23 +1,34 @@
 """Could the first draw have warned us? Its screen, and the screen's record over many draws."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
-from thornbench.core.counted import Part, Tally, join, plural, say, table_html
+from thornbench.config.design import Fresh
+from thornbench.core.counted import Counted, Part, Tally, join, plural, say, table_html
+from thornbench.core.records import Sample, Task, Trained
+from thornbench.core.runs import MODEL, Run, Series
+from thornbench.metrics.metric import Metric, accuracy
 from thornbench.report.blocks import Block
 from thornbench.report.figures.canvas import GREY, Figure, panel, series_colour
 from thornbench.report.figures.draws import statistic_axis
+from thornbench.results import Results
+from thornbench.running.training import Training, predictions
 from thornbench.screening.alarms import Screen
+from thornbench.screening.claims import screen_exams
+from thornbench.screening.resampling import Exam
 from thornbench.screening.screen import screen
-from thornbench.thornbury import screens
-from thornbench.thornbury.long_run_figures import histogram
-from thornbench.thornbury.runs import LongRuns
-from thornbench.thornbury.screens import SCREENED, Alarms
+from thornbench.study import Study
+from thornbench.thornbury.figures import histogram
+from thornbench.verdicts.claims import Claim
+from thornbench.verdicts.findings import Finding
 
-HERE = "This build's"
+RESAMPLES = 200
+SCREENED = ("spread", "inversion")
 WORLDS = {
     "no_shift": "No reorganisation",
     "real_inversion": "The ward knows more",
@@ -25,26 +36,92 @@ WORLDS = {
 }
 
 
+def _address(claim: str) -> Series:
+    """Where a run keeps a claim's screen: whether it is fragile, then its variance over resamples, if it has one."""
+    return Series("", "held_out", f"screen of {claim}")
+
+
+@dataclass(frozen=True)
+class ScreenJob(Training):
+    claims: Mapping[str, Claim] = field(default_factory=dict)
+    metric: Metric = accuracy
+
+    def identity(self) -> dict[str, Any]:
+        rules = {name: claim.model_dump(exclude={"statement", "expect"}) for name, claim in self._screened.items()}
+        how = {"claims": rules, "metric": self.metric.name, "resamples": RESAMPLES}
+        return {**super().identity(), "seeds": self.seeds, "screen": how}
+
+    def score(self, task: Task, sample: Sample, models: Trained) -> Run:
+        run = super().score(task, sample, models)
+        exams = {
+            test: Exam(rows.outcomes, {MODEL: predictions(task, models, rows)}) for test, rows in sample.tests.items()
+        }
+        of_draw = screen_exams(task.outcome, exams, self._screened, self.metric, task.streams, Fresh(), RESAMPLES)
+        kept = {}
+        for name, screened in of_draw.claims.items():
+            pooled = self.claims[name].statistic.scale.pooled(screened.resampled)
+            pooled = pooled[np.isfinite(pooled)]
+            kept[_address(name)] = [float(screened.fragile)]
+            if len(pooled) > 1:
+                kept[_address(name)].append(float(pooled.var(ddof=1)))
+        return replace(run, scores={**run.scores, **kept})
+
+    @property
+    def _screened(self) -> dict[str, Claim]:
+        return {name: self.claims[name] for name in SCREENED}
+
+
+@dataclass(frozen=True)
+class Alarms:
+    """One claim in one world. `verdict` is what the whole run in that world makes of the claim."""
+
+    finding: Finding
+    stored: Sequence[Sequence[float]]
+    verdict: str
+
+    @classmethod
+    def of(cls, screened: Results, name: str, whole: Results | None = None) -> "Alarms":
+        stored = [run.scores[_address(name)] for run in screened.runs[MODEL]]
+        return cls(screened.claims[name], stored, (whole or screened).claims[name].verdict)
+
+    @property
+    def raised(self) -> Tally:
+        """Of the draws on which the claim held."""
+        return Tally(int(sum(kept[0] for kept in self.stored)), self.finding.held)
+
+    @property
+    def share_seen(self) -> Counted:
+        """The mean variance between a draw's resamples over the variance between draws, on the pooling scale."""
+        within, pooled = [kept[1] for kept in self.stored if len(kept) > 1], self.finding.pooled
+        share = float(np.mean(within)) / pooled.sd**2 if within and pooled and pooled.sd else math.nan
+        return Counted(share, int(self.finding.in_pool.sum()), style=".0%")
+
+
 @dataclass(frozen=True)
 class FirstDay:
-    long: LongRuns
+    """`screened` is the opening of the long run. Its draws, and those of `controls`, were made by a `ScreenJob`."""
 
-    resamples = screens.RESAMPLES
+    study: Study
+    long_run: Results
+    screened: Results
+    controls: Mapping[str, Results]
+
+    resamples = RESAMPLES
 
     @cached_property
     def screen(self) -> Screen:
-        return screen(self.long.book_study)
+        return screen(self.study)
 
     @cached_property
     def here(self) -> dict[str, Alarms]:
-        return {name: Alarms.of(self.long.screened, name, self.long.results) for name in SCREENED}
+        return {name: Alarms.of(self.screened, name, self.long_run) for name in SCREENED}
 
     @cached_property
     def worlds(self) -> dict[str, dict[str, Alarms]]:
-        controls = self.long.controls.items()
-        return {HERE: self.here} | {
-            WORLDS[key]: {name: Alarms.of(run, name) for name in SCREENED} for key, run in controls
-        }
+        worlds = {"This build's": self.here}
+        for key, results in self.controls.items():
+            worlds[WORLDS[key]] = {name: Alarms.of(results, name) for name in SCREENED}
+        return worlds
 
     @property
     def hits(self) -> Tally:
@@ -65,8 +142,8 @@ class FirstDay:
         return min(hits.draws, false.draws) >= 20 and hits.held > 0.8 * hits.draws and false.held < 0.2 * false.draws
 
     def _alarms(self, verdict: str) -> Tally:
-        found = [each.raised for world in self.worlds.values() for each in world.values() if each.verdict == verdict]
-        return Tally(sum(tally.held for tally in found), sum(tally.draws for tally in found))
+        raised = [each.raised for world in self.worlds.values() for each in world.values() if each.verdict == verdict]
+        return Tally(sum(tally.held for tally in raised), sum(tally.draws for tally in raised))
 
     def table(self) -> Block:
         def cell(alarms: Alarms) -> Part:
@@ -81,21 +158,21 @@ class FirstDay:
     def resampled(self, colours: Mapping[str, str]) -> Figure:
         panels, tallies = [], []
         for name in SCREENED:
-            found = self.screen.claims[name]
+            screened = self.screen.claims[name]
             title = f"{name.capitalize()}: {plural(self.screen.resamples, 'resample')} of 1 draw"
-            x = f"{found.on_draw.claim.statistic.label} (shaded: the claim holds)"
-            with panel(title, f"A histogram. The claim held on {found.tally}.", x, "resamples", 2.6) as made:
-                statistic_axis(made.axes, found.on_draw, np.append(found.resampled, found.on_draw.values))
-                histogram(made.axes, found.resampled, found.on_draw.values, colours[name])
+            x = f"{screened.on_draw.claim.statistic.label} (shaded: the claim holds)"
+            with panel(title, f"A histogram. The claim held on {screened.tally}.", x, "resamples", 2.6) as made:
+                statistic_axis(made.axes, screened.on_draw, np.append(screened.resampled, screened.on_draw.values))
+                histogram(made.axes, screened.resampled, screened.on_draw.values, colours[name])
             panels.append(made)
-            tallies.append(say("the {} held on {}", name, found.tally))
+            tallies.append(say("the {} held on {}", name, screened.tally))
         marks = "A bar counts resamples, the triangle marks the draw itself, and the dashed line is the threshold."
         return Figure(panels, say("With the models frozen, {}. {}", join(tallies, ", and "), marks))
 
     def blind_spot(self) -> Figure:
         seen = [self.here[name].share_seen for name in SCREENED]
         labels = [self.here[name].finding.claim.statistic.label for name in SCREENED]
-        title, alt = f"What a screen sees: {plural(self.long.screened.draws, 'draw')}", "One bar a statistic."
+        title, alt = f"What a screen sees: {plural(self.screened.draws, 'draw')}", "One bar a statistic."
         with panel(title, alt, "% of the variance between draws", height=1.7) as made:
             made.axes.barh(labels, 100, color=GREY, alpha=0.3)
             bars = made.axes.barh(

@@ -1,7 +1,8 @@
 """The bench at scale, on the compiled engine and a root seed that nobody chose. Each run starts on first use."""
 
+from collections.abc import Mapping, Sequence
 from contextlib import closing
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Any
 
@@ -9,18 +10,19 @@ import pandas as pd
 
 from thornbench.config.long_run import LongRun
 from thornbench.core.errors import InputError
-from thornbench.core.runs import MODEL, Run
+from thornbench.core.records import Sample
+from thornbench.core.runs import HELD_OUT, MODEL, SHIFTED
+from thornbench.core.seeding import Purpose, Streams
 from thornbench.data.thornbury import Thornbury
 from thornbench.models.mlp.model import MLP
 from thornbench.results import Results
+from thornbench.running.job import Job
 from thornbench.running.runner import Options, Runner
-from thornbench.running.training import Training
 from thornbench.running.workers import Workers
 from thornbench.study import Study
 from thornbench.sweeping import sweep
 from thornbench.thornbury.close_up import CloseUp, CloseUpJob
-from thornbench.thornbury.reorganisations import KEPT, map_over_wards_kept
-from thornbench.thornbury.screens import ScreenJob
+from thornbench.thornbury.first_day import FirstDay, ScreenJob
 
 # Each departs from the default world, whatever the study's, so that the right answer is known beforehand.
 CONTROLS: dict[str, dict[str, float]] = {
@@ -33,6 +35,7 @@ MAPS: dict[str, dict[str, list[float]]] = {
     "ward": {"data.ward_kept": [0, 0.5, 0.9, 1], "data.ward_noise": [0.05, 0.2, 0.5, 1]},
     "schedule": {"model.epochs": [5, 20, 40, 80], "model.learning_rate": [0.0005, 0.002, 0.01, 0.03]},
 }
+KEPT = "data.ward_kept"
 ALL_CORES = -1
 
 
@@ -67,7 +70,7 @@ class LongRuns:
 
     @cached_property
     def controls(self) -> dict[str, Results]:
-        sizes = {key: getattr(self.study.data, key) for key in ("train", "held_out", "shifted")}
+        sizes = self.study.data.model_dump(include={"train", "held_out", "shifted"})
         return {
             name: self._screened(f"Control world: {name}", {"data": sizes | world}, self.sizes.control_draws)
             for name, world in CONTROLS.items()
@@ -79,30 +82,76 @@ class LongRuns:
         return self._screened("Screens", {}, min(self.sizes.screen_draws, self.sizes.draws))
 
     @cached_property
+    def first_day(self) -> FirstDay:
+        return FirstDay(self.book_study, self.results, self.screened, self.controls)
+
+    @cached_property
     def maps(self) -> dict[str, pd.DataFrame]:
         study = self.study.changed({"draws": self.sizes.map_draws})
-        return {
-            name: (map_over_wards_kept if KEPT in grid else sweep)(study, grid, jobs=ALL_CORES, progress=f"Map: {name}")
-            for name, grid in MAPS.items()
-        }
+        maps = {}
+        for name, grid in MAPS.items():
+            map_over = map_over_wards_kept if KEPT in grid else sweep
+            maps[name] = map_over(study, grid, jobs=ALL_CORES, progress=f"Map: {name}")
+        return maps
 
     @cached_property
     def close_up(self) -> CloseUp:
-        job = CloseUpJob(**vars(self.study.prepare().jobs[MODEL]), large_sample=self.sizes.large_sample)
-        return CloseUp(self.stored(job, self.sizes.close_up_draws, "Close-up"))
-
-    def stored(self, job: Training, draws: int, label: str) -> list[Run]:
-        """The runs of a job that scores its models in some other way."""
-        with closing(Runner(job, self.study.store, Options(Workers(ALL_CORES), label))) as runner:
-            return runner.complete(range(1, draws + 1))
+        job = CloseUpJob(**_arguments(self.study.prepare().jobs[MODEL]), large_sample=self.sizes.large_sample)
+        with closing(Runner(job, self.study.store, Options(Workers(ALL_CORES), "Close-up"))) as runner:
+            return CloseUp(runner.complete(range(1, self.sizes.close_up_draws + 1)))
 
     def _screened(self, label: str, settings: dict[str, Any], draws: int) -> Results:
         """Each draw is trained once, for its scores and its screen together."""
         study = self.study.changed(settings)
         prepared = study.prepare()
-        job = ScreenJob(**vars(prepared.jobs[MODEL]), claims=study.claims, metric=study.metric)
+        job = ScreenJob(**_arguments(prepared.jobs[MODEL]), claims=study.claims, metric=study.metric)
         prepared = replace(prepared, jobs={**prepared.jobs, MODEL: job})
         return prepared.run(range(1, draws + 1), Options(Workers(ALL_CORES), label, explain=False))
 
     def _run(self, label: str, settings: dict[str, Any]) -> Results:
         return self.study.changed(settings).run(jobs=ALL_CORES, progress=label)
+
+
+def _arguments(job: Job) -> dict[str, Any]:
+    """To make a job that trains the same models, and scores them in another way."""
+    return {field.name: getattr(job, field.name) for field in fields(job)}
+
+
+class Reorganisations(Thornbury):
+    """Thornbury, with the shifted patients that each of several values of `ward_kept` would give."""
+
+    each_kept: tuple[float, ...] = ()
+
+    @property
+    def tests(self) -> tuple[str, ...]:
+        return (HELD_OUT, *map(str, self.each_kept))
+
+    def draw(self, streams: Streams) -> Sample:
+        sample = super().draw(streams)
+        tests = {HELD_OUT: sample.tests[HELD_OUT]}
+        for kept in self.each_kept:
+            world = self.model_copy(update={"ward_kept": kept})
+            tests[str(kept)] = world.patients(self.shifted, streams.generator(Purpose.SHIFTED), reorganised=True)
+        return Sample(sample.train, tests)
+
+
+def map_over_wards_kept(study: Study, grid: Mapping[str, Sequence[float]], jobs: int, progress: str) -> pd.DataFrame:
+    """What `sweep` gives for a grid of `ward_kept` and one other parameter of the world.
+
+    `ward_kept` changes only the shifted patients, so one set of trained models serves every value of it.
+    """
+    (other,) = set(grid) - {KEPT}
+    cells = {f"{name}/{kept}": (name, float(kept)) for kept in grid[KEPT] for name in study.claims}
+    claims = {}
+    for label, (name, kept) in cells.items():
+        claim = study.claims[name]
+        claims[label] = claim.model_copy(update={"test": str(kept)}) if claim.test in (None, SHIFTED) else claim
+    # `ward_kept` itself is left at its default, so that changing the study's retrains nothing here.
+    world: dict[str, Any] = study.model_dump()["data"] | {"each_kept": grid[KEPT]}
+    del world["ward_kept"]
+    worlds = [Reorganisations.model_validate(world | {other.removeprefix("data."): value}) for value in grid[other]]
+    table = sweep(study.changed({"data": worlds[0], "claims": claims}), {"data": worlds}, jobs=jobs, progress=progress)
+    table.insert(0, other, [getattr(each, other.removeprefix("data.")) for each in table.pop("data")])
+    table.insert(0, KEPT, [cells[label][1] for label in table["claim"]])
+    table["claim"] = [cells[label][0] for label in table["claim"]]
+    return table.sort_values([KEPT, other], kind="stable", ignore_index=True)

@@ -1,5 +1,6 @@
-"""Figures of the long runs."""
+"""Figures and tables of the hospital and its long runs."""
 
+import math
 from collections.abc import Mapping
 from typing import Any
 
@@ -7,18 +8,32 @@ import numpy as np
 import pandas as pd
 import seaborn as sns
 
-from thornbench.core.counted import Given, how_many, join, plural, say
+from thornbench.core.counted import Counted, Given, Part, Text, how_many, join, plural, say, table_html
 from thornbench.core.records import SIDES, Array
-from thornbench.report.figures.canvas import GREY, INK, VERDICT_COLOURS, Figure, Panel, panel, plain_log_ticks
+from thornbench.core.runs import HELD_OUT, SHIFTED
+from thornbench.core.seeding import Streams
+from thornbench.data.thornbury import Thornbury
+from thornbench.report.blocks import Block
+from thornbench.report.figures.canvas import (
+    GREY,
+    INK,
+    VERDICT_COLOURS,
+    Figure,
+    Panel,
+    panel,
+    plain_log_ticks,
+    series_colour,
+)
 from thornbench.report.figures.draws import statistic_axis
 from thornbench.results import Results
 from thornbench.show import wording
+from thornbench.study import Study
 from thornbench.thornbury import summaries
 from thornbench.thornbury.close_up import CloseUp
 from thornbench.verdicts.findings import Finding
 
 Colours = Mapping[str, str]
-CLOSE_UPS_SHOWN = 8
+PATIENTS_SHOWN, CLOSE_UPS_SHOWN = 500, 8
 VERDICTS = ("died", "undecided", "survived")
 IN_WORDS = {
     "data.ward_kept": "share of the old wards kept",
@@ -27,6 +42,41 @@ IN_WORDS = {
     "model.epochs": "passes over the data",
     "model.learning_rate": "learning rate",
 }
+
+
+def reorganisation(study: Study, of: int) -> Figure:
+    assert isinstance(study.data, Thornbury)
+    first_draw = study.data.draw(Streams(study.root_seed, 1))
+    panels, agreement = [], []
+    for year, patients in (
+        ("Collection year", first_draw.tests[HELD_OUT]),
+        ("Deployment year", first_draw.tests[SHIFTED]),
+    ):
+        vitals, labs, ward = patients.inputs.T
+        severity = (vitals + labs) / math.sqrt(2)
+        agreement.append(Counted(float(np.corrcoef(severity, ward)[0, 1]), 1))
+        alt = f"Ward level against severity, with correlation {agreement[-1]}."
+        with panel(f"{year}, draw 1 of {of}", alt, "severity", "ward level") as made:
+            sns.scatterplot(
+                x=severity[:PATIENTS_SHOWN],
+                y=ward[:PATIENTS_SHOWN],
+                hue=np.where(patients.outcomes[:PATIENTS_SHOWN], "deteriorates", "stable"),
+                hue_order=["deteriorates", "stable"],
+                palette=[series_colour(3), GREY],
+                s=9,
+                linewidth=0,
+                ax=made.axes,
+            )
+            made.axes.set(xlim=(-3.5, 3.5), ylim=(-3.5, 3.5))
+            sns.move_legend(made.axes, "upper left", handletextpad=0, borderaxespad=0, markerscale=1.5)
+        panels.append(made)
+    caption = say(
+        "Ward and severity correlate at {} in the collection year and at {} in the deployment year. "
+        "One dot is one synthetic patient, from a sample of {}.",
+        *agreement,
+        Given(f"draw 1 of {of}"),
+    )
+    return Figure(panels, caption)
 
 
 def histogram(axes: Any, values: Array, marks: Array, colour: str) -> None:
@@ -48,7 +98,7 @@ def distributions(long: Results, colours: Colours, marked: Results | None = None
             statistic_axis(made.axes, finding, np.append(finding.values, marks))
             histogram(made.axes, finding.values, marks, colours[name])
         panels.append(made)
-    tallies = join([say("“{}” held on {}", Given(name), found.tally) for name, found in long.claims.items()], "; ")
+    tallies = join([say("“{}” held on {}", Given(name), each.tally) for name, each in long.claims.items()], "; ")
     triangles = say(" Triangles mark the front page's {}.", how_many(marked.draws)) if marked else ""
     return Figure(
         panels, say("The claim {}. A bar counts draws; the dashed line is the threshold.{}", tallies, triangles)
@@ -58,12 +108,13 @@ def distributions(long: Results, colours: Colours, marked: Results | None = None
 def narrowing(long: Finding, many_seeds: Finding, colour: str) -> Figure:
     label, draws, seeds = long.claim.statistic.label, len(long.values), len(many_seeds.pairs[0][0])
     counts = np.unique(np.geomspace(5, draws, 30).round().astype(int))
-    estimates = [found for count in counts if (found := summaries.first_draws(long, count).typical)]
+    so_far = (summaries.first_draws(long, count).typical for count in counts)
+    estimates = [typical for typical in so_far if typical]
     alt = "The interval for the typical value, as draws are added."
     with panel(f"More draws: up to {plural(draws, 'draw')}", alt, "draws", f"typical {label}") as by_draws:
-        x, middle, low, high = ([getattr(e, name) for e in estimates] for name in ("draws", "value", "low", "high"))
+        x, low, high = [e.draws for e in estimates], [e.low for e in estimates], [e.high for e in estimates]
         by_draws.axes.fill_between(x, low, high, color=colour, alpha=0.25, linewidth=0)
-        by_draws.axes.plot(x, middle, color=colour)
+        by_draws.axes.plot(x, [e.value for e in estimates], color=colour)
         by_draws.axes.axhline(0, color=INK, linewidth=0.8)
         by_draws.axes.set(xscale="log", xlim=(4.5, draws * 1.1))
         plain_log_ticks(by_draws.axes.xaxis)
@@ -106,8 +157,16 @@ def fresh_samples(close_up: CloseUp, colour: str) -> Figure:
     return Figure(panels, caption)
 
 
-def verdict_map(table: pd.DataFrame, draws: int, _colours: Colours | None = None) -> Figure:
-    """Cells take the colour of their verdict. Released chapters still pass the claims' colours."""
+def verdicts_by_world(worlds: Mapping[str, Results]) -> Block:
+    def cell(finding: Finding) -> Text:
+        template = "{}: held on {}; typical value {}. {}"
+        return say(template, finding.verdict, finding.tally, wording.typical(finding), wording.left_out(finding))
+
+    rows: list[list[Part]] = [[world, *map(cell, results.claims.values())] for world, results in worlds.items()]
+    return Block(table_html(["World", *map(Given, next(iter(worlds.values())).claims)], rows))
+
+
+def verdict_map(table: pd.DataFrame, draws: int) -> Figure:
     rows, columns = table.columns[:2]
     panels, tallies = [], []
     for name, cells in table.groupby("claim", sort=False):
@@ -160,7 +219,9 @@ def thresholds(long: Results, colours: Colours) -> Figure:
 
 def _evenly_across(axes: Any, points: int) -> Array:
     low, high = axes.get_xlim()
-    return (np.geomspace if axes.get_xscale() == "log" else np.linspace)(low, high, points)
+    if axes.get_xscale() == "log":
+        return np.geomspace(low, high, points)
+    return np.linspace(low, high, points)
 
 
 def _threshold_curve(finding: Finding, colour: str) -> Panel:

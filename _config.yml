@@ -18,7 +18,7 @@ latex:
   use_jupyterbook_latex: false
 
 sphinx:
-  extra_extensions: [thornbench.report]
+  extra_extensions: [thornbench.report, thornbench.thornbury]
   config:
     default_role: code
     autodoc_typehints: none

@@ -10,7 +10,7 @@ from helpers import ROOT, thornbench
 from site_checks import article, words
 
 import thornbench as tb
-from thornbench.show.figure import VERDICT_COLOURS
+from thornbench.show.intervals import VERDICT_COLOURS
 
 NOT_PROSE = ("api", "each", "manual", "provenance")
 CHAPTERS = sorted(path.stem for path in (ROOT / "book").glob("*.md") if path.stem not in NOT_PROSE)

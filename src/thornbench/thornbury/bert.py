@@ -12,9 +12,10 @@ from matplotlib import ticker
 from thornbench.core.counted import Counted, Given, how_many, say
 from thornbench.core.records import Array
 from thornbench.report.blocks import Block, download
-from thornbench.report.figures.canvas import GREY, INK, Figure, panel, plain_log_ticks, series_colour
+from thornbench.report.canvas import GREY, Figure, panel, series_colour
 from thornbench.results import Results
 from thornbench.screening.alarms import InOneDraw
+from thornbench.show.intervals import INK, plain_log_ticks
 from thornbench.study import Study
 from thornbench.verdicts import statistics
 
@@ -133,9 +134,8 @@ class Bert:
         alt = "How much more the seeds vary in each subcase than on MNLI."
         x = "standard deviation, as a multiple of MNLI's"
         with panel(f"{len(ratios)} subcases of HANS, 1 draw", alt, x, "subcases, in order") as dots:
-            dots.axes.plot(
-                ratios[ratios > 0], np.flatnonzero(ratios > 0) + 1, "o", color=series_colour(0), markersize=4
-            )
+            varied = np.flatnonzero(ratios > 0)
+            dots.axes.plot(ratios[varied], varied + 1, "o", color=series_colour(0), markersize=4)
             dots.axes.axvline(2, color=INK, linestyle="--", linewidth=1)
             dots.axes.set_xscale("log")
             plain_log_ticks(dots.axes.xaxis)

@@ -9,9 +9,10 @@ import numpy as np
 
 from thornbench.core.counted import number, plural
 from thornbench.report.blocks import Block
-from thornbench.report.figures.canvas import VERDICT_COLOURS, Figure
+from thornbench.report.canvas import Figure
 from thornbench.results import Results
 from thornbench.show import wording
+from thornbench.show.intervals import VERDICT_COLOURS
 from thornbench.verdicts.claims import Claim
 from thornbench.verdicts.findings import Finding
 from thornbench.verdicts.settling import Course, Totals

@@ -1,6 +1,7 @@
 """The names that only the main book's chapters use. Nothing is computed until it is named."""
 
 import os
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +25,7 @@ def names(study: Study, results: Results) -> dict[str, Any]:
         "reported": REPORTED_CORRELATION,
         "dramatic": DRAMATIC,
         "first_draw_is_chosen": first_draw_is_chosen(study),
+        "reorganisation": partial(figures.reorganisation, study, results.draws),
         "long": LongRuns(study),
         "summary": summaries,
         "plot": figures,

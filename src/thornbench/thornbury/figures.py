@@ -8,25 +8,16 @@ import numpy as np
 import pandas as pd
 import seaborn as sns
 
-from thornbench.core.counted import Counted, Given, Part, Text, how_many, join, plural, say, table_html
+from thornbench.core.counted import Counted, Given, Part, Text, how_many, join, plural, say
 from thornbench.core.records import SIDES, Array
+from thornbench.core.render import Tabular
 from thornbench.core.runs import HELD_OUT, SHIFTED
 from thornbench.core.seeding import Streams
 from thornbench.data.thornbury import Thornbury
-from thornbench.report.blocks import Block
-from thornbench.report.figures.canvas import (
-    GREY,
-    INK,
-    VERDICT_COLOURS,
-    Figure,
-    Panel,
-    panel,
-    plain_log_ticks,
-    series_colour,
-)
-from thornbench.report.figures.draws import statistic_axis
+from thornbench.report.canvas import GREY, Figure, Picture, panel, series_colour
 from thornbench.results import Results
 from thornbench.show import wording
+from thornbench.show.intervals import INK, VERDICT_COLOURS, plain_log_ticks, shade_claim
 from thornbench.study import Study
 from thornbench.thornbury import summaries
 from thornbench.thornbury.close_up import CloseUp
@@ -95,7 +86,7 @@ def distributions(long: Results, colours: Colours, marked: Results | None = None
         title = f"{name.capitalize()}: held on {finding.tally}"
         alt = f"A histogram of the {wording.measure(finding)}, from {finding.range}."
         with panel(title, alt, f"{finding.claim.statistic.label} (shaded: the claim holds)", "draws", 2.6) as made:
-            statistic_axis(made.axes, finding, np.append(finding.values, marks))
+            shade_claim(made.axes, finding.claim, np.append(finding.values, marks))
             histogram(made.axes, finding.values, marks, colours[name])
         panels.append(made)
     tallies = join([say("“{}” held on {}", Given(name), each.tally) for name, each in long.claims.items()], "; ")
@@ -157,13 +148,13 @@ def fresh_samples(close_up: CloseUp, colour: str) -> Figure:
     return Figure(panels, caption)
 
 
-def verdicts_by_world(worlds: Mapping[str, Results]) -> Block:
+def verdicts_by_world(worlds: Mapping[str, Results]) -> Tabular:
     def cell(finding: Finding) -> Text:
         template = "{}: held on {}; typical value {}. {}"
         return say(template, finding.verdict, finding.tally, wording.typical(finding), wording.left_out(finding))
 
     rows: list[list[Part]] = [[world, *map(cell, results.claims.values())] for world, results in worlds.items()]
-    return Block(table_html(["World", *map(Given, next(iter(worlds.values())).claims)], rows))
+    return Tabular(["World", *map(Given, next(iter(worlds.values())).claims)], rows)
 
 
 def verdict_map(table: pd.DataFrame, draws: int) -> Figure:
@@ -224,12 +215,12 @@ def _evenly_across(axes: Any, points: int) -> Array:
     return np.linspace(low, high, points)
 
 
-def _threshold_curve(finding: Finding, colour: str) -> Panel:
+def _threshold_curve(finding: Finding, colour: str) -> Picture:
     claim, values = finding.claim, summaries.defined_values(finding)
     x = f"threshold that the {claim.statistic.label} must be {claim.direction}"
     alt = "The share of draws on which the claim holds, for every threshold."
     with panel(f"{finding.name.capitalize()}: {plural(finding.draws, 'draw')}", alt, x, "share of draws", 2.6) as made:
-        statistic_axis(made.axes, finding, values)
+        shade_claim(made.axes, finding.claim, values)
         made.axes.patches[0].remove()  # here x is a threshold, so neither side of it "holds"
         tried = _evenly_across(made.axes, 300)
         shares = [

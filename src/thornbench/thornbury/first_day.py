@@ -9,19 +9,19 @@ from typing import Any
 import numpy as np
 
 from thornbench.config.design import Fresh
-from thornbench.core.counted import Counted, Part, Tally, join, plural, say, table_html
+from thornbench.core.counted import Counted, Part, Tally, join, plural, say
 from thornbench.core.records import Sample, Task, Trained
+from thornbench.core.render import Tabular
 from thornbench.core.runs import MODEL, Run, Series
 from thornbench.metrics.metric import Metric, accuracy
-from thornbench.report.blocks import Block
-from thornbench.report.figures.canvas import GREY, Figure, panel, series_colour
-from thornbench.report.figures.draws import statistic_axis
+from thornbench.report.canvas import GREY, Figure, panel, series_colour
 from thornbench.results import Results
 from thornbench.running.training import Training, predictions
 from thornbench.screening.alarms import Screen
 from thornbench.screening.claims import screen_exams
 from thornbench.screening.resampling import Exam
 from thornbench.screening.screen import screen
+from thornbench.show.intervals import shade_claim
 from thornbench.study import Study
 from thornbench.thornbury.figures import histogram
 from thornbench.verdicts.claims import Claim
@@ -145,7 +145,7 @@ class FirstDay:
         raised = [each.raised for world in self.worlds.values() for each in world.values() if each.verdict == verdict]
         return Tally(sum(tally.held for tally in raised), sum(tally.draws for tally in raised))
 
-    def table(self) -> Block:
+    def table(self) -> Tabular:
         def cell(alarms: Alarms) -> Part:
             if not alarms.finding.held:
                 return say("held on {}, so nothing to screen", alarms.finding.tally)
@@ -153,7 +153,7 @@ class FirstDay:
             return say("{} on {}", kind[alarms.verdict], alarms.raised)
 
         rows: list[list[Part]] = [[name, *map(cell, world.values())] for name, world in self.worlds.items()]
-        return Block(table_html(["World", *(name.capitalize() for name in SCREENED)], rows))
+        return Tabular(["World", *(name.capitalize() for name in SCREENED)], rows)
 
     def resampled(self, colours: Mapping[str, str]) -> Figure:
         panels, tallies = [], []
@@ -162,7 +162,7 @@ class FirstDay:
             title = f"{name.capitalize()}: {plural(self.screen.resamples, 'resample')} of 1 draw"
             x = f"{screened.on_draw.claim.statistic.label} (shaded: the claim holds)"
             with panel(title, f"A histogram. The claim held on {screened.tally}.", x, "resamples", 2.6) as made:
-                statistic_axis(made.axes, screened.on_draw, np.append(screened.resampled, screened.on_draw.values))
+                shade_claim(made.axes, screened.on_draw.claim, np.append(screened.resampled, screened.on_draw.values))
                 histogram(made.axes, screened.resampled, screened.on_draw.values, colours[name])
             panels.append(made)
             tallies.append(say("the {} held on {}", name, screened.tally))

@@ -8,8 +8,9 @@ import numpy as np
 
 from thornbench.core.counted import Counted, Given, how_many, join, plural, say
 from thornbench.core.records import Array
-from thornbench.report.figures.canvas import GREY, INK, Figure, Panel, panel, plain_log_ticks, series_colour
+from thornbench.report.canvas import GREY, Figure, Picture, panel, series_colour
 from thornbench.results import Results
+from thornbench.show.intervals import INK, plain_log_ticks
 from thornbench.verdicts.claims import FEWEST_DRAWS, Claim
 from thornbench.verdicts.findings import Finding
 from thornbench.verdicts.settling import Course, Totals
@@ -81,7 +82,7 @@ def evidence(long: Results, colours: Mapping[str, str]) -> Figure:
     return Figure([_evidence(finding, colours[finding.name]) for finding in findings], caption)
 
 
-def _evidence(finding: Finding, colour: str) -> Panel:
+def _evidence(finding: Finding, colour: str) -> Picture:
     bar, settles_at = np.exp(finding.course.bar), finding.settles_at
     shown = min(len(finding.values), max(12, round(1.3 * settles_at))) if settles_at else len(finding.values)
     title = f"{finding.name.capitalize()}: the first {plural(shown, 'draw')}"

@@ -7,16 +7,18 @@ import numpy as np
 from pydantic import Field
 from scipy.special import expit
 
+from thornbench.config.design import Design
 from thornbench.config.schema import Real, RowCount, Schema
 from thornbench.core.counted import Given, Text, say
+from thornbench.core.outcomes import TaskName
 from thornbench.core.records import SIDES, Dataset, Sample
 from thornbench.core.seeding import Purpose, Streams
-from thornbench.data.source import Source
+from thornbench.data.source import Data, Source
 
 STEEPNESS = 4
 
 
-class Thornbury(Schema, Source):
+class Thornbury(Schema, Source, Data):
     """The synthetic hospital. Every draw is a fresh, independent sample of it.
 
     Args:
@@ -40,6 +42,9 @@ class Thornbury(Schema, Source):
     ward_insight: Annotated[Real, Field(ge=-1000, le=1000)] = 0.08
     ward_kept: Annotated[Real, Field(ge=-1, le=1)] = 0.5
 
+    task: ClassVar[TaskName] = "binary"
+    path: ClassVar[None] = None
+    credit: ClassVar[None] = None
     thread_safe: ClassVar[bool] = True
 
     @property
@@ -50,7 +55,7 @@ class Thornbury(Schema, Source):
     def largest_set(self) -> int:
         return max(self.train, self.held_out, self.shifted)
 
-    def source(self) -> Source:
+    def source(self, design: Design | None = None) -> Source:
         return self
 
     def describe(self) -> Text:

@@ -20,8 +20,10 @@ class Dataset:
     Args:
         inputs: A matrix of numbers, or anything that the models take.
         outcomes: Booleans, class numbers from 0, or floats.
-        groups: A code for each row, where rows with one code belong together.
+        groups: An ID for each row, where rows with one ID belong together.
         labels: What the user calls each class, where their models expect those names.
+        rows: The number of each row in the inputs that it was taken from.
+        params: What a model's `fit` takes besides inputs and outcomes, such as these rows' `sample_weight`.
 
     Example:
         >>> import numpy as np
@@ -33,6 +35,8 @@ class Dataset:
     outcomes: Array
     groups: Array | None = None
     labels: Array | None = None
+    rows: Array | None = None
+    params: Mapping[str, Any] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -44,6 +48,7 @@ class Sample:
         tests: The test sets, by name.
         notes: What a reader should know about this draw.
         outcome: Its kind of outcome, where the source could not say beforehand how many classes there are.
+        subgroups: For names such as "held_out/sex=F", the positions of those rows in their test set.
 
     Example:
         >>> import numpy as np
@@ -56,6 +61,7 @@ class Sample:
     tests: Mapping[str, Dataset]
     notes: tuple[str, ...] = ()
     outcome: Outcome | None = None
+    subgroups: Mapping[str, Array] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from thornbench import InputError
 from thornbench.io import cells
 from thornbench.io.dates import dates
 from thornbench.io.formats import read
-from thornbench.io.labels import Labels
+from thornbench.io.labels import Levels
 
 
 def column(*text):
@@ -60,13 +60,13 @@ def test_mixed_decimal_marks():
 
 
 def test_labels_ignore_case_spaces_and_the_spelling_of_numbers():
-    found = Labels.of(column("None", " NONE ", "North  Wing", "north wing", "1", "1.0", "").columns["x"])
+    found = Levels.of(column("None", " NONE ", "North  Wing", "north wing", "1", "1.0", "").columns["x"])
     assert (found.codes.tolist(), found.levels) == ([1, 1, 2, 2, 0, 0, -1], ["1", "None", "North Wing"])
 
 
 def test_ids_keep_leading_zeros_and_every_digit():
     ids = ["007", "7", "12345678901234567890", "12345678901234567891"]
-    assert sorted(Labels.of(column(*ids).columns["x"]).levels) == sorted(ids)
+    assert sorted(Levels.of(column(*ids).columns["x"]).levels) == sorted(ids)
 
 
 @pytest.mark.parametrize(

@@ -40,17 +40,18 @@ def looks_numeric(text: Any) -> Array:
     return matching(text, f"{_number_pattern('.')}|{_number_pattern(',')}")
 
 
-def _plain_numbers(text: Any) -> Array | None:
+def _plain(text: Any) -> Array | None:
     """The quick way, for a column with nothing but gaps and numbers such as -1.5e3."""
     with suppress(pa.ArrowInvalid):
         pc.cast(text[:100], pa.float64())  # a cast that fails is slow
-        if (np.abs(found := np.asarray(pc.cast(text, pa.float64()))) <= LARGEST).all():
-            return found
+        values = np.asarray(pc.cast(text, pa.float64()))
+        if (np.abs(values) <= LARGEST).all():
+            return values
     try:
-        values = pc.cast(pc.if_else(is_missing(text), pa.scalar(None, pa.string()), text), pa.float64())
+        filled = pc.cast(pc.if_else(is_missing(text), pa.scalar(None, pa.string()), text), pa.float64())
     except pa.ArrowInvalid:
         return None
-    return np.asarray(values) if pc.all(pc.less_equal(pc.abs(values), LARGEST), min_count=0).as_py() else None
+    return np.asarray(filled) if pc.all(pc.less_equal(pc.abs(filled), LARGEST), min_count=0).as_py() else None
 
 
 def _has_decimal_commas(sheet: Sheet) -> bool:
@@ -61,12 +62,19 @@ def _has_decimal_commas(sheet: Sheet) -> bool:
     return sheet.known["decimal commas"]
 
 
+def plain_numbers(sheet: Sheet, column: str, decimal: str | None) -> Array | None:
+    """As `numbers`, or None unless every cell is empty or a number with a point and nothing else."""
+    if decimal == "," or (decimal is None and _has_decimal_commas(sheet)):
+        return None
+    return _plain(sheet.columns[column])
+
+
 def numbers(sheet: Sheet, column: str, decimal: str | None, remedy: str) -> Array:
     """Floats, NaN where missing. Without `decimal`, the column must show which mark it uses."""
-    text = sheet.columns[column]
-    is_clear = decimal == "." or not (decimal or _has_decimal_commas(sheet))
-    if is_clear and (values := _plain_numbers(text)) is not None:
+    values = plain_numbers(sheet, column, decimal)
+    if values is not None:
         return values
+    text = sheet.columns[column]
     missing = is_missing(text)
     fits = {mark: matching(text, _number_pattern(mark)) | missing for mark in decimal or ".,"}
     marks = [mark for mark in fits if fits[mark].all()]
@@ -76,9 +84,9 @@ def numbers(sheet: Sheet, column: str, decimal: str | None, remedy: str) -> Arra
             if decimal:
                 raise sheet.error(column, wrong, f'the decimal mark is not "{decimal}". Correct it, or `decimal`.')
             raise sheet.error(column, wrong, "decimal points and decimal commas are mixed. Use one of them.")
-        bound = matching(text, "[<>≤≥].*")[wrong].any()
-        found = "a bound written with < or >" if bound else "text"
-        raise sheet.error(column, wrong, f"{found} where a number should be. {remedy}")
+        is_bound = matching(text, "[<>≤≥].*")[wrong].any()
+        what = "a bound written with < or >" if is_bound else "text"
+        raise sheet.error(column, wrong, f"{what} where a number should be. {remedy}")
     if len(marks) == 2:
         unclear = matching(text, ".*,.*")
         dotted = matching(text, r".*\d\..*")
@@ -87,17 +95,19 @@ def numbers(sheet: Sheet, column: str, decimal: str | None, remedy: str) -> Arra
         if unclear.any():
             problem = "cannot tell a decimal mark from a thousands separator. Remove thousands separators"
             raise sheet.error(column, unclear, f'{problem}, or set `decimal` to "." or ",".')
-    for old, new in [*((mark, "") for mark in ".,' +" if mark != marks[0]), (",", "."), ("\u2212", "-")]:
-        text = pc.replace_substring(text, old, new)
+    for mark in ".,' +".replace(marks[0], ""):
+        text = pc.replace_substring(text, mark, "")
+    text = pc.replace_substring(pc.replace_substring(text, ",", "."), "\u2212", "-")
     values = np.asarray(pc.cast(pc.if_else(missing, "nan", text), pa.float64()))
-    if (huge := np.abs(values) > LARGEST).any():
+    huge = np.abs(values) > LARGEST
+    if huge.any():
         raise sheet.error(column, huge, "a number too large to be real. Correct it.")
     return values
 
 
 def is_text(text: Any) -> bool:
     """Whether fewer than half of the filled cells are numbers."""
-    if _plain_numbers(text[:100]) is not None and _plain_numbers(text) is not None:
+    if _plain(text[:100]) is not None and _plain(text) is not None:
         return False
     counts = pc.value_counts(text)
     cells, repeats = counts.field("values"), np.asarray(counts.field("counts"))

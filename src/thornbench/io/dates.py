@@ -60,17 +60,23 @@ def dates(sheet: Sheet, column: str, date_format: str | None, near: datetime.dat
     unread = {form: np.isnat(days) & present for form, days in parsed.items()}
     best = min(formats, key=lambda form: unread[form].sum())
     if unread[best].any():
-        if (serial := matching(text, r"\d{5}([.,]\d+)?")).any():
+        serial = matching(text, r"\d{5}([.,]\d+)?")
+        if serial.any():
             raise sheet.error(column, serial[codes], "a spreadsheet's count of days. Format the column as dates.")
-        how = "like the others" if (unread[best] != present).any() else "in a known form"
-        raise sheet.error(
-            column, unread[best][codes], f"not a date {'in `date_format`' if date_format else how}. {_REMEDY}"
-        )
+        if date_format:
+            how = "in `date_format`"
+        elif (unread[best] != present).any():
+            how = "like the others"
+        else:
+            how = "in a known form"
+        raise sheet.error(column, unread[best][codes], f"not a date {how}. {_REMEDY}")
     days = parsed[best]
-    for form in (form for form in formats if not unread[form].any()):
-        if (differs := (parsed[form] != days) & present).any():
+    for form in formats:
+        differs = (parsed[form] != days) & present
+        if differs.any() and not unread[form].any():
             raise sheet.error(column, differs[codes], f"the order of day, month and year is ambiguous. {_REMEDY}")
-    if "%y" in best and (unclear := _either_century(days, near) & present).any():
+    unclear = _either_century(days, near) & present
+    if "%y" in best and unclear.any():
         raise sheet.error(column, unclear[codes], "a two-digit year that could be in either century. Write all four.")
     return np.where(_stands_for_unknown(days), np.datetime64("NaT", "D"), days)[codes]
 

@@ -40,16 +40,18 @@ def open_text(path: Path, names: Collection[str], encoding: str) -> Opened:
 
     def candidate(separator: str) -> tuple[tuple[int, bool, int], str, list[str], int]:
         rows = [_first_row(top[start:], separator) for start in range(min(len(top), limits.TITLE_ROWS) + 1)]
-        header, length = rows[start := header_place([row for row, _ in rows], names)]
+        start = header_place([row for row, _ in rows], names)
+        header, length = rows[start]
         below = _first_row([line for line in top[start + length :] if line.strip()], separator)[0]
         is_title = separator == " " and len(header) > 1 and not 0 <= len(below) - len(header) <= 1
         splits = len(header) > 1 and separator != " "
         return (0 if is_title else matches(header, names), splits, len(header)), separator, header, start + length
 
-    _, separator, header, skipped = max(map(candidate, SEPARATORS), key=lambda found: found[0])
+    _, separator, header, skipped = max(map(candidate, SEPARATORS), key=lambda each: each[0])
     while header and not header[-1].strip():
         header.pop()
-    rows = [row for start in range(skipped, len(top)) if any(row := _first_row(top[start:], separator)[0])]
+    rows = [_first_row(top[start:], separator)[0] for start in range(skipped, len(top))]
+    rows = [row for row in rows if any(row)]
     if rows and _has_row_names(header, rows) and (separator != "," or top[skipped].startswith('"1",')):
         header.insert(0, "")
     cells = max(len(header), int(np.median([len(row) for row in rows] or [0])))
@@ -98,10 +100,13 @@ class _Body:
         order = np.append(np.delete(np.arange(len(table)), set_aside), set_aside).argsort(kind="stable")
         counts, extra_lines = np.concatenate(filled)[order], np.concatenate(breaks)[order]
         lines = self.skipped + 1 + np.arange(len(table)) + extra_lines.cumsum() - extra_lines
-        if (wrong := (counts != 0) & (counts != self.width)).any():
+        wrong = (counts != 0) & (counts != self.width)
+        if wrong.any():
             raise InputError(f"{self.path.name}, line {lines[wrong.argmax()]}: {self._problem(counts[wrong][0])}")
         require_size(int((counts > 0).sum()), self.path.name)
-        return (table if counts.all() and not irregular else table.take(order[counts > 0])).columns, lines[counts > 0]
+        if irregular or not counts.all():
+            table = table.take(order[counts > 0])
+        return table.columns, lines[counts > 0]
 
     def _batches(self, irregular: dict[int, str]) -> Any:
         def set_aside(row: Any) -> str:
@@ -149,7 +154,8 @@ class _Body:
         for place in range(self.width, self.cells):
             counts[~_is_blank(batch.column(place))] = place + 1
         counts[empty] = 0
-        if b"\n" in raw_bytes(last := batch.columns[-1]):  # an open quote there swallows whole rows
+        last = batch.columns[-1]
+        if b"\n" in raw_bytes(last):  # an open quote there swallows whole rows
             rows = rf"\n([^\n{self.separator}]*[{self.separator}]){{{min(self.cells - 1, 999)}}}[^\n]*\n"
             counts[np.asarray(pc.match_substring_regex(last, rows))] = -1
         return counts
@@ -169,8 +175,9 @@ class _Body:
         if cells < 0:
             return STRAY_QUOTE
         remedy = "Remove notes and cut-off rows, and quote any cell that holds the separator."
-        from_r = " From R, write the table with row.names = FALSE." * int(cells == self.cells == self.width + 1)
-        return f"the header has {self.width} cells and this row has {cells}. {remedy}{from_r}"
+        if cells == self.cells == self.width + 1:
+            remedy += " From R, write the table with row.names = FALSE."
+        return f"the header has {self.width} cells and this row has {cells}. {remedy}"
 
 
 def _unquoted(text: Any) -> Any:

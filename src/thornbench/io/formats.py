@@ -78,8 +78,8 @@ def open_table(
             problem = f"is not {encoding} text. Save it as UTF-8, or set its encoding, such as cp1252 or utf-16."
             raise InputError(f"{source.name} {problem}") from None
         except (OSError, EOFError, zlib.error, lzma.LZMAError) as error:
-            if cause := getattr(error, "strerror", None):
-                raise InputError(f"Cannot read {source}: {cause}. Check the path.") from None
+            if isinstance(error, OSError) and error.strerror:
+                raise InputError(f"Cannot read {source}: {error.strerror}. Check the path.") from None
             raise InputError(f"{source.name} is damaged, or is not what its name says. Export it again.") from None
 
     table = explained(_of_file, source, names, encoding, tab, decimal)
@@ -102,8 +102,9 @@ def _of_file(path: Path, names: Collection[str], encoding: str, tab: str | None,
         return _of_frame(_statistical(path, suffix, encoding), path.name, decimal)
     with delimited.opened(path) as file:
         start = file.read(32)
-    for kind in (kind for kind, (ends, starts) in NOT_TEXT.items() if suffix in ends or start.startswith(starts)):
-        raise InputError(f"{path.name} is {kind}")
+    for kind, (suffixes, starts) in NOT_TEXT.items():
+        if suffix in suffixes or start.startswith(starts):
+            raise InputError(f"{path.name} is {kind}")
     if b"\0" in start[:2] and "16" not in encoding and "32" not in encoding:
         raise UnicodeError
     if suffix in JSON:
@@ -131,8 +132,8 @@ def _records(path: Path, encoding: str) -> pd.DataFrame:
     records, is_list = [], text.lstrip().startswith("[")
     for number, line in enumerate([text] if is_list else text.split("\n"), 1):
         try:
-            found = json.loads(line.strip() or "{}", parse_int=str)
-            records += [{**record} for record in (found if is_list else [found])]
+            parsed = json.loads(line.strip() or "{}", parse_int=str)
+            records += [{**record} for record in (parsed if is_list else [parsed])]
         except (ValueError, TypeError, RecursionError) as error:
             where = f"{path.name}, line {number + getattr(error, 'lineno', 1) - 1}"
             raise InputError(f"{where}: not a whole JSON object. Write one a line, and remove a cut-off one.") from None

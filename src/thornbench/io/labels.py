@@ -5,9 +5,10 @@ import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
 from decimal import Decimal
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from thornbench.core.records import Array
@@ -30,12 +31,14 @@ def loosely(value: object) -> str:
 
 def distinct(text: Any) -> tuple[Array, Any]:
     """Each row's place among the column's different cells, and those cells in order of first appearance."""
-    cells = pc.unique(text)
-    return np.asarray(pc.index_in(text, cells)), cells
+    encoded = pc.dictionary_encode(text)
+    if isinstance(encoded, pa.ChunkedArray):
+        encoded = encoded.combine_chunks()
+    return np.asarray(encoded.indices), encoded.dictionary
 
 
 @dataclass(frozen=True)
-class Labels:
+class Levels:
     """Each row's code, -1 where the cell is empty, and the labels that the codes stand for."""
 
     codes: Array
@@ -44,7 +47,7 @@ class Labels:
     merged: bool  # whether some level had several spellings
 
     @classmethod
-    def of(cls, text: Any, exact: bool = False) -> "Labels":
+    def of(cls, text: Any, exact: bool = False) -> Self:
         """Unless `exact`, letter case does not count, and among whole numbers 1.0 is 1, as pandas writes it."""
         rows, cells = distinct(text)
         written = keys = shown = [spelling(cell) for cell in cells.to_pylist()]
@@ -61,14 +64,15 @@ class Labels:
 
     def find(self, name: str) -> int | None:
         """The code of a label that a study names. A plain number also finds its only other spelling: 1 finds 1.00."""
-        name, fold = spelling(name), str if self.exact else str.casefold
-        found = [code for code, level in enumerate(self.levels) if fold(level) == fold(name)]
-        if not found and not self.exact and _NUMBER.fullmatch(name):
+        name = spelling(name)
+        fold = str if self.exact else str.casefold
+        codes = [code for code, level in enumerate(self.levels) if fold(level) == fold(name)]
+        if not codes and not self.exact and _NUMBER.fullmatch(name):
             plain = loosely(name)
-            found = [
+            codes = [
                 code for code, level in enumerate(self.levels) if plain in (name, level) and loosely(level) == plain
             ]
-        return found[0] if len(found) == 1 else None
+        return codes[0] if len(codes) == 1 else None
 
     def among(self, names: Iterable[str]) -> Array:
         return np.isin(self.codes, [code for code in map(self.find, names) if code is not None])
@@ -76,3 +80,6 @@ class Labels:
     def loosely_among(self, names: Iterable[str]) -> Array:
         wanted = set(map(loosely, names))
         return np.isin(self.codes, [code for code, level in enumerate(self.levels) if loosely(level) in wanted])
+
+
+Labels = Levels

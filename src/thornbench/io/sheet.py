@@ -60,11 +60,12 @@ class Opened:
     def select(self, names: Sequence[str], extra: Iterable[int] = ()) -> Sheet:
         """The named columns, and those at the `extra` places under their own names."""
         places = {name: self.places(name) for name in names}
-        for name in (name for name in names if not places[name]):
-            raise InputError(f"{self.origin}: there is no column '{name}'. {self._remedy(name, names)}")
-        taken = {place for found in places.values() for place in found}
+        for name in names:
+            if not places[name]:
+                raise InputError(f"{self.origin}: there is no column '{name}'. {self._remedy(name, names)}")
+        taken = {place for same in places.values() for place in same}
         places = {self.header[place]: [place] for place in extra if place not in taken} | places
-        wanted = sorted({place for found in places.values() for place in found})
+        wanted = sorted({place for same in places.values() for place in same})
         columns, lines = self.fetch(wanted)
         if not len(lines):
             raise InputError(f"{self.origin} has a header but no rows.")
@@ -73,7 +74,7 @@ class Opened:
             if not all(text[first].equals(text[other]) for other in others):
                 problem = f"{len(others) + 1} columns are called '{name}', and they differ. Rename all but one."
                 raise InputError(f"{self.origin}: {problem}")
-        return Sheet(self.origin, {name: text[found[0]] for name, found in places.items()}, lines)
+        return Sheet(self.origin, {name: text[same[0]] for name, same in places.items()}, lines)
 
     def _remedy(self, name: str, names: Sequence[str]) -> str:
         if not any(self.header):
@@ -103,9 +104,9 @@ def matches(row: Iterable[object], names: Collection[str]) -> int:
 
 def header_place(rows: Sequence[Sequence[str]], names: Collection[str]) -> int:
     """Of the rows with the most of these names, the first that is too full to be a title."""
-    found = np.array([matches(row, names) for row in rows] or [0])
+    named = np.array([matches(row, names) for row in rows] or [0])
     filled = np.array([sum(map(bool, map(str.strip, row))) for row in rows] or [0])
-    best = found == found.max()
+    best = named == named.max()
     return int(np.argmax(best & (filled > filled[best].max() / 2)))
 
 

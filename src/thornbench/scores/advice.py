@@ -2,17 +2,22 @@
 
 import re
 import shlex
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
 import pyarrow.compute as pc
 
+from thornbench.core.errors import InputError
 from thornbench.io import cells
 from thornbench.io.sheet import Opened, header_key
-from thornbench.scores.file import KEYS, WIDE, ScoreColumns
-from thornbench.scores.layout import UnclearError, holds_numbers, resolve
-from thornbench.scores.names import bare, metric_called
+from thornbench.metrics.metric import Metric
+from thornbench.scores.file import KEYS, WIDE, ScoreColumns, ScoresFile
+from thornbench.scores.layout import UnclearError, bare, holds_numbers, spelt
+from thornbench.scores.metric import metric_called
 
 MOST_LISTED = 60
 MOST_SPELT_OUT = 8
@@ -29,7 +34,34 @@ _REPEATS = re.compile("repeat|repetition|rep")
 _LOWER_IS_BETTER = re.compile("loss|err|mse|mae|mape|perplex|ppl|wer|time|regret|cost", re.IGNORECASE)
 
 
-def advice(table: Opened, stated: ScoreColumns, where: Mapping[str, Sequence[str]], options: dict[str, Any]) -> str:
+@dataclass
+class Advice:
+    """What the user has said so far, which the suggested command keeps."""
+
+    table: Opened
+    file: ScoresFile | None
+    columns: ScoreColumns
+    where: Mapping[str, Sequence[str]]
+    metric: Metric | None = None
+
+    @contextmanager
+    def attached(self) -> Iterator[None]:
+        try:
+            yield
+        except UnclearError as error:
+            raise InputError(f"{error} {_advice(self.table, self.columns, self.where, self._options())}") from None
+
+    def _options(self) -> dict[str, Any]:
+        if self.file is None:
+            return {}
+        options = self.file.model_dump(include={"encoding", "sheet", "decimal"}, exclude_defaults=True)
+        if self.metric and self.metric.higher_is_better is not None and isinstance(self.metric.as_written(), str):
+            options["metric"] = self.metric.name
+        path = self.file.path
+        return {"path": path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path, **options}
+
+
+def _advice(table: Opened, stated: ScoreColumns, where: Mapping[str, Sequence[str]], options: dict[str, Any]) -> str:
     """`options` has the path, if there is a file, and the other options of `judge` that were given."""
     names = [name for name in dict.fromkeys(table.header) if name]
     more = f" and {len(names) - MOST_LISTED:,} more" if len(names) > MOST_LISTED else ""
@@ -61,7 +93,7 @@ def _guess(table: Opened, names: list[str], stated: ScoreColumns, used: list[str
     for key, given in stated:
         try:
             if given:
-                columns[key] = resolve(
+                columns[key] = spelt(
                     table, list(given.values()) if key in WIDE else [given] if key == "score" else given
                 )
         except UnclearError:

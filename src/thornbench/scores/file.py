@@ -16,7 +16,9 @@ def _own_names(value: Any) -> Any:
     """Columns that are merely listed keep their own names."""
     if isinstance(value, str):
         return {value: value}
-    return value if value is None or isinstance(value, Mapping) else {str(name): name for name in value}
+    if value is None or isinstance(value, Mapping):
+        return value
+    return {str(name): name for name in value}
 
 
 Named = Annotated[dict[str, str], BeforeValidator(_own_names), Field(min_length=1)]
@@ -37,17 +39,31 @@ class ScoreColumns(Schema):
 
     @model_validator(mode="after")
     def _one_shape(self) -> Self:
-        if len(given := [key for key in ("score", *WIDE) if getattr(self, key)]) > 1:
+        stated = dict(self)
+        given = [key for key in ("score", *WIDE) if stated[key]]
+        if len(given) > 1:
             raise ValueError(f"`{given[0]}` and `{given[1]}` both say where the scores are; keep one")
         for many, one in WIDE.items():
-            if getattr(self, many) and getattr(self, one):
+            if stated[many] and stated[one]:
                 raise ValueError(f"`{many}` gives a column for each {one}, so leave out `{one}`")
         return self
 
     @property
+    def by_key(self) -> dict[str, tuple[str, ...]]:
+        """The columns that are stated to say what a run was."""
+        return {key: names for key, names in self if key in KEYS and names}
+
+    @property
+    def wide(self) -> dict[str, dict[str, str]]:
+        """For a wide file: the key that its headings give, and the column for each name."""
+        return {WIDE[key]: named for key, named in self if key in WIDE and named}
+
+    @property
     def names(self) -> list[str]:
-        keys = [name for key in KEYS for name in getattr(self, key) or ()]
-        return [*keys, *filter(None, [self.score]), *(self.tests or self.models or self.metrics or {}).values()]
+        names = [name for columns in self.by_key.values() for name in columns]
+        if self.score:
+            return [*names, self.score]
+        return names + [name for named in self.wide.values() for name in named.values()]
 
 
 class ScoresFile(Schema):

@@ -1,74 +1,105 @@
-"""The metric of a file of scores: the user's, or else the one that the file names. A direction is never guessed."""
+"""The metric that a name in a file means, and a column of scores as numbers which that metric can have."""
 
+import math
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
+import numpy as np
+import pandas as pd
+import pyarrow.compute as pc
+
 from thornbench.core.errors import InputError
-from thornbench.data.columns import listed
+from thornbench.core.records import Array
 from thornbench.io import cells
-from thornbench.io.sheet import header_key
-from thornbench.metrics.metric import Metric, accuracy
-from thornbench.scores.layout import UnclearError
-from thornbench.scores.names import bare, metric_called
-from thornbench.scores.runs import Runs
+from thornbench.io.sheet import Sheet, header_key
+from thornbench.metrics.metric import ANY, METRICS, SCORER_ALIASES, Metric, metric_named
+from thornbench.scores.layout import bare
 
-UNNAMED = "score"  # the name of a metric of which only the direction is stated
-
-
-def choose_metric(runs: Runs, stated: Metric | None, of_claims: Sequence[Metric | None]) -> Metric:
-    """`of_claims` has each claim's own metric, or None for a claim in the study's."""
-    is_one_column = len(runs.unnamed) == 1 and not (runs.unnamed[0].model or runs.unnamed[0].test)
-    heading = metric_called(runs.unnamed[0].column) if is_one_column else None
-    if stated and stated.name == UNNAMED and not runs.unnamed and len(runs.metric_names) == 1:
-        heading = metric_called(runs.metric_names[0])
-    if stated:
-        return _reconciled(stated, heading, runs.file.origin)
-    if runs.layout.is_released and runs.unnamed:
-        return accuracy
-    if heading and heading.higher_is_better is not None:
-        return heading
-    if of_claims and all(of_claims) and (not runs.unnamed or len(set(of_claims)) == 1):
-        return next(filter(None, of_claims))
-    if not runs.unnamed:
-        return _named_by_file(runs)
-    if runs.layout.is_cross_validation:
-        runs.notes.append("A higher score is taken to be better, as it is for all of scikit-learn's scorers.")
-        return Metric(None, UNNAMED)
-    if heading and header_key(heading.name) == UNNAMED and _are_shares(runs):
-        runs.notes.append("No metric was named, so the scores are taken to be accuracy, where higher is better.")
-        return accuracy
-    return heading or Metric(None, UNNAMED, higher_is_better=None)
+ROUNDING = 1e-6
+OWN_METRIC = "--metric NAME, and for one of your own --higher-is-better or --lower-is-better"
+_STAGE = re.compile(r"^((test|val|valid|validation|eval|dev|best|final)[_/. -])+", re.IGNORECASE)
+_SHORT = {"acc": "accuracy", "auc": "auroc", "rocauc": "auroc", "bacc": "balanced_accuracy", "brierscore": "brier"}
+_KNOWN = {header_key(name): name for name in (*METRICS, *SCORER_ALIASES)} | _SHORT
+# Only a name that starts like one of scikit-learn's scorers is worth the second that importing it takes.
+_SCORER = re.compile("f1|neg|precision|recall|average|roc|jaccard|matthews|explained|top.k|d2|adjusted", re.IGNORECASE)
+_FAILED = r"(?i)[-+]?inf(inity)?|fail(ed)?|error|crashed|diverged|timeout|oom|-+|\x{2013}|\x{2014}"
 
 
-def _reconciled(stated: Metric, heading: Metric | None, origin: str) -> Metric:
-    if heading is None:
-        return stated
-    if {stated.higher_is_better, heading.higher_is_better} == {True, False}:
+def metric_called(written: str) -> Metric:
+    """The metric that a file means by `rmse`, `val_acc` or `metrics.f1`. One that is not known has no direction."""
+    name = _STAGE.sub("", bare(written))
+    if header_key(name) in _KNOWN:
+        return metric_named(_KNOWN[header_key(name)])
+    if _SCORER.match(name):
+        scorer = metric_named(name)
+        if scorer.higher_is_better is not None:
+            return scorer
+    return Metric(None, bare(written), higher_is_better=None)
+
+
+def written_for(metric: Metric, offered: Sequence[str]) -> str | None:
+    """Which of a file's names is this metric."""
+
+    def is_same(other: Metric) -> bool:
+        return other.name == metric.name or (bool(other.formulas) and other.function is metric.function)
+
+    names = [name for name in offered if header_key(metric.name) in (header_key(name), header_key(bare(name)))]
+    names = names or [name for name in offered if is_same(metric_called(name))]
+    if len(names) > 1:
         raise InputError(
-            f"{origin}: the scores are called {heading.name}, in which "
-            f"{'higher' if heading.higher_is_better else 'lower'} is better, and the metric is {stated.name}, "
-            "in which it is not. Correct the metric, or choose another column."
+            f"'{names[0]}' and '{names[1]}' could both be the metric {metric.name}. "
+            "Choose one with --column score=NAME, or with --where if they are rows."
         )
-    if stated.name == UNNAMED and stated.higher_is_better is not None:
-        return replace(heading, higher_is_better=stated.higher_is_better)
-    return stated
+    return names[0] if names else None
 
 
-def _named_by_file(runs: Runs) -> Metric:
-    offered = {name: metric_called(name) for name in runs.metric_names}
-    known = [name for name, metric in offered.items() if metric.higher_is_better is not None]
-    # Otherwise these are merely the columns that are left over.
-    are_metrics = "metric" in runs.rows.keys or runs.layout.metrics_are_named
-    if not offered or not (are_metrics or len(known) == 1):
-        raise UnclearError(f"{runs.file.origin}: cannot tell which column holds the scores.")
-    chosen = (known or list(offered))[0]
-    if are_metrics and len(offered) > 1:
-        names = listed([bare(name) for name in offered])
-        runs.notes.append(f"The file has {names}. No metric was named, so the first that is known is used.")
-    return offered[chosen]
+def scores_in(sheet: Sheet, column: str, metric: Metric, decimal: str | None) -> Array:
+    """NaN where a run failed. 84.5% is 0.845."""
+    values = cells.plain_numbers(sheet, column, decimal)
+    if values is None:
+        text = sheet.columns[column]
+        in_percent = np.asarray(pc.ends_with(text, "%"))
+        text = pc.if_else(cells.matching(text, _FAILED), "", pc.utf8_rtrim(text, "% "))
+        remedy = "Write each run's score as a plain number, or leave it empty if the run failed."
+        values = cells.numbers(replace(sheet, columns={**sheet.columns, column: text}), column, decimal, remedy)
+        values = np.where(in_percent, np.round(values / 100, 15), values)
+    low, high = metric.bounds
+    outside = (values < low - ROUNDING) | (values > high + ROUNDING)
+    if outside.any():
+        raise sheet.error(column, outside, _out_of_range(values[outside], metric))
+    return values
 
 
-def _are_shares(runs: Runs) -> bool:
-    text = runs.file.select([runs.unnamed[0].column]).only(runs.rows.keep).columns[runs.unnamed[0].column]
-    shares = cells.matching(text, r"0?[.,]\d+|[01]([.,]0*)?|\d([.,]\d+)?[eE]-\d+")
-    return bool((shares | ~cells.looks_numeric(text)).all())
+def _out_of_range(wrong: Array, metric: Metric) -> str:
+    low, high = metric.bounds
+    if low == 0 and wrong[0] < 0:
+        return (
+            f"{metric.name} cannot be negative, and here it is {wrong[0]:g}. "
+            "If it is negated, like scikit-learn's neg_log_loss, remove the sign or name that scorer as the metric."
+        )
+    if math.isinf(high):
+        allowed = f"at least {low:g}"
+    elif math.isinf(low):
+        allowed = f"at most {high:g}"
+    else:
+        allowed = f"from {low:g} to {high:g}"
+    problem = f"{wrong[0]:g} is outside the range of {metric.name}, which is {allowed}."
+    percent = " If these are in percent, write them as fractions." if high == 1 and wrong.max() <= 100 else ""
+    return f"{problem}{percent} If they are in another metric, say so with {OWN_METRIC}."
+
+
+def refuse_mixed_units(table: pd.DataFrame, metric: Metric, origin: str) -> None:
+    """For a metric with no known range: one model's scores are shares, and another's about 100 times as large."""
+    if metric.bounds != ANY or metric.higher_is_better is False:
+        return
+    by_series = table[table["metric"] == metric.name].groupby(["test", "model"], observed=True)["score"]
+    for _, models in by_series.agg(["min", "median", "max"]).groupby("test", observed=True):
+        shares = models[(models["min"] >= 0.1) & (models["max"] <= 1)]["median"]
+        for (_, model), level in models[(models["min"] > 1) & (models["max"] <= 100)]["median"].items():
+            is_hundredth = (level / shares).between(60, 160)
+            if is_hundredth.any():
+                raise InputError(
+                    f"{origin}: the {metric.name} of '{model}' looks like percent, and that of "
+                    f"'{is_hundredth.idxmax()[1]}' like fractions. Write them in the same units."
+                )

@@ -15,12 +15,12 @@ from thornbench.io.formats import open_table
 from thornbench.io.sheet import Opened
 from thornbench.scores.file import ScoreColumns, ScoresFile
 
-Source: TypeAlias = ScoresFile | pd.DataFrame | Mapping[Any, Any] | list[Any]
+ScoreSource: TypeAlias = ScoresFile | pd.DataFrame | Mapping[Any, Any] | list[Any]
 HEADINGS = ("draw", "seed", "score", "fold")  # which help to find the header, being rare as values
 NOT_SCORES = ("estimator", "indices")
 
 
-def open_runs(source: Source, columns: ScoreColumns) -> Opened:
+def open_scores(source: ScoreSource, columns: ScoreColumns) -> Opened:
     """The last file read is remembered by its content, because a book may ask for it once a page."""
     if not isinstance(source, ScoresFile):
         return _whole(open_table(_as_frame(source, bool(columns.names)), ()))

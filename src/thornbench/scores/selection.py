@@ -1,0 +1,265 @@
+"""The scores of a file in some metrics: first where each one is, and then the long table of them."""
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from pandas.api.types import union_categoricals
+
+from thornbench.compat.columns import column_name
+from thornbench.config.design import Design, Fresh, KFold, OneSample
+from thornbench.core import limits
+from thornbench.core.counted import listed
+from thornbench.core.errors import InputError
+from thornbench.core.notes import Note
+from thornbench.core.records import Array
+from thornbench.core.runs import BASELINE, COLUMNS, HELD_OUT, MODEL, Series
+from thornbench.metrics.metric import Metric
+from thornbench.scores.advice import Advice
+from thornbench.scores.layout import ScoreColumn, UnclearError
+from thornbench.scores.metric import refuse_mixed_units, scores_in, written_for
+from thornbench.scores.rows import Rows
+
+RUN, SERIES = list(COLUMNS[:-1]), list(Series._fields)
+
+
+@dataclass(frozen=True)
+class LongTable:
+    table: pd.DataFrame
+    notes: list[str]
+    draw_labels: dict[int, str]
+
+
+@dataclass(frozen=True)
+class _Piece:
+    """The cells of one column that are in one metric."""
+
+    column: ScoreColumn
+    metric: Metric
+    rows: Array
+
+
+class Selection:
+    """Which models and test sets there are is known before any score is read, so that claims can choose among them."""
+
+    def __init__(
+        self,
+        rows: Rows,
+        metrics: Sequence[Metric],
+        design: Design | None,
+        decimal: str | None,
+        advice: Advice,
+        notes: Sequence[str],
+    ) -> None:
+        self._rows, self._metrics, self._decimal, self._advice = rows, metrics, decimal, advice
+        self._origin, self._notes = rows.table.origin, [*rows.notes, *notes]
+        self._pieces = self._all_pieces()
+        self._cells = self._with_draws_and_seeds(self._addresses(), design)
+        self.models: list[str] = self._cells["model"].dropna().unique().tolist()
+        self.tests: list[str] = self._cells["test"].dropna().unique().tolist()
+        self._require_size()
+        self._notes += [*_near_twins(self.models, "models"), *_near_twins(self.tests, "test sets")]
+        seeds = self._cells.groupby("draw")["seed"].nunique()
+        self.most_seeds = int(max(seeds, default=0))
+        if rows.layout.is_released and seeds.min() < seeds.max():
+            self._notes.append(
+                f"Draws have from {seeds.min()} to {seeds.max()} seeds. Were failed seeds left out? "
+                "A spread ratio depends on the count of seeds; an SD ratio does not."
+            )
+        self.design = design or self._implied_design(len(seeds))
+
+    @property
+    def has_released_columns(self) -> bool:
+        """Then a claim may name the baseline or either side, and is told which column the file lacks."""
+        return self._rows.layout.is_released and set(self.models) <= {MODEL, BASELINE}
+
+    def long_table(self, needed: Collection[Series]) -> LongTable:
+        """Scores that are not `needed` are there too, if they can be read."""
+        notes = list(self._notes)
+        with self._advice.attached():
+            scores = self._one_score_a_run(self._scores(needed, notes), notes)
+            if not scores["score"].notna().any():
+                raise UnclearError(f"{self._origin}: column '{self._pieces[0].column.name}' has no scores.")
+        for metric in self._metrics:
+            refuse_mixed_units(scores, metric, self._origin)
+        kinds = {"draw": "int64", "seed": "int64"} | dict.fromkeys(SERIES, str)
+        table = scores[list(COLUMNS)].astype(kinds).reset_index(drop=True)
+        return LongTable(table, notes, {} if self.design.one_draw else self._rows.draw_labels)
+
+    def _all_pieces(self) -> list[_Piece]:
+        rows = self._rows
+        if len(rows.keys) * len(rows.unnamed) > limits.SCORES:
+            raise InputError(f"{self._origin} is over the limit of {limits.SCORES:,} scores. Use `where`.")
+        pieces = [piece for metric in self._metrics for piece in self._pieces_in(metric)]
+        if not pieces:
+            wanted = listed(f"'{metric.name}'" for metric in self._metrics)
+            has = f" Its metrics are {listed(rows.metric_names)}." if "metric" in rows.keys else ""
+            raise UnclearError(f"{self._origin} has no scores in {wanted}.{has}")
+        return pieces
+
+    def _pieces_in(self, metric: Metric) -> list[_Piece]:
+        rows, every_row = self._rows, np.arange(len(self._rows.keys))
+        columns = rows.unnamed if metric is self._metrics[0] else []
+        if not columns or rows.layout.is_released:
+            written = written_for(metric, rows.metric_names)
+            if written and "metric" in rows.keys:
+                chosen = np.flatnonzero(rows.keys["metric"] == written)
+                return [_Piece(column, metric, chosen) for column in rows.layout.scores]
+            if written:
+                columns = [column for column in rows.layout.scores if column.says.get("metric") == written]
+        return [_Piece(column, metric, every_row) for column in columns]
+
+    def _addresses(self) -> pd.DataFrame:
+        """A row for each score: its place in the long table, its piece, and its row in the file."""
+        keys, sizes = self._rows.keys, [len(piece.rows) for piece in self._pieces]
+        rows = np.concatenate([piece.rows for piece in self._pieces])
+        addresses = {"row": rows, "piece": np.repeat(np.arange(len(sizes)), sizes)}
+        addresses |= {key: keys[key].to_numpy()[rows] for key in ("draw", "seed") if key in keys}
+        if "draw" in self._pieces[0].column.says:
+            addresses["draw"] = np.repeat([int(piece.column.says["draw"]) for piece in self._pieces], sizes)
+        for key, default in (("model", MODEL), ("test", HELD_OUT), ("metric", "")):
+            addresses[key] = union_categoricals([self._names(piece, key, default) for piece in self._pieces])
+        return pd.DataFrame(addresses, copy=False)
+
+    def _names(self, piece: _Piece, key: str, default: str) -> pd.Categorical:
+        name = piece.metric.name if key == "metric" else piece.column.says.get(key)
+        if name is None and key in self._rows.keys:
+            return self._rows.keys[key].array.take(piece.rows)
+        return pd.Categorical.from_codes(np.zeros(len(piece.rows), np.int8), pd.Index([name or default], dtype=str))
+
+    def _with_draws_and_seeds(self, cells: pd.DataFrame, design: Design | None) -> pd.DataFrame:
+        if self._rows.layout.is_cross_validation:
+            design = design or Fresh()
+        if "draw" not in cells and "seed" not in cells:
+            if design is None:
+                raise UnclearError(f"{self._origin} has no column called draw or seed.")
+            count = cells.groupby(SERIES, dropna=False, observed=True).cumcount() + 1
+            cells["seed" if design.one_draw else "draw"] = count
+        elif "draw" not in cells and design and not design.independent and not design.one_draw:
+            raise UnclearError(f"{self._origin} has seeds, and no column called draw to hold the {design.unit}.")
+        return cells.assign(**{key: 1 for key in ("draw", "seed") if key not in cells})
+
+    def _implied_design(self, draws: int) -> Design:
+        rows = self._rows
+        if rows.layout.is_cross_validation and draws > 1:
+            self._notes.append(
+                f"The {draws} splits are taken to be one round of {draws}-fold cross-validation. "
+                "If they were repeated or shuffled, give the `design`."
+            )
+            return KFold(folds=draws)
+        if "draw" not in rows.keys:
+            return OneSample()
+        if any("fold" in name.lower() for name in (*rows.layout.keys["draw"], *rows.draw_labels.values())):
+            self._notes.append(
+                "The draws are called folds, but are taken to be fresh samples. "
+                "If they share one table, these intervals are too narrow: give the design, as in --design kfold:10."
+            )
+        return Fresh()
+
+    def _require_size(self) -> None:
+        models, tests = len(self.models), len(self.tests)
+        sizes = {
+            "scores": (len(self._cells), limits.SCORES),
+            "draws": (self._cells["draw"].nunique(), limits.DRAWS),
+            "models times test sets": (models * tests, limits.SCORE_SERIES),
+            "pairs of models, over all test sets": (models * (models - 1) // 2 * tests, limits.PAIRS),
+        }
+        for what, (count, limit) in sizes.items():
+            if count > limit:
+                raise InputError(
+                    f"{self._origin} has {count:,} {what}, over the limit of {limit:,}. Choose some with --where."
+                )
+
+    def _scores(self, needed: Collection[Series], notes: list[str]) -> pd.DataFrame:
+        """The cells with their scores, less those that are not needed and cannot be read."""
+        cells = self._cells
+        series = cells.groupby(SERIES, dropna=False, observed=True, sort=False).ngroup().to_numpy()
+        names = cells[SERIES].iloc[pd.Series(series).drop_duplicates().index]
+        present = [Series(*name) for name in names.itertuples(index=False)]
+        absent = set(needed) - set(present)
+        if absent and self.has_released_columns:
+            name = column_name(min(absent), self._metrics[0].name)
+            raise InputError(f"{self._origin}: there is no column '{name}'. Add it, or check its spelling.")
+        is_needed = (np.array([each in needed for each in present]) | names.isna().any(axis=1).to_numpy())[series]
+
+        scores, is_read, unread = np.full(len(cells), np.nan), np.ones(len(cells), bool), []
+        for piece, places in self._parts(is_needed):
+            try:
+                scores[places] = self._read(piece, cells["row"].to_numpy()[places])
+            except InputError as error:
+                if is_needed[places[0]]:
+                    raise
+                unread.append(str(error).removeprefix(f"{self._origin}: ").partition(". ")[0].rstrip("."))
+                is_read[places] = False
+        if unread:
+            others = f" The same goes for {len(unread) - 1:,} more." if len(unread) > 1 else ""
+            notes.append(f"Scores that no claim uses were left out ({unread[0]}).{others}")
+        has_scores = np.bincount(series, ~np.isnan(scores))[series] > 0
+        return cells.assign(score=scores)[is_read & (is_needed | has_scores)]
+
+    def _parts(self, is_needed: Array) -> Iterator[tuple[_Piece, Array]]:
+        """The places of each piece's needed cells, and of its others."""
+        start = 0
+        for piece in self._pieces:
+            places = start + np.arange(len(piece.rows))
+            start += len(places)
+            for part in (places[is_needed[places]], places[~is_needed[places]]):
+                if len(part):
+                    yield piece, part
+
+    def _read(self, piece: _Piece, places: Array) -> Array:
+        rows, column = self._rows, piece.column.name
+        if not rows.table.places(column):
+            raise UnclearError(f"{self._origin}: there is no column '{column}'.")
+        # Other columns of scores may show which mark is the decimal.
+        beside = [other.name for other in rows.unnamed[:4] if len(rows.table.places(other.name)) == 1]
+        finished, wanted = ~rows.unfinished[places], np.zeros(len(rows.keep), bool)
+        wanted[np.flatnonzero(rows.keep)[places[finished]]] = True
+        scores = np.full(len(places), np.nan)
+        if finished.any():
+            sheet = rows.table.select([column, *beside]).only(wanted)
+            scores[finished] = scores_in(sheet, column, piece.metric, self._decimal)
+        return scores
+
+    def _one_score_a_run(self, scores: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
+        failed, nameless = scores["score"].isna(), scores[RUN].isna().any(axis=1)
+        if (nameless & ~failed).any():
+            first = scores[nameless & ~failed].iloc[0]
+            key = first[RUN].isna().idxmax()
+            raise UnclearError(
+                f"{self._origin}: column '{self._rows.layout.keys[key][0]}', line {self._rows.lines[first['row']]}: "
+                f"a score with no {key}. Fill it in, or remove the row if it is a summary."
+            )
+        failures_last = scores.iloc[failed.to_numpy().argsort(kind="stable")] if failed.any() else scores
+        again = failures_last.duplicated(RUN).reindex(scores.index)
+        if (again & ~failed).any():
+            first = scores[again & ~failed].iloc[0]
+            run = ", ".join(f"{key} {self._shown(key, first[key])}" for key in RUN if key in self._rows.keys)
+            raise UnclearError(
+                f"{self._origin}, line {self._rows.lines[first['row']]}: {run or 'a run'} is repeated. "
+                "Keep one row for each, name the column that tells them apart, or choose rows with --where."
+            )
+        left_out = nameless | again
+        if left_out.any():
+            count = scores["row"][left_out].nunique()
+            notes.append(f"Failed runs that were run again, or that do not say what they were: {count:,}.")
+        return scores[~left_out]
+
+    def _shown(self, key: str, value: str | float) -> str:
+        if isinstance(value, str):
+            return f"'{value}'"
+        labels = self._rows.draw_labels if key == "draw" else {}
+        return labels.get(int(value), str(int(value)))
+
+
+def _near_twins(names: list[str], kind: str) -> list[str]:
+    """Names are exact, so a slip in one row would quietly make a model of its own."""
+    template = "'{twin}' and '{subject}' count as different " + kind + ". If they are one, spell them alike."
+    first: dict[str, str] = {}
+    notes: list[str] = []
+    for name in names:
+        twin = first.setdefault(name.casefold().rstrip(".,;"), name)
+        if twin != name:
+            notes.append(Note(template, name, twin=twin))
+    return notes

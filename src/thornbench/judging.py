@@ -11,7 +11,7 @@ from thornbench.config.design import Design, DesignField, Resplit
 from thornbench.config.schema import Schema
 from thornbench.core.errors import InputError
 from thornbench.core.runs import BASELINE, HELD_OUT, MODEL, SHIFTED, Series
-from thornbench.data.table import Labels
+from thornbench.data.keys import CellValues
 from thornbench.metrics.metric import Metric
 from thornbench.results import Results
 from thornbench.scores.file import ScoreColumns, ScoresFile
@@ -27,7 +27,7 @@ class _Request(Schema):
     design: DesignField | None
     resplit: Resplit | None
     columns: ScoreColumns | None
-    where: dict[str, Labels] | None
+    where: dict[str, CellValues] | None
 
 
 def judge(

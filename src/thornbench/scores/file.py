@@ -1,12 +1,13 @@
 """The description of a file of scores: which columns mean what, and which rows count."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
 from thornbench.config.schema import Schema, StudyPath
-from thornbench.data.table import Labels
+from thornbench.data.keys import CellValues
+from thornbench.data.source import Data
 
 KEYS = ("draw", "seed", "model", "test", "metric")
 WIDE = {"tests": "test", "models": "model", "metrics": "metric"}
@@ -27,11 +28,11 @@ Named = Annotated[dict[str, str], BeforeValidator(_own_names), Field(min_length=
 class ScoreColumns(Schema):
     """The file's column for each of the long table's. `tests`, `models` or `metrics` name one column for each."""
 
-    draw: Labels | None = None
-    seed: Labels | None = None
-    model: Labels | None = None
-    test: Labels | None = None
-    metric: Labels | None = None
+    draw: CellValues | None = None
+    seed: CellValues | None = None
+    model: CellValues | None = None
+    test: CellValues | None = None
+    metric: CellValues | None = None
     score: str | None = None
     tests: Named | None = None
     models: Named | None = None
@@ -66,7 +67,7 @@ class ScoreColumns(Schema):
         return names + [name for named in self.wide.values() for name in named.values()]
 
 
-class ScoresFile(Schema):
+class ScoresFile(Schema, Data):
     """Scores made elsewhere, in place of data and a model.
 
     Args:
@@ -85,11 +86,13 @@ class ScoresFile(Schema):
     """
 
     positional = ("path",)
+    task: ClassVar[None] = None
+    credit: ClassVar[None] = None
 
     kind: Literal["scores"] = "scores"
     path: StudyPath
     columns: ScoreColumns | None = None
-    where: dict[str, Labels] | None = None
+    where: dict[str, CellValues] | None = None
     encoding: str = "utf-8"
     sheet: str | None = None
     decimal: Literal[".", ","] | None = None

@@ -7,11 +7,15 @@ from evidence import ROOT_SEED, Findings, findings, markdown, subset
 from intervals import on_scale
 
 import thornbench as tb
-from thornbench.verdicts.claims import verdict
 from thornbench.verdicts.estimates import Pooled
 from thornbench.verdicts.forecasts import MORE_SEEDS, draws_for_precision, draws_to_decide, narrowing_from_seeds
+from thornbench.verdicts.rules import EveryDraw, Totals
 
 PILOTS = (5, 20)
+
+
+def is_decided(held: int, draws: int) -> bool:
+    return bool(EveryDraw().verdict(Totals.of_tally(held, draws)))
 
 
 def precision_reached(population: tb.Finding, pilot: int, half_width: float, trials: int = 1000) -> tuple[float, float]:
@@ -33,14 +37,14 @@ def settled(share: float, pilot: int, trials: int = 20_000) -> tuple[float, floa
     Draws are independent, so a tally is binomial whatever the statistic.
     """
     generator = np.random.default_rng(ROOT_SEED)
-    undecided = [held for held in range(pilot + 1) if verdict(held, pilot, 0.95) == "undecided"]
+    undecided = [held for held in range(pilot + 1) if not is_decided(held, pilot)]
     advice = {held: draws_to_decide(held, pilot, 0.95) for held in undecided}
     ends = [
         (held + generator.binomial(advice[held] - pilot, share), advice[held])
         for held in generator.binomial(pilot, share, trials)
         if held in advice
     ]
-    decided = [verdict(held, total, 0.95) != "undecided" for held, total in ends]
+    decided = [is_decided(held, total) for held, total in ends]
     return float(np.mean(decided)), float(np.median([total for _, total in ends]))
 
 

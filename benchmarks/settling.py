@@ -15,7 +15,7 @@ from evidence import ROOT_SEED, markdown
 import thornbench as tb
 from thornbench.config.design import Design, KFold, RandomSplits
 from thornbench.core.records import Array
-from thornbench.verdicts.settling import RISK, Course, Totals
+from thornbench.verdicts.rules import RISK
 
 DRAWS = 300
 ON_AVERAGE = tb.Claim(statistic="score", above=0)
@@ -36,18 +36,20 @@ TABLE_ROWS = 600
 TABLE_DESIGNS: dict[str, Design] = {"Resplits": RandomSplits(train=400, test=200), "Folds": KFold(folds=10)}
 
 
-def follow(claim: tb.Claim, values: Array, claims: int, overlap: float) -> Course:
-    """No value is undefined, so every row has the same counts, and what depends on them is worked out once."""
-    counts = np.arange(1, values.shape[-1] + 1)
-    totals = replace(Totals.running(claim, values), draws=counts, fair_draws=counts, pooled=counts)
-    return Course(claim, totals, overlap, RISK / claims)
+def follow(claim: tb.Claim, values: Array, claims: int, overlap: float) -> tuple[Array, Array]:
+    """The verdicts after each draw, and whether they are settled."""
+    rule = replace(claim.rule, risk=RISK / claims)
+    totals = rule.totals(values, overlap)
+    # No value is undefined, so every row has the same counts, and what depends on them is worked out once.
+    totals = replace(totals, pooled=replace(totals.pooled, draws=np.arange(1, values.shape[-1] + 1)))
+    return rule.verdict(totals), rule.settled(totals)
 
 
 def first_settlement(claim: tb.Claim, values: Array, claims: int = 1, overlap: float = 0) -> tuple[Array, Array]:
     """For each row of draws, the first verdict to be settled (0 for none), and the count of draws that it took."""
-    course = follow(claim, values, claims, overlap)
-    first = course.settled.argmax(-1, keepdims=True)
-    return np.take_along_axis(course.verdicts * course.settled, first, -1)[..., 0], first[..., 0] + 1
+    verdicts, settled = follow(claim, values, claims, overlap)
+    first = settled.argmax(-1, keepdims=True)
+    return np.take_along_axis(verdicts * settled, first, -1)[..., 0], first[..., 0] + 1
 
 
 def wrong_rate(claim: tb.Claim, values: Array, overlap: float = 0) -> float:
@@ -58,7 +60,7 @@ def wrong_rate(claim: tb.Claim, values: Array, overlap: float = 0) -> float:
 
 def unguarded_rate(claim: tb.Claim, values: Array, overlap: float = 0) -> float:
     """The share of studies in which a plain verdict, settled or not, is ever other than undecided."""
-    return float(follow(claim, values, 1, overlap).verdicts.any(-1).mean())
+    return float(follow(claim, values, 1, overlap)[0].any(-1).mean())
 
 
 def cost(sides: Array, counts: Array) -> str:

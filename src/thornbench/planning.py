@@ -2,19 +2,20 @@
 
 import math
 from collections import defaultdict
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from statistics import median
 from typing import Any
 
-from thornbench.core.counted import Counted, Given, Part, Printable, Text, how_many, say, table_html
+from thornbench.core.counted import Counted, Given, Part, Printable, Text, how_many, listed, plural, say
 from thornbench.core.errors import InputError
+from thornbench.core.render import Document, Labelled
 from thornbench.results import Results
 from thornbench.show import wording
-from thornbench.show.formats import one_line
 from thornbench.verdicts import forecasts
-from thornbench.verdicts.claims import FEWEST_DRAWS
 from thornbench.verdicts.findings import Finding
 from thornbench.verdicts.forecasts import ASSURANCE, MORE_SEEDS
+from thornbench.verdicts.rules import FEWEST_DRAWS
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,7 @@ def advise(finding: Finding, precision: float | None = None) -> Advice:
     elif not 0 < scale.pooled(precision) < math.inf:
         raise InputError(f"The precision for '{finding.name}' should be a half-width such as {scale.precision}.")
     run, share = len(finding.values), claim.required_share
+    by_tally = finding.rule.rests_on == "tally"
 
     def in_all(more: int | None, usable: int = finding.draws, selected: bool = False) -> int | None:
         """Allow for undefined draws at the rate seen so far. The selected draw is lost only once."""
@@ -50,13 +52,15 @@ def advise(finding: Finding, precision: float | None = None) -> Advice:
 
     hopeless = bool(wording.obstacle(finding)) or not finding.draws
     decide, settle = (None, None) if hopeless else forecasts.further_draws(finding)
-    if not claim.on_average and not hopeless and finding.verdict == "undecided":
+    if by_tally and not hopeless and finding.verdict == "undecided":
         total = forecasts.draws_to_decide(finding.held, finding.draws, share)
         decide = total and total - finding.draws
-    for_precision = None
-    if pooled and precision and (total := forecasts.draws_for_precision(pooled, float(scale.pooled(precision)))):
-        for_precision = in_all(total - pooled.draws, pooled.draws, finding.selected_draw is not None)
-    unbroken = finding.verdict == "survived" and finding.held == finding.draws and share < 1 and not claim.on_average
+    for_precision, pooled_draws = None, int(pooled.draws) if pooled else 0
+    if pooled and precision:
+        total = forecasts.draws_for_precision(pooled, float(scale.pooled(precision)))
+        more = None if total is None else total - pooled_draws
+        for_precision = in_all(more, pooled_draws, finding.selected_draw is not None)
+    unbroken = finding.verdict == "survived" and finding.held == finding.draws and share < 1 and by_tally
     stuck = settle is None and not finding.settled and pooled is not None and not finding.design.independent
     return Advice(
         verdict=finding.verdict,
@@ -64,7 +68,7 @@ def advise(finding: Finding, precision: float | None = None) -> Advice:
         draws_to_settle=in_all(decide if finding.verdict == "undecided" else 0),
         draws_to_show_share=math.ceil(math.log(0.05) / math.log(share)) if unbroken else None,
         precision=precision,
-        pooled_draws=pooled.draws if pooled else 0,
+        pooled_draws=pooled_draws,
         draws_for_precision=for_precision,
         narrowing_from_seeds=forecasts.narrowing_from_seeds(finding),
         narrowing_from_draws=forecasts.narrowing_from_draws(pooled) if pooled else None,
@@ -79,16 +83,16 @@ def _usual_precision(finding: Finding) -> float | None:
     if finding.units_are_known:
         return finding.claim.statistic.scale.precision
     pooled = finding.pooled
-    return (
-        float(f"{(pooled.typical()[1] - pooled.mean) / 2:.1g}") if pooled and pooled.sd and not pooled.overlap else None
-    )
+    if not pooled or not pooled.sd or pooled.overlap:
+        return None
+    return float(f"{(pooled.typical()[1] - pooled.mean) / 2:.1g}")
 
 
 def _duration(seconds: float) -> str:
-    size, unit = next(
-        pair for pair in ((3600, "hour"), (60, "minute"), (1, "second")) if seconds >= 2 * pair[0] or pair[0] == 1
-    )
-    return str(how_many(max(1, round(seconds / size)), unit))
+    for size, unit in ((3600, "hour"), (60, "minute")):
+        if seconds >= 2 * size:
+            return plural(round(seconds / size), unit)
+    return plural(max(1, round(seconds)), "second")
 
 
 @dataclass(frozen=True, repr=False)
@@ -127,7 +131,7 @@ class Plan(Printable):
         standing = "settled" if advice.settled else "provisional"
         lines: list[tuple[str, Part]] = [("Now", say("{}, held on {}; {}", advice.verdict, finding.tally, standing))]
         if reason := wording.obstacle(finding):
-            more_data = " Only more data can settle it." * advice.needs_more_data
+            more_data = " Only more data can settle it." if advice.needs_more_data else ""
             return [*lines, ("To settle it", say("{}{}", reason, more_data))]
         if finding.pooled is None:
             return [*lines, ("To settle it", say("too few {}s to say; run {} first", unit, Given(FEWEST_DRAWS)))]
@@ -146,10 +150,11 @@ class Plan(Printable):
     def _deciding(self, finding: Finding, advice: Advice) -> Text:
         cost = self._cost(advice.draws_to_settle)
         if not advice.draws_to_settle:
-            could_die = finding.claim.on_average and finding.claim.margin is None
-            return say("{}{}", cost, ". If there is no difference, a `margin` would let the claim die" * could_die)
+            if finding.rule.rests_on == "interval" and finding.claim.margin is None:
+                return say("{}. If there is no difference, a `margin` would let the claim die", cost)
+            return cost
         edges = (Given(f"{share:.0%}") for share in forecasts.too_close_to_call(finding.claim.required_share))
-        by_share = finding.draws >= FEWEST_DRAWS and not finding.claim.on_average
+        by_share = finding.draws >= FEWEST_DRAWS and finding.rule.rests_on == "tally"
         close = say("its true share is between {} and {}", *edges) if by_share else "it is closer than it looks"
         return say("{}; more may be needed if {}", cost, close)
 
@@ -189,22 +194,24 @@ class Plan(Printable):
         chance = Given(f"{ASSURANCE:.0%}")
         return say("Planned from {}. Each count aims to reach its goal {} of the time.", self.results.heading, chance)
 
+    def _document(self) -> Document:
+        source = say("advice from {}", how_many(self.results.draws, self.results.unit))
+        return Document([self._heading, *(Labelled([Given(name), source], self.lines(name)) for name in self.claims)])
+
     def __str__(self) -> str:
-        blocks = [[name, *(f"  {label:<14} {text}" for label, text in self.lines(name))] for name in self.claims]
-        return "\n\n".join([str(self._heading), *("\n".join(map(one_line, block)) for block in blocks)])
+        return str(self._document())
 
     def html(self) -> str:
-        source = say("Advice from {}", how_many(self.results.draws, self.results.unit))
-        tables = [table_html([Given(name), source], self.lines(name)) for name in self.claims]
-        return "".join([f"<p>{self._heading.html()}</p>", *tables])
+        return self._document().html()
 
 
-def plan(results: Results, precision: dict[str, float] | None = None, timed: bool = True) -> Plan:
+def plan(results: Results, precision: float | Mapping[str | None, float] | None = None, timed: bool = True) -> Plan:
     """Advice for every claim, or with no claims for every pair of models.
 
     Args:
         results: The draws so far.
-        precision: For a claim's name, the half-width wanted of its interval.
+        precision: The half-width wanted of every interval, or of each claim's by name. For a ratio, 0.05 and 1.05
+            both mean 5%.
         timed: Whether to say how long the draws would take.
 
     Example:
@@ -213,15 +220,22 @@ def plan(results: Results, precision: dict[str, float] | None = None, timed: boo
         >>> tb.plan(results).claims["good"].draws_until_settled > 5
         True
     """
-    precision, findings = precision or {}, results.tested
-    names = [finding.name for finding in findings]
-    # The name of a claim on each test set stands for all of them.
-    wanted = {name: precision.get(name, precision.get(name.rpartition("/")[0])) for name in names}
-    if unknown := set(precision) - {*names, *results.stated}:
-        raise InputError(f"precision: no claim is called '{unknown.pop()}'. Choose from {wording.listed(names)}.")
+    widths = precision if isinstance(precision, Mapping) else {None: precision}
+    names = [finding.name for finding in results.tested]
+    if unknown := set(widths) - {None, *names, *results.stated}:
+        raise InputError(f"precision: no claim is called '{unknown.pop()}'. Choose from {listed(names)}.")
     times: dict[int, float] = defaultdict(float)
     for run in results.entries if timed else ():
         times[run.draw] += run.seconds
-    advice = {finding.name: advise(finding, wanted[finding.name]) for finding in findings}
+    advice = {finding.name: advise(finding, _precision_for(finding, widths)) for finding in results.tested}
     # The median, because the first draw of a run also pays for imports and compilation.
     return Plan(results, advice, median(times.values()) if times else None)
+
+
+def _precision_for(finding: Finding, widths: Mapping[str | None, float | None]) -> float | None:
+    """The name of a claim on each test set stands for all of them, and None for every claim."""
+    for name in (finding.name, finding.name.rpartition("/")[0], None):
+        if (width := widths.get(name)) is not None:
+            is_share_of_ratio = finding.claim.statistic.scale.by_factor and 0 < width < 1
+            return 1 + width if is_share_of_ratio else width
+    return None

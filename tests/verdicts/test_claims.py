@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from long_tables import verdict
 
 import thornbench as tb
-from thornbench.verdicts.claims import verdict
 
 
 @pytest.mark.parametrize(

@@ -3,9 +3,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from helpers import scores_frame, small_study, with_ratios
+from long_tables import ahead_by, judged, verdict
 
 import thornbench as tb
-from thornbench.verdicts.claims import verdict
 from thornbench.verdicts.estimates import Pooled
 from thornbench.verdicts.forecasts import draws_for_precision, draws_to_decide
 
@@ -61,7 +61,7 @@ def test_time_comes_from_the_stored_draws():
     assert tb.plan(results, timed=False).seconds is None
 
 
-@pytest.mark.parametrize(("precision", "message"), [({"spread": 0.9}, "such as 1.1"), ({"sprd": 2}, "no claim")])
+@pytest.mark.parametrize(("precision", "message"), [({"spread": -1}, "such as 1.1"), ({"sprd": 2}, "no claim")])
 def test_bad_precision_is_refused(precision, message):
     with pytest.raises(tb.InputError, match=message):
         advice([3, 5], **precision)
@@ -73,3 +73,9 @@ def test_the_advised_count_settles_a_claim_that_is_not_too_close(held, draws, sh
     total = draws_to_decide(held, draws, 0.95)
     tallies = held + np.random.default_rng(0).binomial(total - draws, share, 4000)
     assert np.mean([verdict(tally, total, 0.95) != "undecided" for tally in tallies]) >= 0.78
+
+
+def test_one_precision_stands_for_every_claim_or_pair():
+    assert tb.plan(judged(ahead_by(0.1)), 0.002).claims["a beats b"].precision == 0.002
+    advised = tb.plan(tb.judge(with_ratios([3, 5, 8, 13, 21])), 0.05).claims
+    assert (advised["spread"].precision, advised["inversion"].precision) == (1.05, 0.05)

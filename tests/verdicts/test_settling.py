@@ -2,14 +2,14 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from long_tables import ahead_by, judged, noise
+from long_tables import ahead_by, judged, noise, verdict
 from scipy import integrate, stats
 
 import thornbench as tb
 from thornbench.config.design import RandomSplits
 from thornbench.results import CheckError
-from thornbench.verdicts.claims import verdict
-from thornbench.verdicts.settling import anytime_width, is_settled, share_evidence
+from thornbench.verdicts.estimates import anytime_width, share_evidence
+from thornbench.verdicts.rules import EveryDraw, Totals
 
 BEATS = {"model": "a", "beats": "b"}
 EVERY = BEATS | {"holds": "every_draw"}
@@ -41,7 +41,7 @@ def test_a_finding_agrees_with_the_rules_for_a_tally(failed, held, share):
     claim = {"statistic": "score", "above": 0.5, "holds": "every_draw", "required_share": share}
     found = judged({"a": 0.5 + gains}, claim=claim).claims["claim"]
     assert found.verdict == verdict(held, len(gains), share)
-    assert found.settled == is_settled(held, len(gains), share)
+    assert found.settled == EveryDraw(required_share=share).settled(Totals.of_tally(held, len(gains)))
     assert not (found.settled and found.verdict == "undecided")
 
 
@@ -110,3 +110,27 @@ def test_check():
         judged(ahead_by(0.1), wins=BEATS | {"expect": "died"}).check()
     with pytest.raises(tb.InputError, match="nothing to check"):
         judged(ahead_by(0.1), wins=BEATS).check()
+
+
+@pytest.mark.parametrize(("design", "overlap"), [(None, 0), (RESPLITS, 0.5)])
+@pytest.mark.parametrize(("beyond", "expected"), [(1.001, "survived"), (0.999, "undecided"), (-1.001, "died")])
+def test_the_verdict_on_average_turns_at_the_end_of_the_designs_95_percent_interval(design, overlap, beyond, expected):
+    half_width = stats.t.ppf(0.975, 19) * 0.01 * np.sqrt(1 / 20 + overlap)
+    assert judged(ahead_by(beyond * half_width), design=design, wins=BEATS).claims["wins"].verdict == expected
+
+
+@pytest.mark.parametrize(("beyond", "settled"), [(1.001, True), (0.999, False)])
+@pytest.mark.parametrize("direction", ["above", "below"])
+def test_resplits_settle_every_draw_only_if_the_worst_twentieth_of_fresh_samples_would_hold(direction, beyond, settled):
+    z = stats.norm.ppf(0.95) * np.sqrt(1.5)
+    error = anytime_width(400, 0.05) * np.sqrt(1 + z**2 / 2) + stats.t.ppf(0.975, 399) * np.sqrt(0.5)
+    values = (1 if direction == "above" else -1) * (beyond * (z + error) + noise(400, 1))
+    claim = {"statistic": "score", direction: 0, "holds": "every_draw"}
+    assert judged({"a": values}, "slope", RESPLITS, claim=claim).settled == settled
+
+
+def test_beside_stated_claims_a_pair_is_never_settled():
+    scores = ahead_by(0.2, 100)
+    assert judged(scores).pairs[0].settled
+    results = judged(scores, wins=BEATS)
+    assert (results.claims["wins"].settled, results.pairs[0].settled) == (True, False)

@@ -39,3 +39,6 @@ class Run:
     seconds: float = 0.0
     versions: Mapping[str, str] = field(default_factory=dict)
     notebook: str | None = None  # the first seed's executed notebook, where the experiment is one
+
+
+Runs = Mapping[str, Sequence[Run]]  # by model

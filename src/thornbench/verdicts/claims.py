@@ -2,21 +2,19 @@
 
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple, Self
+from typing import TYPE_CHECKING, Annotated, Any, NamedTuple, Self
 
-from pydantic import BeforeValidator, Field, InstanceOf, PlainSerializer, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, InstanceOf, PlainSerializer, model_validator
 
 from thornbench.config.schema import AnyCase, Real, Schema, Whole, by_name
 from thornbench.core.errors import InputError, suggestion
 from thornbench.core.records import Array
 from thornbench.core.runs import BASELINE, HELD_OUT, MODEL, SHIFTED, Series
 from thornbench.metrics.metric import Metric, as_metric
-from thornbench.verdicts.estimates import share_bounds
+from thornbench.verdicts.rules import FEWEST_DRAWS as FEWEST_DRAWS
+from thornbench.verdicts.rules import RULES, USUAL_SHARE, OnAverage, Rule, Verdict
 from thornbench.verdicts.statistics import STATISTICS, Statistic, advantage
 
-Verdict = Literal["survived", "died", "undecided"]
-FEWEST_DRAWS = 5
-USUAL_SHARE = 0.95
 EACH = "each"
 
 MetricField = Annotated[InstanceOf[Metric], BeforeValidator(as_metric), PlainSerializer(lambda m: m.as_written())]
@@ -25,13 +23,10 @@ StatisticField = Annotated[
 ]
 
 
-def verdict(held: int, draws: int, required_share: float) -> Verdict:
-    """Of a claim that is meant to hold on every draw."""
-    if draws < FEWEST_DRAWS:
-        return "undecided"
-    if held / draws >= required_share:
-        return "survived"
-    return "died" if share_bounds(held, draws)[1] < required_share else "undecided"
+def _known_rule(name: str) -> str:
+    if name not in RULES:
+        raise ValueError(f"unknown rule '{name}': {suggestion(name, RULES)}")
+    return name
 
 
 class Claim(Schema):
@@ -76,7 +71,7 @@ class Claim(Schema):
     against: str | None = None
     beats: str | None = None
     # Written `holds`, which as an attribute is the method below.
-    meant: Annotated[Literal["every_draw", "on_average"], AnyCase] | None = Field(None, alias="holds")
+    meant: Annotated[str, AfterValidator(_known_rule), AnyCase] | None = Field(None, alias="holds")
 
     if TYPE_CHECKING:  # looser than the fields, which hold what the arguments become
 
@@ -111,8 +106,21 @@ class Claim(Schema):
         return self
 
     @property
+    def rule(self) -> Rule:
+        """How it is judged when it is a study's only claim."""
+        default = "on_average" if self.beats is not None or self.statistic.alone else "every_draw"
+        return RULES[self.meant or default](*self.region, self.statistic.scale, self.required_share, self.margin)
+
+    @property
     def on_average(self) -> bool:
-        return self.meant == "on_average" if self.meant else self.beats is not None or self.statistic.alone
+        return isinstance(self.rule, OnAverage)
+
+    @property
+    def region(self) -> tuple[float, float]:
+        """The statistic should lie strictly between these two. One may be infinite."""
+        low = -math.inf if self.above is None else self.above
+        high = math.inf if self.below is None else self.below
+        return low, high
 
     @property
     def direction(self) -> str:
@@ -131,10 +139,10 @@ class Claim(Schema):
         return self.statistic.scale.margin if self.margin is None else self.margin
 
     def holds(self, values: Array) -> Array:
-        return values < self.threshold if self.above is None else values > self.threshold
+        return self.rule.holds(values)
 
 
-class Target(NamedTuple):
+class Placed(NamedTuple):
     """A claim on one test set, with the two series that its statistic takes."""
 
     name: str
@@ -151,16 +159,16 @@ def metrics_in_use(claims: Mapping[str, Claim], study_metric: Metric) -> list[Me
     return list(dict.fromkeys(described.get(m.name, m) if m.higher_is_better is None else m for m in named))
 
 
-def targets(
+def place(
     claims: Mapping[str, Claim], models: Sequence[str], tests: Sequence[str], metrics: Sequence[Metric]
-) -> Iterator[Target]:
+) -> Iterator[Placed]:
     """Each claim with its defaults filled in and `each` spelt out. The study's metric is the first of `metrics`."""
-    by_name = {metric.name: metric for metric in reversed(metrics)}
+    known = {metric.name: metric for metric in reversed(metrics)}
     if not claims and len(models) > 1:
         _require_direction(metrics[0], "Ranking models")
     for name, claim in claims.items():
         statistic, key = claim.statistic, f"claims.{name}"
-        metric = by_name.get(claim.metric.name, claim.metric) if claim.metric else metrics[0]
+        metric = known.get(claim.metric.name, claim.metric) if claim.metric else metrics[0]
         model = rival = _choose(f"{key}.model", "model", claim.model, MODEL, models)
         reference = None
         if statistic.against_baseline:
@@ -182,17 +190,17 @@ def targets(
             if test == reference:
                 raise InputError(f"{key}: `test` and `reference` are both '{test}'. Name two different test sets.")
             first = Series(rival, reference or test, metric.name)
-            yield Target(label, claim, metric, first, Series(model, test, metric.name))
+            yield Placed(label, claim, metric, first, Series(model, test, metric.name))
 
 
 def series_needed(
     claims: Mapping[str, Claim], models: Sequence[str], tests: Sequence[str], metric: Metric
 ) -> set[Series]:
     """The scores that these claims, or else a ranking, will read. It refuses a claim that does not fit."""
-    found = list(targets(claims, list(models), list(tests), metrics_in_use(claims, metric)))
+    placed = list(place(claims, list(models), list(tests), metrics_in_use(claims, metric)))
     if not claims:
         return {Series(model, test, metric.name) for model in models for test in tests}
-    return {series for target in found for series in (target.first, target.second)}
+    return {series for each in placed for series in (each.first, each.second)}
 
 
 def require_expectations(claims: Iterable[Claim]) -> None:
@@ -230,3 +238,12 @@ def _require_direction(metric: Metric, what: str) -> None:
             f"{what} needs to know whether a higher '{metric.name}' is better. "
             f"Write the metric as {{name: {metric.name}, higher_is_better: true}}, or false."
         )
+
+
+Target, targets = Placed, place
+
+
+def verdict(held: int, draws: int, required_share: float) -> Verdict:
+    from thornbench.verdicts.rules import VERDICTS, EveryDraw, Totals
+
+    return VERDICTS[int(EveryDraw(required_share=required_share).verdict(Totals.of_tally(held, draws)))]

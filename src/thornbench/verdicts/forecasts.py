@@ -2,17 +2,15 @@
 
 import math
 from collections.abc import Iterable
-from dataclasses import replace
 
 import numpy as np
 from scipy import special
 
 from thornbench.core import limits
 from thornbench.core.records import Array
-from thornbench.verdicts.claims import FEWEST_DRAWS
 from thornbench.verdicts.estimates import Pooled
 from thornbench.verdicts.findings import Finding
-from thornbench.verdicts.settling import Course, Totals
+from thornbench.verdicts.rules import FEWEST_DRAWS, Counts, EveryDraw, Totals
 
 ASSURANCE = 0.8  # the chance that following the advice reaches its goal
 MORE_SEEDS = 4  # the multiple of the present seeds that the advice considers
@@ -32,8 +30,8 @@ def _counts(start: int) -> Iterable[int]:
 def draws_for_precision(pooled: Pooled, half_width: float) -> int | None:
     """The SD is itself uncertain: a later variance over the present one follows an F distribution."""
     if pooled.typical()[1] - pooled.mean <= half_width:
-        return pooled.draws
-    for total in _counts(pooled.draws + 1):
+        return int(pooled.draws)
+    for total in _counts(int(pooled.draws) + 1):
         more, freedom = total - pooled.draws, pooled.draws - 1
         growth = (freedom + more * special.fdtri(more, freedom, ASSURANCE)) / (total - 1)
         if Pooled(0, pooled.sd * math.sqrt(growth), total, pooled.overlap).typical()[1] <= half_width:
@@ -59,10 +57,8 @@ def draws_to_decide(held: int, draws: int, required_share: float) -> int | None:
         more = np.arange(total - draws + 1)
         forecasts = [betabinom.pmf(more, total - draws, held + 0.5, draws - held + 0.5)]
         forecasts += [binom.pmf(more, total - draws, share) for share in edges]
-        # The upper bound is below the required share exactly when this binomial tail is below 5%.
-        died = special.bdtr(held + more, total, required_share) < 0.05
-        settled = died | ((held + more) / total >= required_share)
-        if all(chances[settled].sum() >= ASSURANCE for chances in forecasts):
+        decided = EveryDraw(required_share=required_share).verdict(Totals.of_tally(held + more, total)) != 0
+        if all(chances[decided].sum() >= ASSURANCE for chances in forecasts):
             return total
     return None
 
@@ -72,27 +68,34 @@ def further_draws(finding: Finding) -> tuple[int | None, int | None]:
 
     Later draws are taken to have the present share, mean and SD, and to be as unlucky as ASSURANCE allows.
     """
+    more = np.array(list(_counts(finding.draws + 1))) - finding.draws
+    decided, settled = np.zeros((2, len(more)), bool)
+    for side in (1, -1):
+        totals = _unlucky_totals(finding, more, side)
+        reached = finding.rule.verdict(totals) == side
+        decided |= reached
+        settled |= reached & finding.rule.settled(totals)
+    return _first(more[decided]), _first(more[settled])
+
+
+def _unlucky_totals(finding: Finding, more: Array, side: int) -> Totals:
+    """After so many more draws whose luck runs against survival (1), or against death (-1)."""
     from scipy.stats import binom
 
-    now = {name: values[-1] for name, values in vars(finding.course.totals).items()}
-    more = np.array(list(_counts(finding.draws + 1))) - finding.draws
-    share = now["fair_held"] / now["fair_draws"] if now["fair_draws"] else finding.held / finding.draws
+    now = finding.totals
+    seen = now.unselected if now.unselected.draws else now.every
+    held = binom.ppf(1 - ASSURANCE if side > 0 else ASSURANCE, more, seen.held / seen.draws).astype(int)
     with np.errstate(invalid="ignore", divide="ignore"):
-        luck = special.ndtri(ASSURANCE) * now["sd"] * np.sqrt(more) / (now["pooled"] + more)
+        luck = special.ndtri(ASSURANCE) * now.pooled.sd * np.sqrt(more) / (now.pooled.draws + more)
+    return Totals(
+        Counts(now.every.held + held, now.every.draws + more),
+        Counts(now.unselected.held + held, now.unselected.draws + more),
+        now.pooled.after(more, -side * finding.claim.sign * luck),
+    )
 
-    def ahead(side: int) -> Course:
-        """Where the luck runs against survival (1), or against death (-1)."""
-        held = binom.ppf(1 - ASSURANCE if side > 0 else ASSURANCE, more, share).astype(int)
-        added = {"held": held, "fair_held": held, "draws": more, "fair_draws": more, "pooled": more}
-        later = now | {name: now[name] + count for name, count in added.items()}
-        later["mean"] = now["mean"] - side * finding.claim.sign * luck
-        return replace(finding.course, totals=Totals(**later), usable=True)
 
-    courses = {side: ahead(side) for side in (1, -1)}
-    decided = np.any([course.verdicts == side for side, course in courses.items()], axis=0)
-    settled = np.any([course.settled & (course.verdicts == side) for side, course in courses.items()], axis=0)
-    first, second = (int(more[reached.argmax()]) if reached.any() else None for reached in (decided, settled))
-    return first, second
+def _first(counts: Array) -> int | None:
+    return int(counts[0]) if len(counts) else None
 
 
 def narrowing_from_seeds(finding: Finding) -> float | None:
@@ -114,10 +117,10 @@ def narrowing_from_seeds(finding: Finding) -> float | None:
     halves = halves[np.isfinite(halves).all(axis=1)]
     if not len(halves):
         return None
-    seed_share = min(1.0, float(np.mean(np.diff(halves) ** 2)) / 4 / finding.pooled.sd**2)
+    seed_share = min(1.0, float(np.mean(np.diff(halves) ** 2)) / 4 / float(finding.pooled.sd) ** 2)
     return 1 - math.sqrt(1 - seed_share * (1 - 1 / MORE_SEEDS))
 
 
 def narrowing_from_draws(pooled: Pooled) -> float:
     now, later = (Pooled(0, 1, pooled.draws * times, pooled.overlap).typical()[1] for times in (1, MORE_SEEDS))
-    return 1 - later / now
+    return float(1 - later / now)

@@ -26,7 +26,9 @@ class Scale:
 
     def moved(self, value: float, margin: float, sign: int) -> float:
         """The value that lies a margin above or below another."""
-        return value * margin**sign if self.by_factor else value + sign * margin
+        if self.by_factor:
+            return value * margin**sign
+        return value + sign * margin
 
     def pooled(self, values: Array | float) -> Array:
         with np.errstate(divide="ignore", invalid="ignore"):

@@ -39,6 +39,7 @@ class Run:
     seconds: float = 0.0
     versions: Mapping[str, str] = field(default_factory=dict)
     notebook: str | None = None  # the first seed's executed notebook, where the experiment is one
+    files: Mapping[str, str] = field(default_factory=dict, compare=False)  # a digest of each user's file that it read
 
 
 Runs = Mapping[str, Sequence[Run]]  # by model

@@ -3,14 +3,14 @@
 import numpy as np
 import pandas as pd
 import pytest
+from long_tables import verdict
 from scipy import stats
 
 import thornbench as tb
 from thornbench.core.runs import Run, Series
 from thornbench.thornbury import dealer, figures, peeking, summaries
 from thornbench.thornbury.close_up import FRESH_SAMPLES, CloseUp
-from thornbench.verdicts.claims import verdict
-from thornbench.verdicts.settling import RISK, is_settled
+from thornbench.verdicts.rules import RISK, EveryDraw, Totals
 
 DRAWS, SEEDS = 60, 12
 COLOURS = {"spread": "blue", "inversion": "red"}
@@ -134,11 +134,12 @@ def test_evidence_reaches_the_bar_where_the_claim_settles(run):
 
 @pytest.mark.parametrize("share", [0.5, 0.95, 1])
 def test_the_dealers_borders_are_the_rule(share):
-    borders = dealer.borders(tb.Claim(statistic="gap", above=0, required_share=share), 130, RISK / 2)
+    rule = EveryDraw(required_share=share, risk=RISK / 2)
+    borders = dealer.borders(rule, 130)
     standings = [("died", True), ("died", False), ("undecided", False), ("survived", False), ("survived", True)]
     for draws in (0, 1, 4, 5, 6, 20, 50, 130):
         for held in range(draws + 1):
-            expected = verdict(held, draws, share), is_settled(held, draws, share, claims=2)
+            expected = verdict(held, draws, share), rule.settled(Totals.of_tally(held, draws))
             assert standings[sum(held >= border for border in borders[draws])] == expected
 
 

@@ -15,7 +15,7 @@ from thornbench.show import wording
 from thornbench.show.intervals import VERDICT_COLOURS
 from thornbench.verdicts.claims import Claim
 from thornbench.verdicts.findings import Finding
-from thornbench.verdicts.settling import Course, Totals
+from thornbench.verdicts.rules import Rule, Totals
 
 HANDS = (1, 5, 50)
 MOST_DRAWS = 2000  # keeps the page small
@@ -24,7 +24,7 @@ MOST_DRAWS = 2000  # keeps the page small
 def dealer(results: Results, without_script: Figure) -> Block:
     """A claim on average is left out, because no tally decides it."""
     hands = [hand for hand in HANDS if hand <= results.draws]
-    claims = [_deck(finding) for finding in results.claims.values() if not finding.claim.on_average]
+    claims = [_deck(finding) for finding in results.claims.values() if finding.rule.rests_on == "tally"]
     buttons = "".join(
         f'<button type="button" data-deal="{hand}">Deal {plural(hand, "draw")}</button>' for hand in hands
     )
@@ -48,7 +48,7 @@ def _deck(finding: Finding) -> dict[str, Any]:
         "ranks": values.argsort().argsort().tolist(),
         "defined": finding.defined[:MOST_DRAWS].astype(int).tolist(),
         "holds": finding.holds[:MOST_DRAWS].astype(int).tolist(),
-        "borders": borders(finding.claim, len(values), finding.risk),
+        "borders": borders(finding.rule, len(values)),
     }
 
 
@@ -62,7 +62,7 @@ def shown(value: float, claim: Claim, style: str) -> str:
     return text
 
 
-def borders(claim: Claim, most: int, risk: float) -> list[list[int]]:
+def borders(rule: Rule, most: int) -> list[list[int]]:
     """The rule, so that the script holds no copy of it.
 
     For each count of draws up to `most`: the fewest held that is not a settled death, that is not a death, that
@@ -72,7 +72,8 @@ def borders(claim: Claim, most: int, risk: float) -> list[list[int]]:
     low, high = np.zeros((most + 1, 4), int), (draws + 1).repeat(4, axis=1)
     while (low < high).any():  # a search by halves, since the standing only rises with the count held
         held = np.minimum((low + high) // 2, draws)
-        course = Course(claim, Totals(held, draws, held, draws, draws, np.array(0.0), np.array(0.0)), risk=risk)
-        reached = course.verdicts * (1 + course.settled) >= wanted
+        totals = Totals.of_tally(held, draws)
+        standing = rule.verdict(totals) * np.where(rule.settled(totals), 2, 1)
+        reached = standing >= wanted
         low, high = np.where(reached, low, held + 1), np.where(reached, held, high)
     return low.tolist()

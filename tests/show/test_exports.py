@@ -9,7 +9,6 @@ from markdown_it import MarkdownIt
 
 import thornbench as tb
 from thornbench import cli
-from thornbench.show import wording
 
 BEATS = {"model": "a", "beats": "b"}
 AWKWARD = "[x](y) <b>|_a_ *50%* & $^\\bad{#}$ `~`\nnext"
@@ -74,11 +73,6 @@ def test_a_large_ranking_is_summed_up():
     assert re.search(r"m1 +2.00 \(4 test sets\) +0 test sets +12 of 16 pairs +12\n", str(results))
     assert len(str(results).splitlines()) < 60
     assert "shift" not in (str(results) + results.to_json() + results.to_latex() + str(tb.plan(results))).lower()
-
-
-def test_notes_of_one_kind_become_one():
-    notes = [*(f"Column '{name}' is {at}% empty." for at, name in enumerate("xyz")), "The site's rows are few."]
-    assert wording.merged(notes) == ["Column 'x' is 0% empty. The like holds for 'y', 'z'.", notes[-1]]
 
 
 def test_the_command_line_gives_each_format(capsys):

@@ -12,11 +12,10 @@ from matplotlib.figure import Figure
 
 from thornbench.core.counted import Part, plural
 from thornbench.core.render import one_line
-from thornbench.core.runs import Series
 from thornbench.show import tables, wording
 from thornbench.show.intervals import VERDICT_COLOURS, Interval, draw_intervals
+from thornbench.show.protocol import Shown
 from thornbench.verdicts.claims import Claim
-from thornbench.verdicts.evidence import Evidence
 
 MOST_PANELS, MOST_ROWS = 40, 60
 
@@ -33,7 +32,7 @@ class Chart:
         return min(len(self.rows), MOST_ROWS) * (0.5 if self.claim else 0.34)
 
 
-def plot(results: Evidence, part: str | None) -> Figure:
+def plot(results: Shown, part: str | None) -> Figure:
     tables.require_part(part)
     makers = {"claims": _claims, "levels": _levels, "pairs": _pairs}
     every = [panel for name in ([part] if part else ["claims", "levels"]) for panel in makers[name](results)]
@@ -62,32 +61,33 @@ def as_file(figure: Figure, kind: str) -> bytes:
     return image.getvalue()
 
 
-def _claims(results: Evidence, of_pairs: bool = False) -> list[Chart]:
+def _claims(results: Shown, of_pairs: bool = False) -> list[Chart]:
     """Claims that share an axis and a threshold share a panel."""
     groups: dict[tuple[str, str], tuple[Claim, list[Interval]]] = {}
     for finding in results.pairs if of_pairs else results.claims.values():
         claim = finding.claim
         axis = f"{claim.statistic.label} in {finding.metric.label} (shaded: {claim.direction} {claim.threshold:g})"
         label = f"{_short(finding.name)}\n{tables.verdict(finding)}\nheld on {finding.tally}"
-        row = Interval(label, tables.estimate(finding), finding.values, VERDICT_COLOURS[finding.verdict])
-        held = "on average" if claim.on_average else f"on every {results.unit}"
+        dots = finding.values[:0] if finding.masked else finding.values
+        row = Interval(label, finding.estimate, dots, VERDICT_COLOURS[finding.verdict])
+        held = finding.rule.phrase(finding.unit)
         title = f"Pairs on {wording.name_test(finding.second.test)}" if of_pairs else f"Claimed {held}"
         groups.setdefault((title, axis), (claim, []))[1].append(row)
     return [Chart(title, axis, rows, claim) for (title, axis), (claim, rows) in groups.items()]
 
 
-def _pairs(results: Evidence) -> list[Chart]:
+def _pairs(results: Shown) -> list[Chart]:
     return _claims(results, of_pairs=True)
 
 
-def _levels(results: Evidence) -> list[Chart]:
+def _levels(results: Shown) -> list[Chart]:
     """A panel for each test set; or for a single model, a row for each."""
     groups: dict[tuple[str, str], list[Interval]] = {}
     for level in tables.in_order(results):
-        test, column = wording.name_test(level.test), results.grid[Series(level.model, level.test, level.metric.name)]
+        test = wording.name_test(level.test)
         title, name = (f"On {test}", level.model) if len(results.models) > 1 else (level.model, test)
         label = f"{_short(name)}\n({plural(level.estimate.draws, results.unit)})"
-        row = Interval(label, level.estimate, column.scores if results.draws == 1 else column.means)
+        row = Interval(label, level.estimate, level.dots)
         groups.setdefault((title, tables.metric_and_direction(level.metric)), []).append(row)
     return [Chart(title, axis, rows) for (title, axis), rows in groups.items()]
 

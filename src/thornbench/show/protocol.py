@@ -8,7 +8,7 @@ from thornbench.data.summary import CohortSummary
 from thornbench.metrics.metric import Metric
 from thornbench.verdicts.claims import Claim
 from thornbench.verdicts.findings import Finding
-from thornbench.verdicts.levels import Level
+from thornbench.verdicts.ranking import Level, Ranking
 
 
 class Shown(Protocol):
@@ -31,7 +31,9 @@ class Shown(Protocol):
     @property
     def levels(self) -> list[Level]: ...
     @property
-    def ranking(self) -> dict[str, list[str]]: ...
+    def rankings(self) -> list[Ranking]: ...
+    @property
+    def possible_pairs(self) -> int: ...
     @property
     def pairs(self) -> Sequence[Finding]: ...
     @property

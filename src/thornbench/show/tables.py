@@ -11,49 +11,21 @@ import pandas as pd
 from thornbench.core.counted import Counted, Given, Part, how_many, plural, say
 from thornbench.core.errors import InputError
 from thornbench.core.render import Tabular
-from thornbench.core.runs import MODEL
+from thornbench.core.runs import MODEL, Series
 from thornbench.metrics.metric import Metric
 from thornbench.show import wording
-from thornbench.verdicts.evidence import Evidence
+from thornbench.show.protocol import Shown
 from thornbench.verdicts.findings import Finding
-from thornbench.verdicts.levels import Level
+from thornbench.verdicts.ranking import Level
 
 PARTS = ("claims", "levels", "pairs")
 PAIRS_SHOWN = 30  # beyond this, an overview compares each model with the best alone
-
-
-def caveats(results: Evidence) -> list[str]:
-    unit, said = results.unit, []
-    if results.design.one_draw:
-        said.append("All runs share one sample of data, so they count as one draw. Values are shown, and no verdict.")
-    elif not results.design.independent:
-        said.append(
-            f"These are {unit}s of one table, not fresh samples. Each tally is about this table, "
-            f"and the intervals are widened for the rows that {unit}s share."
-        )
-    if results.draws > 1 and results.copied:
-        said.append(wording.IDENTICAL.format(plural(results.draws, unit)))
-    if len(results.pairs) < results.possible_pairs:
-        said.append(
-            f"Of {results.possible_pairs:,} pairs of models, only the best model's are judged. All share the risk."
-        )
-    if failed := results.failed:
-        whose = wording.listed([f"{model}: {count:,}" for model, count in failed.items()], 20)
-        several = f" ({whose}). A pair of models uses the {unit}s that both have" if len(results.models) > 1 else ""
-        said.append(f"Left out, having no score: {plural(sum(failed.values()), 'failed run')}{several}.")
-    return [*said, *wording.merged(results.notes)]
 
 
 def verdict(finding: Finding) -> str:
     if finding.design.one_draw:
         return "no verdict"
     return f"{finding.verdict}, {'settled' if finding.settled else 'provisional'}"
-
-
-def estimate(finding: Finding) -> Counted:
-    """The typical value, or the one value that there is."""
-    values = finding.values[finding.defined]
-    return finding.typical or (finding.counted(values[0], len(values)) if len(set(values)) == 1 else finding.range)
 
 
 @dataclass(frozen=True)
@@ -67,7 +39,7 @@ class ClaimRow:
 
     def values(self) -> dict[str, Any]:
         finding = self.finding
-        claim, typical = finding.claim, estimate(finding)
+        claim, typical = finding.claim, finding.estimate
         has_interval = finding.typical is not None
         wins, ties, losses = finding.record
         return {
@@ -79,7 +51,7 @@ class ClaimRow:
             "metric": finding.metric.name,
             "direction": claim.direction,
             "threshold": claim.threshold,
-            "holds": "on_average" if claim.on_average else "every_draw",
+            "holds": finding.rule.name,
             "verdict": finding.verdict,
             "settled": finding.settled,
             "value": typical.value,
@@ -92,6 +64,7 @@ class ClaimRow:
             "losses": losses,
             "draws": finding.draws,
             "unit": finding.unit,
+            "masked": finding.masked,
         }
 
 
@@ -101,8 +74,8 @@ _CELLS: dict[str, Callable[[Finding], Part]] = {
     "Test set": lambda finding: Given(finding.second.test),
     "Model": lambda finding: Given(finding.second.model),
     "Against": lambda finding: Given(finding.first.model),
-    "Typical value": estimate,
-    "Better by": estimate,
+    "Typical value": lambda finding: finding.estimate,
+    "Better by": lambda finding: finding.estimate,
     "Held on": lambda finding: finding.tally,
     "Wins, ties, losses": lambda finding: Given(", ".join(map(str, finding.record))),
     "Verdict": verdict,
@@ -114,52 +87,52 @@ def require_part(part: str | None) -> None:
         raise InputError(f"There is no table called '{part}'. Choose from {', '.join(PARTS)}.")
 
 
-def frame(results: Evidence, part: str | None) -> pd.DataFrame:
+def frame(results: Shown, part: str | None) -> pd.DataFrame:
     """By default the claims, or with none the levels."""
     require_part(part)
     if part == "pairs":
         return pd.DataFrame([ClaimRow(pair).values() for pair in results.pairs])
     if part == "claims" or (part is None and results.stated):
         return pd.DataFrame([ClaimRow(finding).values() for finding in results.claims.values()])
-    places = {(*key, results.metric.name): place for key, (place, _) in ranks(results).items()}
-    rows = [
-        {**level.to_dict(), "unit": results.unit, "rank": places.get((level.model, level.test, level.metric.name))}
-        for level in results.levels
-    ]
+    places = _places(results)
+    rows = [{**level.to_dict(), "unit": results.unit, "rank": places.get(_address(level))} for level in results.levels]
     return pd.DataFrame(rows).astype({"rank": "Int64"})
 
 
-def claims(results: Evidence) -> Tabular:
+def claims(results: Shown) -> Tabular:
     headings = "Claim", "Rule", "Typical value", "Held on", "Verdict"
     return Tabular.of([ClaimRow(finding).cells(*headings) for finding in results.claims.values()], "Claims")
 
 
-def in_order(results: Evidence) -> list[Level]:
+def in_order(results: Shown) -> list[Level]:
     """The levels by metric and test set; in the study's metric, with the best model first."""
     metrics = list(dict.fromkeys(level.metric.name for level in results.levels))
     tests = {test: at for at, test in enumerate(results.tests)}
-    places = {(m, test, results.metric.name): at for test, each in results.ranking.items() for at, m in enumerate(each)}
+    places = _places(results)
 
     def key(level: Level) -> tuple[int, int, int]:
-        name = level.metric.name
-        return metrics.index(name), tests[level.test], places.get((level.model, level.test, name), len(places))
+        return metrics.index(level.metric.name), tests[level.test], places.get(_address(level), len(places))
 
     return sorted(results.levels, key=key)
+
+
+def _address(level: Level) -> Series:
+    return Series(level.model, level.test, level.metric.name)
 
 
 def metric_and_direction(metric: Metric) -> str:
     return metric.label + {True: " (higher is better)", False: " (lower is better)", None: ""}[metric.higher_is_better]
 
 
-def levels(results: Evidence) -> list[Tabular]:
+def levels(results: Shown) -> list[Tabular]:
     """One table for each metric."""
     sheets = []
     for metric, shown in groupby(in_order(results), lambda level: level.metric):
-        places = ranks(results) if len(results.models) > 1 and metric.name == results.metric.name else {}
+        places = _places(results) if len(results.models) > 1 and metric.name == results.metric.name else {}
         rows: list[dict[str, Part]] = [
             {
                 "Test set": Given(level.test),
-                "Rank": Given(places[key][0]) if (key := (level.model, level.test)) in places else "",
+                "Rank": Given(places[_address(level)]) if _address(level) in places else "",
                 "Model": Given(level.model) if results.models != [MODEL] else "",
                 "Mean": level.estimate,
                 "Range of seeds": level.seed_range if results.draws == 1 and level.runs > 1 else "",
@@ -172,21 +145,15 @@ def levels(results: Evidence) -> list[Tabular]:
     return sheets
 
 
-def ranks(results: Evidence) -> dict[tuple[str, str], tuple[int, float]]:
-    """For each model and test set: its place, which tied models share, and the mean of the places that they fill."""
-    means = {
-        (level.model, level.test): level.value for level in results.levels if level.metric.name == results.metric.name
+def _places(results: Shown) -> dict[Series, int]:
+    return {
+        Series(model, ranking.test, ranking.metric.name): place
+        for ranking in results.rankings
+        for model, place in ranking.places.items()
     }
-    places = {}
-    for test, models in results.ranking.items():
-        values = [float(f"{means[model, test]:.11g}") for model in models]
-        for model, value in zip(models, values, strict=True):
-            first = values.index(value) + 1
-            places[model, test] = first, first + (values.count(value) - 1) / 2
-    return places
 
 
-def pairs(results: Evidence, every: bool = True) -> Tabular:
+def pairs(results: Shown, every: bool = True) -> Tabular:
     """Unless `every` one is wanted, a long list is cut to the best model's."""
     cut = not every and len(results.pairs) > PAIRS_SHOWN
     headings = ["Model", "Against", "Better by", "Wins, ties, losses"]
@@ -196,21 +163,24 @@ def pairs(results: Evidence, every: bool = True) -> Tabular:
         headings.append("Verdict")
     rows = [
         ClaimRow(pair).cells(*headings)
-        for pair in results.pairs
-        if not cut or pair.second.model == results.ranking[pair.second.test][0]
+        for ranking in results.rankings
+        for pair in ranking.pairs
+        if not cut or pair.second.model == ranking.models[0]
     ]
     whole = len(rows) == results.possible_pairs
     which = "Each pair of models" if whole else "The best model against each of the others"
     return Tabular.of(rows, say("{}, in {}", which, Given(results.metric.label)))
 
 
-def overall(results: Evidence) -> Tabular:
+def overall(results: Shown) -> Tabular:
     """Each model over all test sets, when there are more than two."""
-    ranked = ranks(results) if len(results.ranking) > 2 and len(results.models) > 1 and not results.stated else {}
+    if len(results.rankings) <= 2 or len(results.models) == 1 or results.stated:
+        return Tabular.of([])
     places: dict[str, list[tuple[int, float]]] = {}
-    for (model, _), rank in ranked.items():
-        places.setdefault(model, []).append(rank)
-    decided = [pair for pair in results.pairs if pair.verdict != "undecided"] if ranked else []
+    for ranking in results.rankings:
+        for model, mean_place in ranking.mean_places.items():
+            places.setdefault(model, []).append((ranking.places[model], mean_place))
+    decided = [pair for pair in results.pairs if pair.verdict != "undecided"]
     winners = [((pair.second if pair.verdict == "survived" else pair.first).model, pair.settled) for pair in decided]
     met = Counter(series.model for pair in results.pairs for series in (pair.first, pair.second))
     means = {model: sum(mean for _, mean in each) / len(each) for model, each in places.items()}
@@ -227,9 +197,6 @@ def overall(results: Evidence) -> Tabular:
     return Tabular.of(rows, say("Over all test sets, each with up to {}", how_many(results.draws, results.unit)))
 
 
-def overview(results: Evidence, every_pair: bool = False) -> list[Tabular]:
+def overview(results: Shown, every_pair: bool = False) -> list[Tabular]:
     """The levels, and where models are compared, their pairs."""
     return [sheet for sheet in (*levels(results), pairs(results, every_pair), overall(results)) if sheet.rows]
-
-
-Sheet, heading, tested = Tabular, wording.heading, wording.tested

@@ -1,26 +1,19 @@
 """Sentences about a finding. They are generated from it, so they stay true when it changes."""
 
-import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
-from thornbench.core.counted import Counted, Given, Part, Text, how_many, join, plural, say
+from thornbench.core.counted import Counted, Given, Part, Text, how_many, join, listed, plural, say
 from thornbench.core.render import one_line
 from thornbench.core.runs import BASELINE, HELD_OUT, MODEL, SHIFTED
 from thornbench.show.protocol import Shown
-from thornbench.verdicts.claims import FEWEST_DRAWS
 from thornbench.verdicts.findings import Finding
-from thornbench.verdicts.settling import RISK
+from thornbench.verdicts.rules import FEWEST_DRAWS, RISK
 
 NOTHING = Text(())
 IDENTICAL = (
     "All {} hold identical scores, so together they are worth one, and give no verdict. "
     "Either the draw does not change the data, as when an experiment ignores it, or this score cannot vary."
 )
-_QUOTED = re.compile(r"(?<!\w)'[^']*'(?!\w)")
-
-
-def listed(names: Sequence[object], most: int = 8) -> str:
-    return ", ".join(map(str, names[:most])) + (f" and {len(names) - most:,} more" if len(names) > most else "")
 
 
 def name_draws(draws: Sequence[int], unit: str, labels: Mapping[int, str] | None = None) -> Given:
@@ -58,14 +51,13 @@ def measure(finding: Finding) -> Given:
 
 def rule(finding: Finding) -> Text:
     claim = finding.claim
-    return say(
-        "{} {} {}{}", measure(finding), claim.direction, Given(claim.threshold), " on average" * claim.on_average
-    )
+    stated = say("{} {} {}", measure(finding), claim.direction, Given(claim.threshold))
+    return stated if finding.rule.rests_on == "tally" else say("{} {}", stated, finding.rule.phrase(finding.unit))
 
 
 def record(finding: Finding) -> Text:
     wins, ties, losses = finding.record
-    counts = how_many(wins, "win"), how_many(ties, "tie"), Given(f"{losses:,} loss{'es' * (losses != 1)}")
+    counts = how_many(wins, "win"), how_many(ties, "tie"), Given("1 loss" if losses == 1 else f"{losses:,} losses")
     return say("{}, {} and {} in {}", *counts, how_many(finding.draws, finding.unit))
 
 
@@ -73,7 +65,7 @@ def outcome(finding: Finding) -> Text:
     """The verdict and what was counted: "survived: held on 5 of 5 draws"."""
     if finding.design.one_draw:
         return say("no verdict: the value is {}", finding.range)
-    if not finding.claim.on_average:
+    if finding.rule.rests_on == "tally":
         return say("{}: held on {}", finding.verdict, finding.tally)
     counted = record(finding) if finding.claim.statistic.against_baseline else say("held on {}", finding.tally)
     return say("{}: {}", finding.verdict, counted)
@@ -95,12 +87,14 @@ def obstacle(finding: Finding) -> Text:
 def evidence(finding: Finding) -> Text:
     """What the verdict rests on: an interval, a survivor's lower bound, or the worst of the failures."""
     unit = finding.unit
-    if reason := obstacle(finding):
-        return reason
+    if obstacle(finding):
+        return obstacle(finding)
+    if finding.masked:
+        return say("Its values are masked.")
     if finding.draws < FEWEST_DRAWS:
         missing = how_many(FEWEST_DRAWS - finding.draws, f"more {unit}")
         return say("We cannot tell yet. A verdict needs at least {}.", missing)
-    if finding.claim.on_average:
+    if finding.rule.rests_on == "interval":
         return _on_average(finding)
     if finding.verdict == "survived" or finding.worst_draw is None:
         return say("With 95% confidence, its true share of {}s is above {}.", unit, finding.share_at_least)
@@ -145,11 +139,11 @@ def method(finding: Finding) -> Text:
         wider = finding.overlap > finding.design.overlap_on(HELD_OUT)
         correction = say(
             ", with Nadeau and Bengio's correction{} (an overlap of {})",
-            " extended to the training and shifted rows" * wider,
+            " extended to the training and shifted rows" if wider else "",
             Given(float(f"{finding.overlap:.3g}")),
         )
-    decided = "the verdict follows from that interval" if claim.on_average else "the verdict follows from the tally"
-    return say("Its interval is a t interval over {}s{}{}; {}.", unit, scale, correction, decided)
+    template = "Its interval is a t interval over {}s{}{}; the verdict follows from the {}."
+    return say(template, unit, scale, correction, finding.rule.rests_on)
 
 
 def typical(finding: Finding) -> Text:
@@ -229,32 +223,17 @@ def left_out(finding: Finding) -> Text:
 def details(finding: Finding) -> list[tuple[str, Part]]:
     """The estimates behind a verdict, each with a label."""
     rows: list[tuple[str, Part | None]] = [("Rule", rule(finding)), ("Range", finding.range if finding.draws else None)]
-    if not obstacle(finding):
+    if not obstacle(finding) and not finding.masked:
         share = say("at least {}, at most {}", finding.share_at_least, finding.share_at_most)
         fresh = finding.next_draw and say("{}, the range expected of 95% of fresh samples", finding.next_draw)
         rows += [
             ("Typical value", typical(finding)),
             ("Next draw" if finding.design.independent else "A fresh sample", fresh),
-            (f"Share of {finding.unit}s", None if finding.claim.on_average else share),
+            (f"Share of {finding.unit}s", share if finding.rule.rests_on == "tally" else None),
             ("Reading", reading(finding)),
             ("Heterogeneity", heterogeneity(finding)),
         ]
     return [(label, text) for label, text in (*rows, ("Left out", left_out(finding))) if text]
-
-
-def merged(notes: Iterable[str]) -> list[str]:
-    """Notes that differ only in the quoted names and the numbers become one, which lists the other names."""
-    kinds: dict[str, list[str]] = {}
-    for note in dict.fromkeys(notes):
-        kind = re.sub(r"\d[\d,.]*", "0", _QUOTED.sub("''", note)) if _QUOTED.search(note) else note
-        kinds.setdefault(kind, []).append(note)
-    found = []
-    for first, *others in kinds.values():
-        said = _QUOTED.findall(first)
-        names = [" ".join(name for name in _QUOTED.findall(note) if name not in said) for note in others]
-        fits = len(others) > 1 and all(names)
-        found += [f"{first} The like holds for {listed(names, 40)}."] if fits else [first, *others]
-    return found
 
 
 def heading(results: Shown) -> Text:
@@ -271,7 +250,7 @@ def tested(results: Shown) -> Text:
     settled = sum(finding.settled for finding in findings)
     counts = {"settled": settled, "provisional": len(findings) - settled}
     wins = sum(finding.verdict != "undecided" for finding in findings)
-    exact = results.design.independent and not any(finding.claim.on_average for finding in findings)
+    exact = results.design.independent and all(finding.rule.rests_on == "tally" for finding in findings)
     promise = say(
         " The chance that any is settled the wrong way is at most {}{}.",
         Given(f"{RISK:.0%}"),

@@ -70,10 +70,10 @@ def test_a_library_edit_reaches_every_page(project, tmp_path):
     site, pages = project / "_build/html", ("index", "draws/draw-001")
     before, trained = [words(site, page) for page in pages], stored(project)
 
-    edit(library / "verdicts/wording.py", "its true share", "its real share")
+    edit(library / "show/wording.py", "its true share", "its real share")
     assert "its real share" in words(built(project, env=environment), "index") and stored(project) == trained
 
-    edit(library / "thornbury/world.py", "STEEPNESS = 4", "STEEPNESS = 2")
+    edit(library / "data/thornbury.py", "STEEPNESS = 4", "STEEPNESS = 2")
     edit(library / "data/source.py", "[int] = 1", "[int] = 2")
     built(project, env=environment)
     assert len(stored(project)) == 10

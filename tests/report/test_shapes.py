@@ -14,10 +14,9 @@ from helpers import ROOT
 
 import thornbench as tb
 from thornbench.cli import main
-from thornbench.report import facts, provenance
+from thornbench.report import facts, launch, provenance
 from thornbench.report.markup import Chapters
 from thornbench.report.notebook import DrawPage
-from thornbench.report.published import Published
 from thornbench.report.starter import TEMPLATE
 
 CHAPTERS = [*TEMPLATE.glob("book/*.md"), ROOT / "book/each.md", ROOT / "book/provenance.md"]
@@ -72,7 +71,7 @@ def study_of(shape):
 
 def filled_in(study):
     """Each page's name, and its text with the results put in as HTML."""
-    results = Published.of(study.run(progress=False))
+    results = launch.published(study.run(progress=False))
     chapters, pages = Chapters(lambda: facts.names(study, results), lambda _, compute: compute()), {}
     for path in CHAPTERS:
         pages[path.stem] = re.sub(

@@ -2,16 +2,17 @@
 
 import base64
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from html import escape
 
-from thornbench.core.counted import Given, Part, Printable, Text, how_many, join, say, table_html, to_html
-from thornbench.core.privacy import MASKED
-from thornbench.report.published import Published
-from thornbench.show import formats, tables, wording
+from thornbench.core.counted import Given, Part, Printable, Text, how_many, join, say, to_html
+from thornbench.core.render import Document, Tabular
+from thornbench.results import Results
+from thornbench.show import tables, wording
 from thornbench.verdicts.findings import Finding
 
 CLAIMS_A_TABLE = 3  # more do not fit a page
+MOST_ROWS_UNFOLDED = 24
 _COUNT_WORDS = ("no", "one", "two", "three", "four", "five")
 
 
@@ -54,20 +55,21 @@ def page_of(draw: int, draws: Sequence[int], unit: str) -> str:
 
 def claim_name(finding: Finding) -> Block:
     """A name that is one plain word is shown with a capital, as in a chapter. Any other keeps its letter case."""
-    plain = " plain" * (finding.name.isalpha() and finding.name.islower())
+    plain = " plain" if finding.name.isalpha() and finding.name.islower() else ""
     return Block(f'<strong class="thornbench-name{plain}">{Given(finding.name).html()}</strong>')
 
 
-def headline(results: Published) -> Text:
+def headline(results: Results) -> Text:
     after = how_many(results.draws, results.unit)
     if results.design.one_draw:
         return say("All the runs share one sample of data, so there are values and no verdicts.")
-    if not results.verdicts:
+    if not results.claims:
         return say("After {}, {}.", after, _leaders(results))
-    verdicts = [finding.verdict for finding in results.verdicts.values()]
+    verdicts = [finding.verdict for finding in results.claims.values()]
     phrases: list[Part] = []
     for verdict in ("survived", "died", "undecided"):
-        if not (count := verdicts.count(verdict)):
+        count = verdicts.count(verdict)
+        if not count:
             continue
         if count == len(verdicts):
             which: Part = {1: "the claim", 2: "both claims"}.get(count, "all the claims")
@@ -78,10 +80,10 @@ def headline(results: Published) -> Text:
     return say("After {}, {}.", after, join([join(phrases[:-1], ", "), phrases[-1]], " and "))
 
 
-def _leaders(results: Published) -> Part:
+def _leaders(results: Results) -> Part:
     if not results.pairs:
         return "these are the scores. No claim is stated, so there is no verdict"
-    firsts = [model for (model, _), (place, _) in tables.ranks(results).items() if place == 1]
+    firsts = [model for ranking in results.rankings for model, place in ranking.places.items() if place == 1]
     best = max(firsts, key=firsts.count)
     ties = len([model for model in set(firsts) if firsts.count(model) == firsts.count(best)]) > 1
     if len(results.ranking) > 1:
@@ -102,11 +104,7 @@ def outcome_on(finding: Finding, draw: int) -> str:
     return "held, first noticed here" if draw == finding.selected_draw else "held"
 
 
-def value_on(results: Published, finding: Finding, draw: int) -> Part:
-    return finding.value_on(draw) if finding.name in results.claims else MASKED
-
-
-def draws_table(results: Published) -> Block:
+def draws_table(results: Results) -> Document:
     """One row a draw, which links to its page, and one column a claim."""
 
     def heading(place: int, finding: Finding) -> Block:
@@ -114,41 +112,38 @@ def draws_table(results: Published) -> Block:
 
     def row(draw: int, findings: Iterable[Finding]) -> list[Part]:
         page = link(f"{page_of(draw, results.draw_numbers, results.unit)}.html", Given(str(draw)))
-        return [page, *(say("{}: {}", value_on(results, each, draw), outcome_on(each, draw)) for each in findings)]
+        return [page, *(say("{}: {}", each.value_on(draw), outcome_on(each, draw)) for each in findings)]
 
-    every, made = list(results.verdicts.values()), []
+    every, made = list(results.claims.values()), []
     for start in range(0, len(every), CLAIMS_A_TABLE):
         some = every[start : start + CLAIMS_A_TABLE]
         header: list[Part] = [results.unit.capitalize(), *(heading(*each) for each in enumerate(some, start + 1))]
-        made.append(table_html(header, [row(draw, some) for draw in results.draw_numbers]))
-    return Block("".join(made))
+        made.append(Tabular(header, [row(draw, some) for draw in results.draw_numbers]))
+    return Document(made)
 
 
-def estimates(findings: Iterable[Finding]) -> Block:
-    def table(finding: Finding) -> str:
+def estimates(findings: Iterable[Finding]) -> Document:
+    def table(finding: Finding) -> Tabular:
         statement = wording.statement(finding) if finding.claim.statement else "Estimates"
-        return table_html([claim_name(finding), statement], wording.details(finding))
+        return Tabular([claim_name(finding), statement], wording.details(finding))
 
-    return Block("".join(map(table, findings)))
+    return Document(map(table, findings))
 
 
-def levels_table(results: Published) -> Block:
+def levels_table(results: Results) -> Block:
     """Each model's level on each test set. With many test sets, the summary over them comes first."""
-    sheets = [tables.overall(results), *tables.levels(results)]
-    return Block("".join(_sheet(sheet) for sheet in sheets if sheet.rows))
+    return Block("".join(map(_folded_if_long, [tables.overall(results), *tables.levels(results)])))
 
 
-def pairs_table(results: Published) -> Block:
-    sheet = tables.pairs(results, every=False)
-    return Block(_sheet(sheet) if sheet.rows else "")
+def pairs_table(results: Results) -> Block:
+    return Block(_folded_if_long(tables.pairs(results, every=False)))
 
 
-def _sheet(sheet: tables.Sheet, most_rows: int = 24) -> str:
-    """A long table is folded, so that the page stays short."""
-    if len(sheet.rows) <= most_rows:
-        return formats.as_html(sheet)
-    title = say("{}: show all {}", sheet.title, how_many(len(sheet.rows), "row"))
-    return f"<details><summary>{title.html()}</summary>{table_html(sheet.header, sheet.rows)}</details>"
+def _folded_if_long(table: Tabular) -> str:
+    if len(table.rows) <= MOST_ROWS_UNFOLDED:
+        return table.html() if table else ""
+    title = say("{}: show all {}", table.title, how_many(len(table.rows), "row"))
+    return f"<details><summary>{title.html()}</summary>{replace(table, title='').html()}</details>"
 
 
 def notes(caveats: Iterable[str]) -> Block:

@@ -4,20 +4,14 @@ from html import escape
 
 from thornbench.core.counted import Given, Part, Text, how_many, join, say, to_html
 from thornbench.report.blocks import Block, claim_name, link, outcome_on, paragraph
-from thornbench.report.figures.canvas import VERDICT_COLOURS
-from thornbench.report.figures.draws import every_draw
-from thornbench.report.published import Published
+from thornbench.report.figures import every_draw
 from thornbench.results import Results
 from thornbench.show import wording
+from thornbench.show.intervals import VERDICT_COLOURS
 from thornbench.verdicts.findings import Finding
 
 MOST_WITH_FIGURES = 40
 
-_UNITS = {
-    "draw": "A fresh sample of data, with the whole experiment run again on it.",
-    "resplit": "The same table dealt at random into new training and test rows, with the models trained again.",
-    "fold": "One part of the table, held out for testing while the models train on the rest.",
-}
 _STATISTICS = {
     "spread_ratio": "The gap between the best and the worst seed on one test set, over that gap on the other.",
     "sd_ratio": "The standard deviation between seeds on one test set, over that on the other.",
@@ -29,21 +23,21 @@ _STATISTICS = {
 }
 
 
-def colours(results: Published) -> dict[str, str]:
-    return {name: VERDICT_COLOURS[finding.verdict] for name, finding in results.verdicts.items()}
+def colours(results: Results) -> dict[str, str]:
+    return {name: VERDICT_COLOURS[finding.verdict] for name, finding in results.claims.items()}
 
 
-def cards(results: Published, long_run: Results | None = None) -> Block:
+def cards(results: Results, long_run: Results | None = None) -> Block:
     made = [
-        _card(results, place, finding, long_run.claims[name] if long_run else None)
-        for place, (name, finding) in enumerate(results.verdicts.items(), 1)
+        _card(place, finding, long_run.claims[name] if long_run else None)
+        for place, (name, finding) in enumerate(results.claims.items(), 1)
     ]
     return Block(f'<div class="thornbench-cards">{"".join(made)}</div>' if made else "")
 
 
-def _card(results: Published, place: int, finding: Finding, long_run: Finding | None) -> str:
+def _card(place: int, finding: Finding, long_run: Finding | None) -> str:
     """What a phone shows first comes first. The rest folds away there."""
-    colour, shown, unit = VERDICT_COLOURS[finding.verdict], finding.name in results.claims, finding.unit
+    colour, shown, unit = VERDICT_COLOURS[finding.verdict], not finding.masked, finding.unit
     outcome = wording.outcome(finding).html()
     standing = "" if finding.design.one_draw else f" <small>{'settled' if finding.settled else 'provisional'}</small>"
     statement = say(". {}", wording.statement(finding)) if finding.claim.statement else ""
@@ -69,8 +63,8 @@ def _card(results: Published, place: int, finding: Finding, long_run: Finding | 
 def _rule(finding: Finding) -> Text:
     claim = finding.claim
     rule = say("{} is {} {}", wording.measure(finding), claim.direction, Given(claim.threshold))
-    if claim.on_average:
-        return say("Claims that on average the {}.", rule)
+    if claim.rule.rests_on != "tally":
+        return say("Claims that {} the {}.", claim.rule.phrase(finding.unit), rule)
     share = Given(f"{100 * claim.required_share:.10g}%")
     return say("Holds when the {}. Must hold on {} of {}s.", rule, share, finding.unit)
 
@@ -90,24 +84,17 @@ def _long_run(finding: Finding) -> Text:
     return say("Long run: held on {}; {}.", finding.tally, standing)
 
 
-def terms(results: Published) -> Block:
+def terms(results: Results) -> Block:
     """Only the terms that this study's front page uses."""
     unit, findings = results.unit, results.tested
-    meanings: dict[str, Part] = {unit: _UNITS[unit]}
+    meanings: dict[str, Part] = {unit: results.design.meaning}
     if results.seed_range[1] > 1:
         meanings["seed"] = "The number that sets a model's own randomness. Seeds differ in nothing else."
-    for statistic in (finding.claim.statistic for finding in results.verdicts.values()):
-        meanings |= {statistic.label: _STATISTICS[statistic.name]} if statistic.name in _STATISTICS else {}
-    if any(not finding.claim.on_average for finding in findings):
-        meanings["survived, died"] = (
-            f"A claim holds on a {unit} or it does not. It survives if it holds on its required share of them, and "
-            "dies if it fails too often for chance to excuse. In between, or with fewer than five, it is undecided."
-        )
-    if any(finding.claim.on_average for finding in findings):
-        meanings["on average"] = (
-            "Such a claim survives if the interval of its typical value lies wholly on its side of the threshold, "
-            f"and dies if it lies wholly on the other. In between, or with fewer than five {unit}s, it is undecided."
-        )
+    for statistic in (finding.claim.statistic for finding in results.claims.values()):
+        if statistic.name in _STATISTICS:
+            meanings[statistic.label] = _STATISTICS[statistic.name]
+    for finding in findings:
+        meanings[finding.rule.phrase(unit)] = finding.rule.meaning(unit)
     if findings:
         meanings["settled, provisional"] = (
             "A verdict is settled when the evidence is strong enough to allow for repeated looks and for the other "

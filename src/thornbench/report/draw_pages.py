@@ -46,10 +46,11 @@ def _from_template(book: Path, draws: Sequence[int], unit: str) -> Iterator[Any]
     from papermill import PapermillExecutionError
 
     template, settings = book / "draw.ipynb", launch.published_settings()
+    changes = {"settings": settings} if settings else {}
     with reused_kernel(book) as execute, progress_bar(f"Running a notebook a {unit}", len(draws)) as bar:
         for draw in draws:
             try:
-                notebook = execute(template, {"draw": draw, **({"settings": settings} if settings else {})})
+                notebook = execute(template, {"draw": draw, **changes})
             except PapermillExecutionError as error:
                 kind = InputError if error.ename == "InputError" else RunError
                 cause = error.evalue if error.ename in ("InputError", "RunError") else f"{error.ename}: {error.evalue}"
@@ -78,14 +79,13 @@ def _from_runs(study: Study, results: Results) -> Iterator[Any]:
 
     stored, unit = own_notebooks(results), results.unit
     for draw in results.draw_numbers:
-        notebook, page = (
-            nbformat.reads(stored.get(draw) or stored[min(stored)], 4),
-            DrawPage(study, results.only([draw])),
-        )
+        notebook = nbformat.reads(stored.get(draw) or stored[min(stored)], 4)
+        page = DrawPage(study, results.only([draw]))
         for cell in notebook.cells:
-            cell.source = _demoted(cell.source) if cell.cell_type == "markdown" else cell.source
+            if cell.cell_type == "markdown":
+                cell.source = _demoted(cell.source)
         summary = (page.claims().html() if results.stated else "") + page.scores().html()
-        which = " with its first seed" * (results.seed_range[1] > 1)
+        which = " with its first seed" if results.seed_range[1] > 1 else ""
         cells = [
             v4.new_markdown_cell(f"# {unit.capitalize()} {draw}"),
             v4.new_code_cell(

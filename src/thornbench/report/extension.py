@@ -11,13 +11,11 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
-from thornbench.compat.defaults import BOOK_EXTENSION
 from thornbench.config.schema import Schema
 from thornbench.core import limits
 from thornbench.core.errors import INTERRUPTED, InputError, RunError, ThornbenchError
 from thornbench.report import draw_pages, freshness, launch, markup, theme
 from thornbench.report.freshness import Stamp
-from thornbench.report.published import Published
 from thornbench.results import Results
 from thornbench.running import notebook_kernel as kernel
 from thornbench.running.reuse import VERIFIED_VARIABLE
@@ -52,11 +50,13 @@ class Build(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         from sphinx.util.logging import is_suppressed_warning
 
-        kind = getattr(record, "type", ""), getattr(record, "subtype", "")
+        extra = record.__dict__  # Sphinx adds these keys only to the warnings that have them
         # A user's notebook was not written for Sphinx. Its faults are listed, and do not stop the build.
-        if self.study.notebook and re.search(r"draws[/\\]", f"{getattr(record, 'location', '')} {record.getMessage()}"):
+        if self.study.notebook and re.search(r"draws[/\\]", f"{extra.get('location')} {record.getMessage()}"):
             return
-        if not is_suppressed_warning(*kind, self.app.config.suppress_warnings):
+        if not is_suppressed_warning(
+            extra.get("type", ""), extra.get("subtype", ""), self.app.config.suppress_warnings
+        ):
             self.warnings.append(record.getMessage().strip().partition("\n")[0])
 
     def names(self) -> Mapping[str, Any]:
@@ -73,7 +73,7 @@ class Build(logging.Handler):
         self._lock()
         os.environ[launch.STUDY_VARIABLE] = str(self.book / "study.yml")
         self.study = launch.open_study()
-        self.results = Published.of(self._run())
+        self.results = launch.published(self._run())
         os.environ[VERIFIED_VARIABLE] = "1"
         kernel.prefer_own_kernel(self.site.parent / ".jupyter")
 
@@ -112,7 +112,8 @@ class Build(logging.Handler):
         if not (self.study.notebook or (self.book / "draw.ipynb").is_file()):
             raise InputError(f"{self.book / 'draw.ipynb'} is missing. `thornbench init` writes one.")
         judged = self.study.run() if self.study.scores_file else None
-        if (draws := judged.draws if judged else self.study.draws) > limits.BOOK_DRAWS:
+        draws = judged.draws if judged else self.study.draws
+        if draws > limits.BOOK_DRAWS:
             raise InputError(
                 f"{draws:,} draws are over the limit of {limits.BOOK_DRAWS} in a book, where each is a page. "
                 "Lower `draws`, or use `thornbench run`."
@@ -142,7 +143,8 @@ def _signature_from_keys(_app: Any, _what: str, _name: str, thing: Any, *_: Any)
     if not (isinstance(thing, type) and issubclass(thing, Schema)):
         return None
     keys = [name for name in thing.model_fields if name not in (*thing.positional, "kind")]
-    return f"({', '.join([*thing.positional, *(['*', *keys] if keys else [])])})", None
+    arguments = [*thing.positional, "*", *keys] if keys else thing.positional
+    return f"({', '.join(arguments)})", None
 
 
 def setup(app: Any) -> dict[str, Any]:
@@ -151,7 +153,6 @@ def setup(app: Any) -> dict[str, Any]:
     app.setup_extension("sphinx.ext.githubpages")
     app.setup_extension("sphinx.ext.autodoc")
     app.setup_extension("sphinx.ext.napoleon")
-    app.setup_extension(BOOK_EXTENSION)
     markup.register(app, markup.Chapters(build.names, build.memory.remember), reporting)
     app.connect("config-inited", build.start, priority=BEFORE_THE_TOC_IS_READ)
     app.connect("doctree-read", build.require_executed)

@@ -1,23 +1,19 @@
-"""The names that a chapter can use. docs/writing.md lists them. Nothing is computed until it is named."""
+"""The names that a chapter can use. docs/publish.md lists them. Nothing is computed until it is named."""
 
 from functools import partial
-from importlib import import_module
 from typing import Any
 
 from thornbench import planning
-from thornbench.compat.defaults import BOOK_NAMES
 from thornbench.core.counted import Tally, how_many
-from thornbench.report import blocks, cards, launch, provenance
-from thornbench.report.figures import draws, levels
-from thornbench.report.methods import Methods
-from thornbench.report.published import Published
+from thornbench.report import blocks, cards, figures, launch, provenance
+from thornbench.results import Results
 from thornbench.show import tables, wording
 from thornbench.study import Study
-from thornbench.verdicts.claims import FEWEST_DRAWS
+from thornbench.verdicts.rules import FEWEST_DRAWS
 
 
-def names(study: Study, results: Published) -> dict[str, Any]:
-    methods = Methods(study, results)
+def names(study: Study, results: Results) -> dict[str, Any]:
+    methods = provenance.Methods(study, results)
     return {
         "study": study,
         "results": results,
@@ -29,14 +25,14 @@ def names(study: Study, results: Published) -> dict[str, Any]:
         "fewest_draws": FEWEST_DRAWS,
         "how_many": how_many,
         "tally": lambda held, of: Tally(int(held), int(of), results.unit),
-        "spread_on": partial(draws.spread_on, results),
+        "spread_on": partial(figures.spread_on, results),
         "say": wording,
         "colours": cards.colours(results),
         # A front page.
         "headline": partial(blocks.headline, results),
         "cards": partial(cards.cards, results),
-        "tested": partial(tables.tested, results),
-        "levels": partial(levels.levels, results),
+        "tested": partial(wording.tested, results),
+        "levels": partial(figures.levels, results),
         "levels_table": partial(blocks.levels_table, results),
         "pairs_table": partial(blocks.pairs_table, results),
         "notes": lambda: blocks.notes(results.caveats),
@@ -46,12 +42,12 @@ def names(study: Study, results: Published) -> dict[str, Any]:
         "draws_table": partial(blocks.draws_table, results),
         "estimated": list(results.claims.values()) if results.stated else results.pairs[: tables.PAIRS_SHOWN],
         "estimates": blocks.estimates,
-        "comparisons": partial(draws.comparisons, results),
-        "one_draw": lambda draw: draws.one_draw(results, draw, results.draws),
-        "compares_seeds": bool(draws.sides_of_seeds(results)),
-        "scatters": partial(draws.scatters, results),
-        "has_calibration": bool(levels.curves(results)),
-        "calibration": partial(levels.calibration, results),
+        "comparisons": partial(figures.comparisons, results),
+        "one_draw": lambda draw: figures.one_draw(results, draw, results.draws),
+        "compares_seeds": bool(figures.sides_of_seeds(results)),
+        "scatters": partial(figures.scatters, results),
+        "has_calibration": bool(figures.curves(results)),
+        "calibration": partial(figures.calibration, results),
         "plan": partial(planning.plan, timed=False),  # two builds must give the same page
         "papermill_command": partial(provenance.papermill_command, study, results),
         "methods": methods.paragraph,
@@ -59,5 +55,4 @@ def names(study: Study, results: Published) -> dict[str, Any]:
         "versions": partial(provenance.versions, study, results),
         "downloads": partial(provenance.downloads, study, results),
         "download": blocks.download,
-        **import_module(BOOK_NAMES).names(study, results),
     }

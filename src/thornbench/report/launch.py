@@ -6,12 +6,14 @@ import re
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, redirect_stdout
+from dataclasses import replace
 from html import escape
 from importlib.metadata import version
 from pathlib import Path
 
 from thornbench.config import studyfile
 from thornbench.core.errors import InputError, RunError
+from thornbench.results import Results
 from thornbench.study import Study
 
 STUDY_VARIABLE = "THORNBENCH_STUDY"
@@ -29,6 +31,13 @@ def open_study(path: str | Path | None = None, settings: str | Sequence[str] = (
     return Study.load(path, [*own, *build_settings()])
 
 
+def published(results: Results) -> Results:
+    """Results as a site may show them. Every page, figure and download is made from these."""
+    if not results.cohort:
+        return results
+    return replace(results, masked=[test for test in results.tests if test in results.cohort.masked_tests])
+
+
 def build_settings() -> list[str]:
     return json.loads(os.environ.get(SETTINGS_VARIABLE, "[]"))
 
@@ -41,15 +50,19 @@ def published_settings() -> list[str]:
 def notice(study: Study) -> str:
     """For the front page of a build that is not the book as its study file describes it."""
     changes = [f"<code>{escape(each)}</code>" for each in published_settings() if each != QUICK]
-    said = [f"<strong>A changed build:</strong> {', '.join(changes)}."] if changes else []
-    said += ["<strong>A quick build:</strong> its long runs are cut short."] * study.long_run.quick
-    return f'<p class="thornbench-notice">{" ".join(said)}</p>' if said else ""
+    sentences = []
+    if changes:
+        sentences.append(f"<strong>A changed build:</strong> {', '.join(changes)}.")
+    if study.long_run.quick:
+        sentences.append("<strong>A quick build:</strong> its long runs are cut short.")
+    return f'<p class="thornbench-notice">{" ".join(sentences)}</p>' if sentences else ""
 
 
 def require_jupyter_book_1() -> None:
-    if not (found := version("jupyter-book")).startswith("1."):
+    installed = version("jupyter-book")
+    if not installed.startswith("1."):
         raise InputError(
-            f"Jupyter Book {found} is installed, which ignores _config.yml and builds nothing. "
+            f"Jupyter Book {installed} is installed, which ignores _config.yml and builds nothing. "
             'Install version 1: pip install "jupyter-book>=1.0.4,<2"'
         )
 
@@ -57,10 +70,10 @@ def require_jupyter_book_1() -> None:
 def project_folder(book: Path) -> Path:
     """Jupyter Book takes the nearest _config.yml at or above the book, and builds beside it."""
     folders = (book.absolute(), *book.absolute().parents)
-    found = next((folder for folder in folders if (folder / "_config.yml").is_file()), None)
-    if found is None or not (book / "study.yml").is_file():
+    project = next((folder for folder in folders if (folder / "_config.yml").is_file()), None)
+    if project is None or not (book / "study.yml").is_file():
         raise InputError(f"{book} is not a book: it needs study.yml, and _config.yml above it. Try: thornbench init")
-    return found
+    return project
 
 
 def build_book(book: Path, settings: Sequence[str], jobs: int = 1) -> None:

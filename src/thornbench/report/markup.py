@@ -83,13 +83,13 @@ class Chapters:
     def _evaluate(self, page: str, expression: str) -> Any:
         """Names that the page gives with {% set %} can be used in its roles too."""
         names = {**self._names, **vars(self._module(page))}
-        found = self._jinja.compile_expression(expression, undefined_to_none=False)(names)
-        if isinstance(found, jinja2.Undefined):
-            owner = found._undefined_obj
-            known = names if owner is jinja2.utils.missing else owner if isinstance(owner, Mapping) else dir(owner)
-            remedy = suggestion(str(found._undefined_name), [name for name in known if not name.startswith("_")])
-            raise InputError(f"Chapter '{page}': unknown name `{expression}`: {remedy}")
-        return found
+        value = self._jinja.compile_expression(expression, undefined_to_none=False)(names)
+        if not isinstance(value, jinja2.Undefined):
+            return value
+        owner = names if value._undefined_obj is jinja2.utils.missing else value._undefined_obj
+        known = owner if isinstance(owner, Mapping) else dir(owner)
+        remedy = suggestion(str(value._undefined_name), [name for name in known if not name.startswith("_")])
+        raise InputError(f"Chapter '{page}': unknown name `{expression}`: {remedy}")
 
 
 def _take_prose(statements: Template) -> list[str]:

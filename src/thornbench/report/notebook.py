@@ -1,22 +1,22 @@
 """What `draw.ipynb` shows."""
 
+import math
 import os
 from collections.abc import Sequence
 from functools import cached_property
 
-from thornbench.core.counted import Given, Part, Printable, how_many, number, say, table_html
+from thornbench.core.counted import Given, Part, Printable, how_many, listed, number, say
 from thornbench.core.errors import InputError, suggestion
+from thornbench.core.render import Document, Tabular
 from thornbench.core.runs import MODEL, Series
-from thornbench.report import blocks
+from thornbench.report import blocks, figures, launch
 from thornbench.report.blocks import Block
-from thornbench.report.figures import draws
-from thornbench.report.figures.canvas import name_set
-from thornbench.report.published import Published
+from thornbench.report.canvas import name_set
 from thornbench.results import Results
 from thornbench.running.reuse import VERIFIED_VARIABLE
 from thornbench.show import wording
 from thornbench.study import Study
-from thornbench.verdicts.levels import Level
+from thornbench.verdicts.ranking import Level
 
 PARAMETERS = ("draw", "study_file", "settings")
 MOST_COLUMNS = 6
@@ -50,7 +50,7 @@ def _whole(study: Study) -> Results:
 
 class DrawPage:
     def __init__(self, study: Study, results: Results) -> None:
-        self.study, self.results = study, Published.of(results)
+        self.study, self.results = study, launch.published(results)
         self.draw = results.draw_numbers[0]
 
     @cached_property
@@ -60,7 +60,7 @@ class DrawPage:
         return max(self.study.draws, self.draw)
 
     def figure(self) -> Printable:
-        return draws.one_draw(self.results, self.draw, self.of)
+        return figures.one_draw(self.results, self.draw, self.of)
 
     def claims(self) -> Printable:
         results, draw = self.results, self.draw
@@ -68,45 +68,44 @@ class DrawPage:
             [
                 say("{} {}", blocks.claim_name(finding), wording.statement(finding) if finding.claim.statement else ""),
                 wording.rule(finding),
-                blocks.value_on(results, finding, draw),
+                finding.value_on(draw),
                 blocks.outcome_on(finding, draw),
             ]
-            for finding in results.verdicts.values()
+            for finding in results.claims.values()
         ]
-        table = table_html(["Claim", "Rule", "Value", "Here"], rows) if rows else "<p>The study states no claim.</p>"
         label = results.draw_labels.get(draw)
-        called = (
-            blocks.paragraph(say("The scores file calls this {} “{}”.", results.unit, Given(label))) if label else ""
-        )
+        called = say("The scores file calls this {} “{}”.", results.unit, Given(label)) if label else ""
+        table = Tabular(["Claim", "Rule", "Value", "Here"], rows) or "The study states no claim."
         own_notes = dict.fromkeys(note for run in results.entries for note in run.notes)
-        return Block(called + table + blocks.notes(own_notes).html())
+        return Block(Document([called, table]).html() + blocks.notes(own_notes).html())
 
     def scores(self) -> Printable:
         """A table for each metric. The count stands once in each heading, and not beside each score."""
         by_metric: dict[str, list[Level]] = {}
         for level in self.results.levels:
             by_metric.setdefault(level.metric.name, []).append(level)
-        masked = Given(wording.listed([wording.name_test(test) for test in self.results.masked]))
-        note = blocks.paragraph(say("Scores on {} are masked.", masked)) if self.results.masked else ""
-        return Block("".join(map(self._table, by_metric.values())) + note)
+        masked = [wording.name_test(test) for test in self.results.masked]
+        note = say("Scores on {} are masked.", Given(listed(masked))) if masked else ""
+        return Document([*map(self._table, by_metric.values()), note])
 
-    def _table(self, levels: Sequence[Level]) -> str:
+    def _table(self, levels: Sequence[Level]) -> Tabular:
         """A column for each model and test set; where they would be too many, test sets go down the side."""
         results, table = self.results, self.results.table
-        stacked = len(levels) > MOST_COLUMNS and len(results.models) > 1
+        tests_down_the_side = len(levels) > MOST_COLUMNS and len(results.models) > 1
         scores = table.set_index([*Series._fields, "seed"])["score"].to_dict()
         columns: dict[str, None] = {}
         rows: dict[tuple[str, ...], dict[str, Part]] = {}
         for level in levels:
             test = name_set(level.test)
-            column = ", ".join(
-                [level.model] * (results.models != [MODEL]) + [test] * (not stacked) + [level.metric.label]
-            )
+            model = "" if results.models == [MODEL] else level.model
+            column = ", ".join(filter(None, [model, "" if tests_down_the_side else test, level.metric.label]))
             columns[column] = None
             for seed in sorted(table["seed"].unique()):
-                if (score := scores.get((level.model, level.test, level.metric.name, seed))) is not None:
-                    cell = Given(number(score, level.estimate.style)) if score == score else "failed"
-                    rows.setdefault((test, str(seed)) if stacked else (str(seed),), {})[column] = cell
-        header = [say("{} ({})", Given(column), how_many(1, results.unit)) for column in columns]
+                score = scores.get((level.model, level.test, level.metric.name, seed))
+                if score is not None:
+                    row = rows.setdefault((test, str(seed)) if tests_down_the_side else (str(seed),), {})
+                    row[column] = "failed" if math.isnan(score) else Given(number(score, level.estimate.style))
+        header: list[Part] = ["Test set", "Seed"] if tests_down_the_side else ["Seed"]
+        header += [say("{} ({})", Given(column), how_many(1, results.unit)) for column in columns]
         body = [[*map(Given, key), *(cells.get(column, "") for column in columns)] for key, cells in rows.items()]
-        return table_html([*["Test set"] * stacked, "Seed", *header], body)
+        return Tabular(header, body)

@@ -3,34 +3,122 @@
 import json
 import shlex
 from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property, partial
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 from thornbench.config import studyfile
 from thornbench.core import privacy
-from thornbench.core.counted import Given, table_html
+from thornbench.core.counted import Given, Part, Text, how_many, join, listed, say
 from thornbench.core.files import to_csv, write_atomically
+from thornbench.core.render import Tabular
 from thornbench.report import launch
 from thornbench.report.blocks import Block
-from thornbench.report.published import Published
 from thornbench.results import Results
+from thornbench.show import tables, wording
+from thornbench.studies.prepared import Prepared
 from thornbench.study import Study
+from thornbench.verdicts.findings import Finding
+
+MOST_IN_FULL = 12  # claims or levels; a paragraph with more would not be read
+
+
+@dataclass(frozen=True)
+class Methods:
+    study: Study
+    results: Results
+
+    @cached_property
+    def prepared(self) -> Prepared | None:
+        return None if self.study.scores_file else self.study.prepare()
+
+    @property
+    def credit(self) -> Part:
+        credit = self.study.data.credit if self.study.data else None
+        return say("Credit: {}", Given(credit)) if credit else ""
+
+    def about_data(self) -> Text:
+        if not self.prepared:
+            return join([self._scores(), "This report has seen no rows and no predictions.", self.credit])
+        return join([self.prepared.describe(), self.credit])
+
+    def paragraph(self) -> Text:
+        """To paste into a paper."""
+        results = self.results
+        findings = list(results.claims.values()) or results.pairs
+        rules = dict.fromkeys(finding.rule.method(results.unit) for finding in findings)
+        rest = len(findings) - MOST_IN_FULL
+        return join(
+            [
+                self.prepared.describe() if self.prepared else self._scores(),
+                self._levels(),
+                *([] if results.design.one_draw else rules),
+                *map(self._claim, findings[:MOST_IN_FULL]),
+                say("The downloads have {}.", how_many(rest, "more claim")) if rest > 0 else "",
+                wording.tested(results),
+                say("The analysis used {}.", Given(f"thornbench {version('thornbench')}")),
+                self.credit,
+            ]
+        )
+
+    def _scores(self) -> Text:
+        results = self.results
+        return say(
+            "The scores were made elsewhere: {}, for {} on {}. They are taken to come from {}.",
+            results.heading,
+            Given(listed(results.models)) if len(results.models) > 1 else "one model",
+            Given(listed([wording.name_test(test) for test in results.tests])),
+            results.design.describe(),
+        )
+
+    def _levels(self) -> Text:
+        results = self.results
+        levels = [level for level in tables.in_order(results) if level.runs]
+        said = [
+            say(
+                "{}{} on {} was {}",
+                Given(level.metric.label),
+                say(" of {}", Given(level.model)) if len(results.models) > 1 else "",
+                Given(wording.name_test(level.test)),
+                level.estimate,
+            )
+            for level in levels
+        ]
+        return say("Mean {}.", join(said, "; ")) if 0 < len(said) <= MOST_IN_FULL else wording.NOTHING
+
+    def _claim(self, finding: Finding) -> Text:
+        claim, statement = finding.claim, wording.statement(finding)
+        share = say("; required share {}", Given(claim.required_share)) if claim.rule.rests_on == "tally" else ""
+        opening = say("The claim “{}” ({}{})", statement, wording.rule(finding), share)
+        if reason := wording.obstacle(finding):
+            return say("{} has no verdict. {}", opening, reason)
+        estimated = finding.typical and not finding.masked
+        return join(
+            [
+                say("{} {}{}.", opening, "was " if finding.verdict == "undecided" else "", wording.outcome(finding)),
+                say("Its typical value was {}.", wording.typical(finding)) if estimated else "",
+                wording.method(finding) if estimated else "",
+                wording.left_out(finding),
+            ]
+        )
 
 
 def judging_keys(results: Results) -> dict[str, Any]:
     """The keys of a study file that turn these scores into these verdicts."""
-    claims = {
-        name: claim.model_dump(mode="json", by_alias=True, exclude_none=True) for name, claim in results.stated.items()
-    }
+    claims = {}
     for name, claim in results.stated.items():
-        for key in ["statement"] * (not claim.statement) + ["required_share"] * claim.on_average:
-            del claims[name][key]
+        claims[name] = claim.model_dump(mode="json", by_alias=True, exclude_none=True)
+        if not claim.statement:
+            del claims[name]["statement"]
+        if claim.rule.rests_on != "tally":
+            del claims[name]["required_share"]
     design = {"resplit" if results.resplit else "design": results.design.model_dump()}
     return {"metric": results.metric.as_written(), "claims": claims, **design}
 
 
-def published_study(study: Study, results: Published) -> str:
+def published_study(study: Study, results: Results) -> str:
     """Only the keys that were used. With the downloaded scores, it is enough to judge the claims again."""
     dump, judging = study.model_dump(mode="json", by_alias=True, exclude_none=True), judging_keys(results)
     if study.scores_file:
@@ -39,7 +127,8 @@ def published_study(study: Study, results: Published) -> str:
         made = {key: dump[key] for key in ("draws", "seeds", "experiment")}
     else:
         made = {key: dump[key] for key in ("root_seed", "draws", "seeds", "data")} | _models(study, dump)
-        judging.pop("design" if results.design.independent else "", None)
+        if results.design.independent:
+            del judging["design"]
     if study.table:
         made["data"] = _table(study, results)
         if any(map(_is_small, results.design.model_dump().values())):
@@ -58,7 +147,7 @@ def _models(study: Study, dump: dict[str, Any]) -> dict[str, Any]:
     return {key: dump[key] for key in ("model", "baseline", "models") if key in dump}
 
 
-def _table(study: Study, results: Published) -> dict[str, Any]:
+def _table(study: Study, results: Results) -> dict[str, Any]:
     assert study.table
     keys = study.table.model_dump(mode="json", by_alias=True, exclude_defaults=True)
     design = results.design.model_dump()
@@ -80,19 +169,18 @@ def _publishable(value: Any) -> Any:
     return Path(value).name if isinstance(value, str) and Path(value).is_absolute() else value
 
 
-def _files(study: Study, results: Published) -> dict[str, tuple[str, Callable[[], str | bytes]]]:
+def _files(study: Study, results: Results) -> dict[str, tuple[str, Callable[[], str | bytes]]]:
     """Each download's name, with what it is and what makes it."""
     parts = {"claims": results.claims, "levels": results.levels, "pairs": results.pairs}
-    tables: dict[str, tuple[str, Callable[[], str | bytes]]] = {
-        f"{part}.csv": (f"the table of {part}", lambda part=part: to_csv(results.to_frame(part)))  # type: ignore[misc]
-        for part, rows in parts.items()
-        if rows
-    }
+
+    def as_csv(part: str) -> str:
+        return to_csv(results.to_frame(part))
+
     return {
         "scores.csv": ("every score", results.scores_csv),
         "study.yml": ("the study, as built", lambda: published_study(study, results)),
         "verdicts.json": ("the verdicts", results.to_json),
-        **tables,
+        **{f"{part}.csv": (f"the table of {part}", partial(as_csv, part)) for part, rows in parts.items() if rows},
         "tables.md": ("those tables for a paper, in Markdown", results.to_markdown),
         "tables.tex": ("the same in LaTeX", results.to_latex),
         "figure.pdf": ("a vector figure for a paper", lambda: results.figure_file("pdf")),
@@ -100,13 +188,13 @@ def _files(study: Study, results: Published) -> dict[str, tuple[str, Callable[[]
     }
 
 
-def write_downloads(study: Study, results: Published, site: Path) -> None:
+def write_downloads(study: Study, results: Results, site: Path) -> None:
     for name, (_, make) in _files(study, results).items():
         content = make()
         write_atomically(site / "downloads" / name, content.encode() if isinstance(content, str) else content)
 
 
-def downloads(study: Study, results: Published) -> Block:
+def downloads(study: Study, results: Results) -> Block:
     links = (
         f'<li>Download <a href="site:downloads/{name}" download>{name}</a>: {what}.</li>'
         for name, (what, _) in _files(study, results).items()
@@ -114,25 +202,29 @@ def downloads(study: Study, results: Published) -> Block:
     return Block(f"<ul>{''.join(links)}</ul>")
 
 
-def parameters(study: Study, results: Published) -> Block:
+def parameters(study: Study, results: Results) -> Block:
     return _verbatim(published_study(study, results))
 
 
-def papermill_command(study: Study, results: Published) -> Block:
+def papermill_command(study: Study, results: Results) -> Block:
     """Run from the project's folder, it makes the first draw's page again."""
-    notebook, more = "book/draw.ipynb", {"settings": launch.published_settings()} if launch.build_settings() else {}
+    notebook = "book/draw.ipynb"
+    more = {"settings": launch.published_settings()} if launch.build_settings() else {}
     if study.experiment and study.experiment.notebook:
         notebook, more = study.experiment.notebook.name, _publishable(study.experiment.params)
     words = ["papermill", notebook, "out.ipynb", "-p", "draw", str(results.draw_numbers[0])]
-    words += ["-p", "seed", "1"] * bool(study.notebook and study.seeds > 1)
-    return _verbatim(shlex.join([*words, *(["-y", json.dumps(more)] if more else [])]))
+    if study.notebook and study.seeds > 1:
+        words += ["-p", "seed", "1"]
+    if more:
+        words += ["-y", json.dumps(more)]
+    return _verbatim(shlex.join(words))
 
 
 def _verbatim(text: str) -> Block:
     return Block(f'<pre class="thornbench-study">{Given(text).html()}</pre>')
 
 
-def versions(study: Study, results: Published) -> Block:
+def versions(study: Study, results: Results) -> Tabular:
     """Stored draws keep the versions that trained them, which may be older than this build's."""
     rows = [
         (f"Engine of {name}", f"{model.engine}, on {model.device}")
@@ -140,7 +232,7 @@ def versions(study: Study, results: Published) -> Block:
         if model.kind == "mlp" and results.runs
     ]
     for name in dict.fromkeys(name for run in results.entries for name in run.versions):
-        found = {run.versions[name] for run in results.entries if name in run.versions}
-        rows.append((f"Run with {name}", ", ".join(sorted(found))))
+        used = {run.versions[name] for run in results.entries if name in run.versions}
+        rows.append((f"Run with {name}", ", ".join(sorted(used))))
     rows += [(f"Built with {name}", version(name)) for name in ("thornbench", "jupyter-book", "papermill", "seaborn")]
-    return Block(table_html(["What", "Which"], [map(Given, row) for row in rows]))
+    return Tabular(["What", "Which"], [[Given(what), Given(which)] for what, which in rows])

@@ -56,10 +56,17 @@ def for_notebook(notebook: Path, folder: Path, keys: Mapping[str, Any]) -> Files
 
 
 def _study_file(fields: Mapping[str, Any]) -> bytes:
-    last = {key: {key: fields[key]} for key in ("design", "resplit", "claims") if fields.get(key)}
-    text = to_yaml({key: value for key, value in fields.items() if key not in (*last, "claims")})
-    text += _DESIGNS + to_yaml(last["design"]) if "design" in last else "\n" + to_yaml(last["resplit"])
-    return (text + ("\n" + to_yaml(last["claims"]) if "claims" in last else _CLAIMS)).encode()
+    """The design and the claims come last, each with its advice."""
+    text = to_yaml({key: value for key, value in fields.items() if key not in ("design", "resplit", "claims")})
+    if fields.get("design"):
+        text += _DESIGNS + to_yaml({"design": fields["design"]})
+    else:
+        text += "\n" + to_yaml({"resplit": fields["resplit"]})
+    if fields.get("claims"):
+        text += "\n" + to_yaml({"claims": fields["claims"]})
+    else:
+        text += _CLAIMS
+    return text.encode()
 
 
 def write_starter(folder: Path, own: Files) -> Iterator[str]:
@@ -88,6 +95,7 @@ def write_starter(folder: Path, own: Files) -> Iterator[str]:
             yield f"wrote {folder / name}"
         except FileExistsError:
             yield f"kept  {folder / name}, which was already there"
-    if own and (study := Study.load(folder / STUDY)).notebook and study.design:
+    study = Study.load(folder / STUDY) if own else None
+    if study and study.notebook and study.design:
         yield _PUBLISHED.format(f"its draws are taken to be {study.design.describe()}")
     yield f"\nEdit {folder / STUDY}. Then, in {folder}, run: jupyter-book build book/"

@@ -1,18 +1,14 @@
-"""What thornbench adds to a user's own model or notebook, over the plain way of doing the same work.
+"""What thornbench adds to a user's own model, over the plain way of doing the same work.
 
 The two sides take turns, after a warm-up, and each has the best wall time of its turns. Ours starts from an empty
 store every time, and ends with the verdicts.
 """
 
-import subprocess
-import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
 from contextlib import chdir
-from pathlib import Path
 
-import nbformat
 import numpy as np
 import pandas as pd
 from evidence import markdown
@@ -105,24 +101,6 @@ def comparisons() -> Iterator[Race]:
             )
 
 
-def notebooks() -> Iterator[Race]:
-    notebook = Path(__file__).parent.parent / "examples/notebook/analysis.ipynb"
-    nbformat.write(nbformat.read(notebook, 4), "it.ipynb")
-    papermill = [Path(sys.executable).with_name("papermill"), "it.ipynb", "out.ipynb", "-p", "draw"]
-
-    def ours(store: str) -> None:
-        Path("study.yml").write_text(
-            f"{{experiment: {{notebook: it.ipynb}}, design: fresh, draws: 10, store: {store}}}"
-        )
-        subprocess.run([sys.executable, "-m", "thornbench", "run"], capture_output=True, check=True)
-
-    yield (
-        "`thornbench run` of 10 draws of the example notebook, over 10 `papermill` commands",
-        ours,
-        lambda: [subprocess.run([*papermill, str(draw)], capture_output=True, check=True) for draw in range(1, 11)],
-    )
-
-
 def timed(race: Race, rounds: int) -> list[str]:
     name, ours, theirs = race
     times = []
@@ -140,9 +118,8 @@ def timed(race: Race, rounds: int) -> list[str]:
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch, chdir(scratch), threadpool_limits(1):
         rows = [timed(race, ROUNDS) for races in (draws, wide_table, comparisons) for race in races()]
-        rows += [timed(race, 1) for race in notebooks()]
     print(
-        describe("scikit-learn", "papermill"),
+        describe("scikit-learn"),
         markdown(["Work", "thornbench, s", "Plain, s", "Ratio"], rows),
         sep="\n\n",
     )

@@ -9,8 +9,8 @@ import thornbench as tb
 
 if __name__ == "__main__":
     use_one_core()
-    made = tb.Study(model=tb.MLP(engine="compiled")).prepare().predictions(1)
-    tests = {name: (each.outcomes, each.by_model["model"].values) for name, each in made.items()}
+    made = tb.Study(model=tb.MLP(engine="compiled")).prepare().jobs["model"].predictions(1)
+    tests = {name: (each.outcomes, each.values) for name, each in made.items()}
     rows = [
         [metric, f"{min(timeit.repeat(lambda m=metric: tb.screen(tests, metric=m), number=1, repeat=5)):.2f}"]
         for metric in ("accuracy", "auroc")

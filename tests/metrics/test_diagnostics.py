@@ -5,7 +5,7 @@ from sklearn.calibration import calibration_curve
 import thornbench as tb
 from thornbench.core.records import Task
 from thornbench.core.seeding import Streams
-from thornbench.metrics import diagnostics
+from thornbench.metrics import formulas
 
 
 @pytest.mark.parametrize("reorganised", [False, True])
@@ -16,7 +16,7 @@ def test_true_variance_matches_a_very_large_test_set(reorganised):
     risks = models.predict(large.inputs)
     truth = tb.accuracy(large.outcomes, risks).var(ddof=1)
     small = list(zip(np.split(large.outcomes, 500), np.split(risks, 500, axis=1), strict=True))
-    estimates = np.array([diagnostics.true_variance(*sample) for sample in small])
+    estimates = np.array([formulas.true_variance(outcomes, chances > 0.5) for outcomes, chances in small])
     assert estimates.mean() == pytest.approx(truth, abs=3 * estimates.std() / np.sqrt(len(small)))
     observed = np.mean([tb.accuracy(*sample).var(ddof=1) for sample in small])
     assert observed < 1.05 * truth if reorganised else observed > 5 * truth
@@ -27,10 +27,10 @@ def test_calibration_equals_scikit_learns_deciles():
     risks = generator.random(1000)
     outcomes = generator.random(1000) < risks
     observed, predicted = calibration_curve(outcomes, risks, n_bins=10, strategy="quantile")
-    np.testing.assert_allclose(diagnostics.calibration(outcomes, risks), [predicted, observed], atol=1e-4)
+    np.testing.assert_allclose(formulas.calibration_curve(outcomes, risks), [predicted, observed], atol=1e-4)
 
 
 @pytest.mark.parametrize(("patients", "bins"), [(10, 0), (11, 1), (32, 2), (110, 10)])
 def test_no_calibration_bin_holds_ten_patients_or_fewer(patients, bins):
-    predicted, observed = diagnostics.calibration(np.arange(patients) % 2 == 0, np.linspace(0, 1, patients))
+    predicted, observed = formulas.calibration_curve(np.arange(patients) % 2 == 0, np.linspace(0, 1, patients))
     assert len(predicted) == len(observed) == bins

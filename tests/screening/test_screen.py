@@ -11,9 +11,9 @@ from sklearn import metrics
 
 import thornbench as tb
 from thornbench.core.outcomes import Binary
-from thornbench.core.records import Predictions
+from thornbench.metrics.predictions import Predictions
 from thornbench.screening import resampling
-from thornbench.screening.resampling import Exam, resampled_scores, times_picked
+from thornbench.screening.resampling import resampled_scores, times_picked
 
 GOOD = {"good": {"statistic": "score", "above": 0.75}}
 SMALL = {"seeds": 6, "model": {"engine": "compiled"}, "data": {"train": 600, "held_out": 300, "shifted": 300}}
@@ -66,7 +66,7 @@ def test_copies_of_a_row_in_one_group_count_once():
 @given(st.lists(st.integers(0, 5), min_size=2, max_size=30), st.integers(1, 40))
 def test_a_resample_picks_as_many_whole_groups_as_there_are(groups, resamples):
     groups = np.array(groups)
-    counts = np.concatenate(list(times_picked(Exam(groups, {}, groups), resamples, np.random.default_rng(0))))
+    counts = np.concatenate(list(times_picked(len(groups), groups, resamples, np.random.default_rng(0))))
     labels, first = np.unique(groups, return_index=True)
     assert (counts == counts[:, first][:, labels.searchsorted(groups)]).all()
     assert counts[:, first].sum(axis=1).tolist() == [len(labels)] * resamples
@@ -83,9 +83,11 @@ def test_a_resample_picks_as_many_whole_groups_as_there_are(groups, resamples):
 def test_resampled_scores_are_scikit_learns_with_weights(metric, reference, monkeypatch):
     monkeypatch.setattr(resampling, "COUNTS_AT_ONCE", 500)
     outcomes, chances = noisy()
-    exam = Exam(outcomes, {"a": Predictions.of(Binary(), chances)}, np.arange(200) // 3)
-    (scores,) = resampled_scores(Binary(), exam, [("a", metric)], 5, np.random.default_rng(1))
-    weights = np.concatenate(list(times_picked(exam, 5, np.random.default_rng(1))))
+    groups = np.arange(200) // 3
+    (scores,) = resampled_scores(
+        [(metric, Predictions.given(Binary(), outcomes, chances, groups))], 5, np.random.default_rng(1)
+    )
+    weights = np.concatenate(list(times_picked(200, groups, 5, np.random.default_rng(1))))
     assert scores == pytest.approx(np.array([[reference(outcomes, p, w) for p in chances] for w in weights]))
 
 

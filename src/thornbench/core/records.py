@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Any
 
 from thornbench.core.outcomes import Array as Array
@@ -92,25 +91,4 @@ class Trained:
     versions: Mapping[str, str] = field(default_factory=dict)
 
 
-class Predictions:
-    """Every seed's predictions on one test set. Each kind is made when a metric first asks for it."""
-
-    labels: Array | None = None  # what the user calls each class, which decides a scorer's positive one
-
-    def __init__(self, seeds: int, values: Callable[[], Array], decisions: Callable[["Predictions"], Array]) -> None:
-        self.seeds, self._values, self._decisions = seeds, values, decisions
-
-    @classmethod
-    def of(cls, outcome: Outcome, values: Array) -> "Predictions":
-        """For a model that decides by the usual rule: the likeliest class."""
-        return cls(len(values), lambda: values, lambda _: outcome.decide(values))
-
-    @cached_property
-    def values(self) -> Array:
-        """Chances, or values: see `outcomes`."""
-        return self._values()
-
-    @cached_property
-    def decisions(self) -> Array:
-        """The class, or value, that each seed gives each row."""
-        return self._decisions(self)
+Predictions = Any

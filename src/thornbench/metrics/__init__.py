@@ -1,1 +1,1 @@
-"""Outcomes, and the metrics and diagnostics that fit each."""
+"""Metrics, and the predictions that they score."""

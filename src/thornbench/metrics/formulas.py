@@ -1,9 +1,11 @@
-"""The arithmetic of the built-in metrics. Each scores every seed of a draw at once."""
+"""The arithmetic of the built-in metrics and diagnostics. A metric scores every seed of a draw at once."""
 
 import numpy as np
 
+from thornbench.core import limits
 from thornbench.core.outcomes import Array
 
+CALIBRATION_BINS = 10
 _TINY = np.finfo(float).eps
 
 
@@ -13,8 +15,9 @@ def accuracy(outcomes: Array, decisions: Array) -> Array:
 
 def balanced_accuracy(outcomes: Array, decisions: Array) -> Array:
     right = decisions == outcomes
-    classes = [outcomes == each for each in ((True, False) if outcomes.dtype == bool else np.unique(outcomes))]
-    return np.mean([(right & rows).sum(axis=-1, dtype=np.int32) / rows.sum() for rows in classes], axis=0)
+    classes = (True, False) if outcomes.dtype == bool else np.unique(outcomes)
+    members = [outcomes == each for each in classes]
+    return np.mean([(right & rows).sum(axis=-1, dtype=np.int32) / rows.sum() for rows in members], axis=0)
 
 
 def auroc(outcomes: Array, probabilities: Array) -> Array:
@@ -77,3 +80,27 @@ def mae(outcomes: Array, predictions: Array) -> Array:
 
 def r2(outcomes: Array, predictions: Array) -> Array:
     return 1 - np.square(predictions - outcomes).mean(axis=-1) / outcomes.var()
+
+
+def true_variance(outcomes: Array, decisions: Array) -> float:
+    """The variance of accuracy between seeds that an infinite test set would show.
+
+    Unbiased (Jordan 2024, arXiv:2304.01910, theorem 2), so one draw's estimate can be negative.
+    """
+    right = decisions == outcomes
+    seeds, rows = right.shape
+    share_right = right.sum(axis=0, dtype=np.int32) / seeds
+    noise = (share_right * (1 - share_right)).sum() * seeds / (seeds - 1) / rows**2
+    observed = (right.sum(axis=1, dtype=np.int32) / rows).var(ddof=1)
+    return float(rows / (rows - 1) * (observed - noise))
+
+
+def calibration_curve(outcomes: Array, probabilities: Array) -> list[list[float]]:
+    """Mean predicted risk and share of events of one model, in equal bins too large to single anyone out."""
+    bins = min(CALIBRATION_BINS, len(outcomes) // (limits.SMALL_COUNT + 1))
+    if not bins:
+        return [[], []]
+    order = probabilities.argsort(kind="stable")
+    edges = np.arange(bins + 1) * len(order) // bins
+    sums = np.add.reduceat(np.stack([probabilities[order], outcomes[order]]), edges[:-1], axis=1)
+    return (sums / np.diff(edges)).round(4).tolist()

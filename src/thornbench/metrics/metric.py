@@ -9,8 +9,8 @@ import numpy as np
 
 from thornbench.core.errors import InputError, suggestion
 from thornbench.core.outcomes import Array, Binary, Outcome
-from thornbench.core.records import Predictions
 from thornbench.metrics import formulas
+from thornbench.metrics.predictions import Predictions
 
 Formula = Callable[[Array, Array], Array]
 UNIT, POSITIVE, ANY = (0.0, 1.0), (0.0, math.inf), (-math.inf, math.inf)
@@ -55,24 +55,45 @@ class Metric:
         values = np.asarray(probabilities, float)
         if "regression" in self.formulas:
             return self.formulas["regression"](np.asarray(outcomes, float), values)
-        return self.score(Binary(), np.asarray(outcomes, bool), Predictions.of(Binary(), values))
+        given = Predictions.given(Binary(), np.asarray(outcomes, bool), np.atleast_2d(values))
+        return self.score(given).reshape(values.shape[:-1])[()]
+
+    @property
+    def for_regression(self) -> bool | None:
+        """Whether it is only for a continuous outcome, or only for classes. None if that is not known."""
+        formulas = stored_as(self)[0].formulas
+        return "regression" in formulas if formulas else None
 
     def fits(self, outcome: Outcome) -> bool:
-        return outcome.task in self.formulas if self.formulas else self.is_scorer or self.function is not None
+        if self.formulas:
+            return outcome.task in self.formulas
+        return self.is_scorer or self.function is not None
 
-    def score(self, outcome: Outcome, outcomes: Array, predictions: Predictions) -> Array:
+    def score(self, predictions: Predictions) -> Array:
         """One score for each seed."""
+        outcome, outcomes = predictions.outcome, predictions.outcomes
         if self.formulas:
             given = predictions.decisions if self.decides else predictions.values
             return np.asarray(self.formulas[outcome.task](outcomes, given))
         if self.function is None or self.is_scorer:
             from thornbench.metrics.scorers import score_with
 
-            return score_with(self.function or self.name, outcome, outcomes, predictions)
+            return score_with(self.function or self.name, predictions)
         if self.all_seeds_at_once:
             return np.asarray(self.function(outcomes, predictions.values))
         truth = outcomes.astype(int) if outcome.classes else outcomes
         return np.array([float(self.function(truth, row)) for row in predictions.values])
+
+    def score_where_defined(self, predictions: Predictions) -> Array:
+        """NaN in place of a score that these rows cannot give, as when they have lost a class."""
+        try:
+            with np.errstate(divide="ignore", invalid="ignore"):
+                scores = self.score(predictions)
+        except ValueError:  # how scikit-learn's metrics refuse
+            if len(np.unique(predictions.outcomes)) >= predictions.outcome.classes:
+                raise
+            return np.full(len(predictions.seeds), np.nan)
+        return np.where(np.isfinite(scores), scores, np.nan)
 
     def as_written(self) -> str | dict[str, Any]:
         """What a study file says to get its name and direction back."""
@@ -130,8 +151,9 @@ def metric_named(written: str) -> Metric:
             return replace(same, name=name)
     elif name not in scorer_names():
         return Metric(None, written.strip(), higher_is_better=None)
-    bounds = UNIT if name.startswith(_SHARES) else ANY
-    return Metric(None, name, bounds=(-math.inf, 0.0) if name.startswith("neg_") else bounds, is_scorer=True)
+    if name.startswith("neg_"):
+        return Metric(None, name, bounds=(-math.inf, 0.0), is_scorer=True)
+    return Metric(None, name, bounds=UNIT if name.startswith(_SHARES) else ANY, is_scorer=True)
 
 
 def stored_as(metric: Metric) -> tuple[Metric, int]:
@@ -168,9 +190,21 @@ def as_metric(value: Any) -> Metric | None:
     return replace(known, higher_is_better=direction, label=str(value.get("label", known.label)))
 
 
+def metrics_of(scoring: Any) -> list[Metric]:
+    """From `compare`'s `scoring`."""
+    if scoring is None:
+        return []
+    try:
+        metrics = [as_metric(each) for each in (scoring if isinstance(scoring, list | tuple) else [scoring])]
+    except ValueError as error:
+        raise InputError(f"scoring: {error}.") from None
+    return [metric for metric in metrics if metric]
+
+
 def require_fit(metric: Metric, outcome: Outcome) -> None:
     """Before training: whether this metric can be computed for this kind of outcome."""
-    if (computed := stored_as(metric)[0]).fits(outcome):
+    computed, _ = stored_as(metric)
+    if computed.fits(outcome):
         return
     fitting = [name for name, each in METRICS.items() if each.fits(outcome)]
     if computed.formulas:

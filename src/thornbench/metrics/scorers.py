@@ -8,8 +8,8 @@ from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.exceptions import UndefinedMetricWarning
 from sklearn.metrics import get_scorer
 
-from thornbench.core.outcomes import Array, Outcome
-from thornbench.core.records import Predictions
+from thornbench.core.outcomes import Array
+from thornbench.metrics.predictions import Predictions
 
 
 class _Replay(BaseEstimator):
@@ -34,11 +34,13 @@ class _Classifier(ClassifierMixin, _Replay):
         return np.column_stack([1 - chances, chances]) if chances.ndim == 1 else chances
 
 
-def score_with(scorer: Any, outcome: Outcome, outcomes: Array, predictions: Predictions) -> Array:
+def score_with(scorer: Any, predictions: Predictions) -> Array:
     """`scorer` is a name, or what `make_scorer` returns."""
-    classes = np.arange(outcome.classes) if predictions.labels is None else predictions.labels
+    outcome, outcomes, labels = predictions.outcome, predictions.outcomes, predictions.test_set.labels
+    classes = np.arange(outcome.classes) if labels is None else labels
     replay, truth = (_Classifier, classes[outcomes.astype(int)]) if outcome.classes else (_Regressor, outcomes)
     scorer = get_scorer(scorer)
     # A precision of 0 for a class that is never predicted is scikit-learn's own convention.
     with warnings.catch_warnings(action="ignore", category=UndefinedMetricWarning):
-        return np.array([scorer(replay(predictions, seed, classes), truth, truth) for seed in range(predictions.seeds)])
+        seeds = range(len(predictions.seeds))
+        return np.array([scorer(replay(predictions, seed, classes), truth, truth) for seed in seeds])

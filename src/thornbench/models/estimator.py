@@ -43,7 +43,8 @@ def seeded_copy(given: Any, seed: int) -> tuple[Any, bool]:
 def fit(model: Any, train: Dataset, outcome: Outcome, raw: bool, notes: set[str]) -> Fitted:
     parts = model.get_params().values() if hasattr(model, "get_params") else ()
     kinds = [type(part) for part in (model, *parts) if hasattr(part, "fit")]
-    if (role := estimator_type(model)) == {"multiclass": "regressor", "regression": "classifier"}.get(outcome.task, ""):
+    role = estimator_type(model)
+    if role == {"multiclass": "regressor", "regression": "classifier"}.get(outcome.task, ""):
         raise InputError(f"{type(model).__name__} is a {role}, and the task is {outcome.task}. Check `task`.")
     skorch = any(base.__module__.startswith("skorch") for kind in kinds for base in kind.__mro__)
 

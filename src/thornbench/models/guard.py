@@ -1,11 +1,13 @@
 """The surroundings in which the user's model runs."""
 
+import functools
 import random
 import sys
 import threading
 import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, redirect_stdout
+from typing import Any
 
 import numpy as np
 
@@ -40,7 +42,24 @@ def _seeded(number: int) -> Iterator[None]:
         restore.callback(np.random.set_state, np.random.get_state(legacy=False))  # noqa: NPY002
         random.seed(number)
         np.random.seed(number)  # noqa: NPY002
-        if torch := sys.modules.get("torch"):
+        if "torch" in sys.modules:
+            torch = sys.modules["torch"]
             restore.callback(torch.set_rng_state, torch.get_rng_state())
             torch.default_generator.manual_seed(number)
         yield
+
+
+def one_thread() -> Any:
+    """A context in which the numerical libraries loaded so far use one thread.
+
+    Sums split over threads depend on how many there are, and scores must not.
+    """
+    return _controller(len(sys.modules)).limit(limits=1)
+
+
+@functools.lru_cache(maxsize=1)
+def _controller(_modules: int) -> Any:
+    """Finding the libraries takes longer than a small fit, so it is done again only after an import."""
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()

@@ -11,7 +11,7 @@ from thornbench.core.outcomes import Outcome
 from thornbench.core.records import Array, Task, Trained
 from thornbench.models.base import Model, ModelKeys
 from thornbench.models.estimator import chances
-from thornbench.models.threads import one_thread
+from thornbench.models.guard import one_thread
 
 
 class _FittedOnce(ModelKeys):
@@ -74,10 +74,10 @@ def _fit(task: Task) -> Trained:
         inputs = np.asarray(inputs, float)
         with one_thread():
             if task.outcome.classes:
-                found = chances(model.predict_proba(inputs), model.classes_.astype(int), task.outcome)
+                predictions = chances(model.predict_proba(inputs), model.classes_.astype(int), task.outcome)
             else:
-                found = model.predict(inputs)
-        return np.repeat(found[None], task.seeds, axis=0)
+                predictions = model.predict(inputs)
+        return np.repeat(predictions[None], task.seeds, axis=0)
 
     converged = not task.outcome.classes or model.n_iter_[0] < model.max_iter
     return Trained(predict, () if converged else ("Logistic regression stopped before it converged.",))

@@ -20,9 +20,8 @@ from thornbench.core.seeding import Purpose
 from thornbench.core.usercode import fingerprint, watched_files
 from thornbench.models import estimator
 from thornbench.models.base import Model, ModelKeys
-from thornbench.models.guard import users_code
+from thornbench.models.guard import one_thread, users_code
 from thornbench.models.mlp.network import Schedule, shuffle_states
-from thornbench.models.threads import one_thread
 
 UNSEEDED = "The factory ignores its seed and leaves random_state unset, so it was set to the seed."
 
@@ -136,9 +135,12 @@ class OwnModel:
         return isinstance(self.make, Reference)
 
     def identity(self) -> dict[str, Any]:
-        extras = {"params": self.params and fingerprint(sorted(self.params.items())), "depends_on": self.files}
-        found = {"kind": "python", "factory": fingerprint(self.make), **self.schedule.model_dump()}
-        return found | {key: value for key, value in extras.items() if value}
+        identity = {"kind": "python", "factory": fingerprint(self.make), **self.schedule.model_dump()}
+        if self.params:
+            identity["params"] = fingerprint(sorted(self.params.items()))
+        if self.files:
+            identity["depends_on"] = self.files
+        return identity
 
     def describe(self) -> Text:
         name = Given(self.make.name if self.isolated else _name(self.make))
@@ -147,7 +149,7 @@ class OwnModel:
         made = say("{} with {}", made, Given(params)) if params else made
         if self.schedule == Schedule():
             return made
-        schedule = (*map(Given, (self.schedule.learning_rate, self.schedule.batch_size, self.schedule.epochs)),)
+        schedule = map(Given, (self.schedule.learning_rate, self.schedule.batch_size, self.schedule.epochs))
         return say("{} (if a torch module: Adam, learning rate {}, batches of {}, epochs: {})", made, *schedule)
 
     def train(self, tasks: Sequence[Task]) -> list[Trained]:
@@ -172,7 +174,8 @@ class OwnModel:
                     fitted.append(torch_module.fit(model, task.train, task.outcome, self.schedule, state, notes))
                 else:
                     model, was_unseeded = estimator.seeded_copy(model, number)
-                    notes.update([UNSEEDED] if was_unseeded and not _is_estimator(make) else [])
+                    if was_unseeded and not _is_estimator(make):
+                        notes.add(UNSEEDED)
                     with one_thread():
                         fitted.append(estimator.fit(model, task.train, task.outcome, self.raw, notes))
         if len(starts) > 1 and len(set(starts)) == 1:
@@ -187,11 +190,11 @@ class OwnModel:
             return np.stack(rows)
 
         def predict(inputs: Any) -> Array:
-            found = by_seed(lambda each: each.predict(inputs))
-            outside = ((found < 0) | (found > 1 + 1e-6)).reshape(task.seeds, -1).any(axis=1)
+            values = by_seed(lambda each: each.predict(inputs))
+            outside = ((values < 0) | (values > 1 + 1e-6)).reshape(task.seeds, -1).any(axis=1)
             if task.outcome.classes and outside.any():
                 raise SeedError(task.seed_numbers[outside.argmax()], "the model gave probabilities outside 0 to 1.")
-            return found
+            return values
 
         def decide(inputs: Any) -> Array:
             return by_seed(
@@ -206,8 +209,8 @@ class OwnModel:
             return estimator.unfitted_copy(make).set_params(**self.params) if self.params else make
         model = make(number, **self.params)
         if not _is_estimator(model) and not hasattr(model, "named_modules"):
-            found = type(model).__name__
-            raise InputError(f"{self.key} returned {found}. Return a scikit-learn estimator or a torch module.")
+            kind = type(model).__name__
+            raise InputError(f"{self.key} returned {kind}. Return a scikit-learn estimator or a torch module.")
         return model
 
 

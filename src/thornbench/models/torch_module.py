@@ -73,8 +73,10 @@ def _ending(step: Any) -> str:
 
 def _logits(outputs: torch.Tensor, ending: str, outcome: Outcome) -> torch.Tensor:
     width, tiny = outputs.shape[1], torch.finfo(outputs.dtype).eps
-    if ending:
-        outputs = outputs.clamp(min=tiny).log() if ending == "softmax" and width > 1 else outputs.logit(tiny)
+    if ending == "softmax" and width > 1:
+        outputs = outputs.clamp(min=tiny).log()
+    elif ending:
+        outputs = outputs.logit(tiny)
     if width == outcome.outputs:
         return outputs
     if width == outcome.classes == 2:

@@ -1,17 +1,16 @@
 """What a screen found. It can raise an alarm and nothing else: no word here is a verdict."""
 
 import json
-import textwrap
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from thornbench.core.counted import Counted, Given, Part, Printable, Text, how_many, plural, say, table_html
+from thornbench.core.counted import Counted, Given, Part, Printable, Text, how_many, plural, say
 from thornbench.core.outcomes import Array
+from thornbench.core.render import Document, Labelled
 from thornbench.show import wording
-from thornbench.show.formats import one_line
 from thornbench.verdicts.findings import Finding
 
 CANNOT_SEE = (
@@ -132,7 +131,7 @@ class Screen(Printable):
     @property
     def fragile(self) -> Sequence[str]:
         """The names of the claims that raise an alarm."""
-        return [name for name, found in self.claims.items() if found.fragile]
+        return [name for name, each in self.claims.items() if each.fragile]
 
     @property
     def heading(self) -> Text:
@@ -147,24 +146,20 @@ class Screen(Printable):
 
     def to_dict(self) -> dict[str, Any]:
         """What `thornbench screen --json` prints."""
-        return {"claims": {name: found.to_dict() for name, found in self.claims.items()}, "notes": [self.caveat]}
+        return {"claims": {name: each.to_dict() for name, each in self.claims.items()}, "notes": [self.caveat]}
 
     def to_json(self) -> str:
         return json.dumps(self.to_dict(), indent=2, ensure_ascii=False)
 
     def __str__(self) -> str:
-        blocks = [str(self.heading)]
-        for name, found in self.claims.items():
-            lines = [f"  {label:<10} {text}" for label, text in found.details()]
-            title = f"{name}: {found.on_draw.claim.statement}".removesuffix(": ")
-            blocks.append("\n".join(map(one_line, [title, *lines])))
-        blocks.append(textwrap.fill(self.caveat, 100))
-        return "\n\n".join(blocks)
+        return str(self._document())
 
     def html(self) -> str:
-        tables = [
-            table_html([Given(name), Given(found.on_draw.claim.statement)], found.details())
-            for name, found in self.claims.items()
+        return self._document().html()
+
+    def _document(self) -> Document:
+        claims = [
+            Labelled([Given(name), Given(each.on_draw.claim.statement)], each.details())
+            for name, each in self.claims.items()
         ]
-        body = "".join([f"<p>{self.heading.html()}</p>", *tables, f"<p>{self.caveat}</p>"])
-        return f'<div class="tex2jax_ignore mathjax_ignore">{body}</div>'
+        return Document([self.heading, *claims, self.caveat])

@@ -8,17 +8,16 @@ import pandas as pd
 
 from thornbench.core.errors import InputError, suggestion
 from thornbench.core.outcomes import Array, Binary, Classes, Continuous, Outcome
-from thornbench.core.records import Predictions
 from thornbench.core.runs import MODEL
-from thornbench.screening.resampling import Exam
+from thornbench.metrics.predictions import Predictions
 
 TASKS = ("binary", "multiclass", "regression")
 _SHAPE = '{"held_out": (outcomes, predictions)}'
 
 
-def read_exams(
+def read_tests(
     tests: Mapping[str, Any], groups: Mapping[str, Any], task: str | None
-) -> tuple[Outcome, dict[str, Exam]]:
+) -> dict[str, dict[str, Predictions]]:
     if task not in (None, *TASKS):
         raise InputError(f"unknown task '{task}': {suggestion(str(task), TASKS)}")
     if not (isinstance(tests, Mapping) and tests and all(_is_pair(each) for each in tests.values())):
@@ -36,12 +35,14 @@ def read_exams(
     if len(widths) > 1:
         raise InputError("The predictions have different counts of classes. Give every model the same columns.")
     outcome, encode = _outcome(seen, widths.pop(), task)
-    exams = {}
+    read = {}
     for test, given in tests.items():
         labels = given[2] if len(given) > 2 else groups.get(test)
-        predictions = {model: Predictions.of(outcome, each) for model, each in values[test].items()}
-        exams[str(test)] = Exam(encode(outcomes[test]), predictions, _groups(test, labels, len(outcomes[test])))
-    return outcome, exams
+        encoded, codes = encode(outcomes[test]), _groups(test, labels, len(outcomes[test]))
+        read[str(test)] = {
+            model: Predictions.given(outcome, encoded, each, codes) for model, each in values[test].items()
+        }
+    return read
 
 
 def _is_pair(given: Any) -> bool:
@@ -71,10 +72,11 @@ def _groups(test: str, labels: Any, rows: int) -> Array | None:
 
 
 def _by_model(test: str, given: Any, rows: int, task: str | None) -> dict[str, Array]:
-    named = given if isinstance(given, Mapping) and given else {MODEL: given}
+    if not (isinstance(given, Mapping) and given):
+        return {MODEL: _by_seed(given, rows, task, f"The predictions on '{test}'")}
     return {
-        str(model): _by_seed(each, rows, task, f"The predictions{f' of {model!r}' * (named is given)} on '{test}'")
-        for model, each in named.items()
+        str(model): _by_seed(each, rows, task, f"The predictions of {model!r} on '{test}'")
+        for model, each in given.items()
     }
 
 

@@ -1,84 +1,126 @@
-"""The bootstrap of one test set. Every model, seed and metric meets the same resamples."""
+"""Screen claims on the bootstrap of one draw's test sets. Every model, seed and metric meets the same resamples."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import pairwise
 
 import numpy as np
 
-from thornbench.core.outcomes import Array, Outcome
-from thornbench.core.records import Predictions
-from thornbench.metrics.metric import Metric, accuracy, stored_as
+from thornbench.config.design import Design
+from thornbench.core.errors import InputError, RunError, ThornbenchError, brief
+from thornbench.core.outcomes import Array
+from thornbench.core.runs import Series
+from thornbench.core.seeding import Purpose, Streams
+from thornbench.metrics.metric import Metric, accuracy, require_fit, stored_as
+from thornbench.metrics.predictions import Predictions
+from thornbench.screening.alarms import Screen, Screened
+from thornbench.verdicts.claims import Claim, Placed, metrics_in_use, place
+from thornbench.verdicts.findings import Finding
 
 COUNTS_AT_ONCE = 250_000  # small enough to stay in the processor's cache
 
-
-@dataclass(frozen=True)
-class Exam:
-    """One test set, and what each model predicted on it. Rows with the same group are resampled together."""
-
-    outcomes: Array
-    predictions: Mapping[str, Predictions]
-    groups: Array | None = None
+ByModel = Mapping[str, Predictions]
 
 
-def times_picked(exam: Exam, resamples: int, generator: np.random.Generator) -> Iterator[Array]:
-    """Blocks of resamples x rows, saying how often each resample picked each row."""
-    group_of_row = None if exam.groups is None else np.unique(exam.groups, return_inverse=True)[1]
-    groups = len(exam.outcomes) if group_of_row is None else int(group_of_row.max()) + 1
-    at_once = max(1, COUNTS_AT_ONCE // len(exam.outcomes))
-    for start in range(0, resamples, at_once):
-        block = min(at_once, resamples - start)
-        picks = generator.integers(groups, size=(block, groups))
-        picks += groups * np.arange(block)[:, None]
-        counts = np.bincount(picks.ravel(), minlength=block * groups).reshape(block, groups)
-        yield counts if group_of_row is None else counts[:, group_of_row]
+def screen_predictions(
+    tests: Mapping[str, ByModel],
+    claims: Mapping[str, Claim],
+    metric: Metric,
+    streams: Streams,
+    design: Design,
+    resamples: int,
+) -> Screen:
+    """With no claims, it screens the draw's ranking: that each model beats the next."""
+    by_model = next(iter(tests.values()))
+    metrics = metrics_in_use(claims, metric)
+    for each in metrics:
+        require_fit(each, next(iter(by_model.values())).outcome)
+    try:
+        placed = list(place(claims or dict(_ranking(tests, metric)), list(by_model), list(tests), metrics))
+        resampled = _resampled(tests, placed, streams, resamples)
+        screened = {}
+        for name, claim, used, first, second in placed:
+            pair = _score(used, tests[first.test][first.model]), _score(used, tests[second.test][second.model])
+            on_draw = Finding(name, claim, used, np.array([streams.draw]), [pair], design, first, second)
+            screened[name] = Screened(on_draw, _values(on_draw, resampled[first], resampled[second]))
+    except (ThornbenchError, MemoryError):
+        raise
+    except Exception as error:
+        raise RunError(f"A model, metric or statistic failed in the screen: {brief(error)}") from error
+    grouped = any(each.groups is not None for by_model in tests.values() for each in by_model.values())
+    return Screen(screened, int(resamples), grouped, design.unit)
+
+
+def _ranking(tests: Mapping[str, ByModel], metric: Metric) -> Iterator[tuple[str, Claim]]:
+    for test, by_model in tests.items():
+        if len(by_model) < 2:
+            raise InputError("There is nothing to screen. Give a claim, such as {statistic: score, above: 0.8}.")
+        means = {model: _score(metric, predictions).mean() for model, predictions in by_model.items()}
+        for better, worse in pairwise(sorted(means, key=means.__getitem__, reverse=bool(metric.higher_is_better))):
+            name = f"{better} beats {worse}" + (f"/{test}" if len(tests) > 1 else "")
+            yield name, Claim.model_validate({"model": better, "beats": worse, "test": test})
+
+
+def _resampled(
+    tests: Mapping[str, ByModel], placed: Sequence[Placed], streams: Streams, resamples: int
+) -> dict[Series, Array]:
+    """Each test set has a stream of its own, so adding a claim changes no other claim's count."""
+    needed: dict[str, dict[Series, Metric]] = defaultdict(dict)
+    for claim in placed:
+        for series in (claim.first, claim.second):
+            needed[series.test][series] = claim.metric
+    scores: dict[Series, Array] = {}
+    for test, metrics in needed.items():
+        wanted = [(metric, tests[test][series.model]) for series, metric in metrics.items()]
+        generator = streams.generator(Purpose.SCREEN, list(tests).index(test))
+        scores.update(zip(metrics, resampled_scores(wanted, resamples, generator), strict=True))
+    return scores
+
+
+def _values(finding: Finding, first: Array, second: Array) -> Array:
+    statistic, direction = finding.claim.statistic, finding.metric.higher_is_better
+    values = np.full(len(first), np.nan)
+    for at in np.flatnonzero(~(np.isnan(first).any(axis=1) | np.isnan(second).any(axis=1))):
+        values[at] = statistic(first[at], second[at], direction)
+    return values
 
 
 def resampled_scores(
-    outcome: Outcome, exam: Exam, wanted: Sequence[tuple[str, Metric]], resamples: int, generator: np.random.Generator
+    wanted: Sequence[tuple[Metric, Predictions]], resamples: int, generator: np.random.Generator
 ) -> list[Array]:
-    """Resamples x seeds, for each model and metric wanted. NaN where a resample cannot be scored."""
-    scorers = [
-        (_Accuracy if metric == accuracy else _AnyMetric)(outcome, exam.outcomes, exam.predictions[model], metric)
-        for model, metric in wanted
-    ]
-    blocks = [[scorer(counts) for scorer in scorers] for counts in times_picked(exam, resamples, generator)]
+    """Resamples x seeds, for each metric and model wanted on one test set. NaN where a resample cannot be scored."""
+    _, any_model = wanted[0]
+    scorers = [_block_scorer(metric, predictions) for metric, predictions in wanted]
+    picked = times_picked(len(any_model.outcomes), any_model.groups, resamples, generator)
+    blocks = [[scorer(counts) for scorer in scorers] for counts in picked]
     return [np.concatenate(scores) for scores in zip(*blocks, strict=True)]
 
 
-@dataclass
-class _AnyMetric:
-    outcome: Outcome
-    outcomes: Array
-    predictions: Predictions
-    metric: Metric
-
-    def __call__(self, counts: Array) -> Array:
-        every_row = np.arange(len(self.outcomes))
-        with np.errstate(divide="ignore", invalid="ignore"):
-            scores = np.array([self._score(every_row.repeat(times)) for times in counts])
-        return np.where(np.isfinite(scores), scores, np.nan)
-
-    def _score(self, rows: Array) -> Array:
-        whole, outcomes = self.predictions, self.outcomes[rows]
-        picked = Predictions(whole.seeds, lambda: whole.values.take(rows, 1), lambda _: whole.decisions.take(rows, 1))
-        same, sign = stored_as(self.metric)
-        try:
-            return sign * same.score(self.outcome, outcomes, picked)
-        except ValueError:
-            # This is how scikit-learn's metrics refuse a resample that has lost a class.
-            if len(np.unique(outcomes)) < self.outcome.classes:
-                return np.full(whole.seeds, np.nan)
-            raise
+def times_picked(rows: int, groups: Array | None, resamples: int, generator: np.random.Generator) -> Iterator[Array]:
+    """Blocks of resamples x rows, saying how often each resample picked each row. A group is picked whole."""
+    group_of_row = None if groups is None else np.unique(groups, return_inverse=True)[1]
+    units = rows if group_of_row is None else int(group_of_row.max()) + 1
+    at_once = max(1, COUNTS_AT_ONCE // rows)
+    for start in range(0, resamples, at_once):
+        block = min(at_once, resamples - start)
+        picks = generator.integers(units, size=(block, units))
+        picks += units * np.arange(block)[:, None]
+        counts = np.bincount(picks.ravel(), minlength=block * units).reshape(block, units)
+        yield counts if group_of_row is None else counts[:, group_of_row]
 
 
-class _Accuracy(_AnyMetric):
-    """A mean over rows, so a block of resamples is one product of matrices."""
+def _block_scorer(metric: Metric, predictions: Predictions) -> Callable[[Array], Array]:
+    if metric == accuracy:  # a mean over rows, so a block of resamples is one product of matrices
+        right = (predictions.decisions == predictions.outcomes).T.astype(float)
+        return lambda counts: counts.astype(float) @ right / counts.sum(axis=1, keepdims=True)
+    every_row = np.arange(len(predictions.outcomes))
+    return lambda counts: np.array([_score(metric, predictions.only(every_row.repeat(times))) for times in counts])
 
-    @cached_property
-    def _right(self) -> Array:
-        return (self.predictions.decisions == self.outcomes).T.astype(float)
 
-    def __call__(self, counts: Array) -> Array:
-        return counts.astype(float) @ self._right / counts.sum(axis=1, keepdims=True)
+def _score(metric: Metric, predictions: Predictions) -> Array:
+    same, sign = stored_as(metric)
+    return sign * same.score_where_defined(predictions)
+
+
+def Exam(_outcomes: Array, by_model: ByModel) -> ByModel:
+    return by_model

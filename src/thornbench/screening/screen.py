@@ -1,27 +1,27 @@
 """`tb.screen`: for a study, or for predictions made anywhere."""
 
+from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from thornbench.compat.defaults import DEFAULT_CLAIMS
-from thornbench.config.design import Fresh
-from thornbench.config.schema import Schema
 from thornbench.core import limits
 from thornbench.core.errors import InputError
-from thornbench.core.records import SIDES
-from thornbench.core.runs import MODEL
 from thornbench.core.seeding import Streams
-from thornbench.metrics.metric import METRICS, Metric, stored_as
+from thornbench.metrics.metric import Metric
+from thornbench.metrics.predictions import Predictions
+from thornbench.resolve import Offer, Request, default_metric, resolve
 from thornbench.screening.alarms import Screen
-from thornbench.screening.claims import RESAMPLES, require_resamples, screen_exams
-from thornbench.screening.predictions import read_exams
-from thornbench.screening.resampling import Exam
+from thornbench.screening.predictions import read_tests
+from thornbench.screening.resampling import screen_predictions
 from thornbench.studies.of_models import PreparedModels
 from thornbench.study import Study
-from thornbench.verdicts.claims import Claim, MetricField
+from thornbench.verdicts.claims import Claim
+
+RESAMPLES = 1000
+FEWEST_RESAMPLES, MOST_RESAMPLES = 20, 100_000
 
 
 def screen(
@@ -53,31 +53,30 @@ def screen(
         >>> tb.screen({"held_out": (outcomes, chances)}, {"good": {"statistic": "score", "above": 0.7}}).fragile
         ['good']
     """
-    require_resamples(resamples)
+    if not (isinstance(resamples, int | np.integer) and FEWEST_RESAMPLES <= resamples <= MOST_RESAMPLES):
+        raise InputError(f"resamples should be from {FEWEST_RESAMPLES} to {MOST_RESAMPLES:,}, not {resamples!r}.")
     if isinstance(draw, bool) or not isinstance(draw, int | np.integer) or not 1 <= draw <= limits.DRAWS:
         raise InputError(f"draw should be a whole number from 1 to {limits.DRAWS:,}, not {draw!r}.")
     given = {key: value for key, value in (("claims", claims), ("metric", metric)) if value is not None}
     if not isinstance(tests, Study):
-        return _of_predictions(tests, _Asked.parse(given, "screen"), groups or {}, task, resamples)
+        return _of_predictions(tests, Request.parse(given, "screen"), groups or {}, task, resamples)
     if groups is not None or task is not None:
         raise InputError("A study's groups and task are keys of its data. Set them there.")
     return _of_study(tests.changed(given), int(draw), resamples)
 
 
-class _Asked(Schema):
-    claims: dict[str, Claim] | None = None
-    metric: MetricField | None = None
-
-
-def _of_predictions(tests: Any, asked: _Asked, groups: Mapping[str, Any], task: str | None, resamples: int) -> Screen:
-    named = [each for each in (asked.metric, *(claim.metric for claim in (asked.claims or {}).values())) if each]
-    of_values = any("regression" in stored_as(metric)[0].formulas for metric in named)
-    outcome, exams = read_exams(tests, groups, task or ("regression" if of_values else None))
-    claims, models = asked.claims, next(iter(exams.values())).predictions
-    if claims is None and set(SIDES) <= set(exams) and MODEL in models:
-        claims = _Asked.parse({"claims": DEFAULT_CLAIMS}, "screen").claims
-    metric = asked.metric or METRICS[outcome.default_metric]
-    return screen_exams(outcome, exams, claims or {}, metric, Streams(0, 1), Fresh(), resamples)
+def _of_predictions(
+    given: Any, request: Request, groups: Mapping[str, Any], task: str | None, resamples: int
+) -> Screen:
+    named = [metric for metric in (request.metric, *request.metrics_of_claims) if metric]
+    if task is None and any(metric.for_regression for metric in named):
+        task = "regression"
+    tests = read_tests(given, groups, task)
+    by_model = next(iter(tests.values()))
+    outcome = next(iter(by_model.values())).outcome
+    seeds = max(len(predictions.seeds) for predictions in by_model.values())
+    metrics, claims, design = resolve(request, Offer(default_metric(outcome.task), list(by_model), list(tests), seeds))
+    return screen_predictions(tests, claims, metrics[0], Streams(0, 1), design, resamples)
 
 
 def _of_study(study: Study, draw: int, resamples: int) -> Screen:
@@ -88,8 +87,9 @@ def _of_study(study: Study, draw: int, resamples: int) -> Screen:
             'In Python, give them to tb.screen({"held_out": (outcomes, predictions)}, claims).'
         )
     prepared.source.require(study.root_seed, [draw])
-    made = prepared.predictions(draw)
-    exams = {test: Exam(each.outcomes, each.by_model, each.groups) for test, each in made.items()}
-    outcome, streams = next(iter(made.values())).outcome, Streams(study.root_seed, draw)
-    found = screen_exams(outcome, exams, prepared.claims(list(made)), study.metric, streams, prepared.design, resamples)
-    return replace(found, draw=draw)
+    tests: dict[str, dict[str, Predictions]] = defaultdict(dict)
+    for model, job in prepared.jobs.items():
+        for test, predictions in job.predictions(draw).items():
+            tests[test][model] = predictions
+    claims, streams = prepared.claims(list(tests)), Streams(study.root_seed, draw)
+    return replace(screen_predictions(tests, claims, study.metric, streams, prepared.design, resamples), draw=draw)

@@ -12,8 +12,7 @@ from numba import types
 from numba.core import cgutils
 from numba.core.registry import cpu_target
 
-from thornbench.models.mlp.across import join, sixteen_totals
-from thornbench.models.mlp.lanes import LANES, VECTOR, WIDTH, call, intrinsic, pointer, spread
+from thornbench.models.mlp.lanes import LANES, VECTOR, WIDTH, call, intrinsic, join, pointer, sixteen_totals, spread
 
 # AVX-512 has room for 16 running sums of 16 lanes beside their operands. AVX2 has room for 8 of 8 lanes.
 ROOMY = "+avx512f" in cpu_target.target_context.codegen().magic_tuple()[2]

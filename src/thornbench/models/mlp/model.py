@@ -82,20 +82,27 @@ class MLP(Schedule, ModelKeys):
         if self.engine == "compiled":
             from thornbench.models.mlp import compiled_engine
 
-            logits, weights = compiled_engine.logits, [compiled_engine.train(task, self.hidden, self) for task in tasks]
+            logits = compiled_engine.logits
+            weights = [compiled_engine.train(task, self.hidden, self) for task in tasks]
         else:
             from thornbench.models.mlp import torch_engine
 
             stacks = groupby(tasks, key=lambda task: (task.train.inputs.shape, task.seeds, task.outcome))
             logits = torch_engine.logits
-            weights = [
-                each for _, alike in stacks for each in torch_engine.train(list(alike), self.hidden, self, self.device)
-            ]
-        return [_trained(*parts, logits) for parts in zip(tasks, weights, (each[1] for each in scaled), strict=True)]
+            weights = []
+            for _, stack in stacks:
+                weights += torch_engine.train(list(stack), self.hidden, self, self.device)
+        return [
+            _trained(task, each, to_predictions, logits)
+            for task, each, (_, to_predictions) in zip(tasks, weights, scaled, strict=True)
+        ]
 
     def _require_memory(self, tasks: Sequence[Task]) -> None:
         needed = sum(task.seeds * task.train.inputs.shape[1] for task in tasks) * self.hidden * BYTES_A_WEIGHT
-        if hasattr(os, "sysconf") and needed > (memory := os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")):
+        if not hasattr(os, "sysconf"):  # Windows
+            return
+        memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+        if needed > memory:
             raise InputError(
                 f"The networks' weights need about {needed / 1e9:,.0f} GB of memory, and this machine has "
                 f"{memory / 1e9:,.0f} GB. Lower `hidden` or `seeds`, or use fewer features."

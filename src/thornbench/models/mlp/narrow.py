@@ -10,10 +10,24 @@ from typing import Any
 import numpy as np
 
 from thornbench.core.records import Array
-from thornbench.models.mlp.across import add_totals, load_fourfold, total, transpose_rows
 from thornbench.models.mlp.blocks import ROOMY, Walk, block_product, dot_products
 from thornbench.models.mlp.compiling import inlined
-from thornbench.models.mlp.lanes import TILE, WIDTH, fma, load, load_one, repeat, round_up, store, tanh, zeros
+from thornbench.models.mlp.lanes import (
+    TILE,
+    WIDTH,
+    add_totals,
+    fma,
+    load,
+    load_fourfold,
+    load_one,
+    repeat,
+    round_up,
+    store,
+    tanh,
+    total,
+    transpose_rows,
+    zeros,
+)
 from thornbench.models.mlp.network import Weights
 
 STRIDE = TILE + WIDTH  # between rows; at a power of two, they would compete for a few places in the cache

@@ -7,9 +7,8 @@ import numpy as np
 
 from thornbench.core.records import Array
 from thornbench.models.mlp import narrow, wide
-from thornbench.models.mlp.across import total
 from thornbench.models.mlp.compiling import compiled, inlined
-from thornbench.models.mlp.lanes import TILE, WIDTH, fma, load, repeat, sqrt, store, tanh
+from thornbench.models.mlp.lanes import TILE, WIDTH, fma, load, repeat, sqrt, store, tanh, total
 from thornbench.models.mlp.shuffle import shuffle
 
 Scratch = tuple[Array, ...]
@@ -22,7 +21,7 @@ CURSOR = np.dtype([("seed", "i8"), ("epoch", "i8"), ("row", "i8"), ("decay_1", "
 # Read from WIDTH - n, this gives n ones and then zeros: it silences lanes past the end of a batch.
 _MASK = np.repeat(np.array([1, 0], np.float32), WIDTH)
 
-_compiled = compiled("across", "blocks", "lanes", "narrow", "shuffle", "wide")
+_compiled = compiled("blocks", "lanes", "narrow", "shuffle", "wide")
 
 
 @inlined

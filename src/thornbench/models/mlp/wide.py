@@ -8,10 +8,9 @@ the inputs' weights, zeros, the bias and the output weight. The output bias come
 import numpy as np
 
 from thornbench.core.records import Array
-from thornbench.models.mlp.across import totals
 from thornbench.models.mlp.blocks import ROOMY, STEPS, Walk, block_product
 from thornbench.models.mlp.compiling import inlined
-from thornbench.models.mlp.lanes import TILE, WIDTH, fma, load, load_one, repeat, round_up, store, tanh, zeros
+from thornbench.models.mlp.lanes import TILE, WIDTH, fma, load, load_one, repeat, round_up, store, tanh, totals, zeros
 from thornbench.models.mlp.network import Weights
 
 _PANEL = (TILE + 1) * WIDTH  # of a tile; at a power of two, panels would compete for a few places in the cache

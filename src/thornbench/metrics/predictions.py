@@ -1,0 +1,71 @@
+"""What the seeds of one model predict on one test set."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from thornbench.core.errors import DIVERGED, SeedError
+from thornbench.core.outcomes import Array, Outcome
+from thornbench.core.records import Dataset, Trained
+
+
+@dataclass(frozen=True, eq=False)
+class Predictions:
+    """On the rows of `test_set` at `positions`, or on all of them. Each kind has a leading axis of seeds.
+
+    The models are asked for each kind once, when a metric first reads it. The parts of a test set share the `answers`.
+    """
+
+    models: Trained
+    test_set: Dataset
+    outcome: Outcome
+    seeds: range
+    positions: Array | None = None
+    answers: dict[str, Array] = field(default_factory=dict, repr=False)
+
+    @classmethod
+    def given(cls, outcome: Outcome, outcomes: Array, values: Array, groups: Array | None = None) -> Self:
+        """For predictions made elsewhere. The inputs are row numbers, by which the model looks them up."""
+        rows = Dataset(np.arange(len(outcomes)), outcomes, groups)
+        return cls(Trained(lambda numbers: values.take(numbers, axis=1)), rows, outcome, range(1, len(values) + 1))
+
+    def only(self, positions: Array) -> Self:
+        """On some of these rows, as for a subgroup or a resample."""
+        return replace(self, positions=positions if self.positions is None else self.positions[positions])
+
+    @cached_property
+    def outcomes(self) -> Array:
+        return self._part(self.test_set.outcomes, axis=0)
+
+    @property
+    def groups(self) -> Array | None:
+        return None if self.test_set.groups is None else self._part(self.test_set.groups, axis=0)
+
+    @cached_property
+    def values(self) -> Array:
+        """Chances, or values, as `core.outcomes` lays them out."""
+        return self._answer("values", self.models.predict)
+
+    @cached_property
+    def decisions(self) -> Array:
+        """The class, or value, that each seed gives each row."""
+        if self.models.decide:
+            return self._answer("decisions", self.models.decide)
+        return self.outcome.decide(self.values)
+
+    def _answer(self, kind: str, ask: Callable[[object], Array]) -> Array:
+        if kind not in self.answers:
+            answer = ask(self.test_set.inputs)
+            self.require_finite(answer.reshape(len(self.seeds), -1).sum(axis=1), DIVERGED)
+            self.answers[kind] = answer
+        return self._part(self.answers[kind], axis=1)
+
+    def _part(self, whole: Array, axis: int) -> Array:
+        return whole if self.positions is None else whole.take(self.positions, axis)
+
+    def require_finite(self, by_seed: Array, cause: str) -> None:
+        if not np.isfinite(by_seed).all():
+            raise SeedError(self.seeds[np.isfinite(by_seed).argmin()], cause)

@@ -18,8 +18,7 @@ from thornbench.report.canvas import GREY, Figure, panel, series_colour
 from thornbench.results import Results
 from thornbench.running.training import Training, predictions
 from thornbench.screening.alarms import Screen
-from thornbench.screening.claims import screen_exams
-from thornbench.screening.resampling import Exam
+from thornbench.screening.resampling import screen_predictions
 from thornbench.screening.screen import screen
 from thornbench.show.intervals import shade_claim
 from thornbench.study import Study
@@ -53,10 +52,8 @@ class ScreenJob(Training):
 
     def score(self, task: Task, sample: Sample, models: Trained) -> Run:
         run = super().score(task, sample, models)
-        exams = {
-            test: Exam(rows.outcomes, {MODEL: predictions(task, models, rows)}) for test, rows in sample.tests.items()
-        }
-        of_draw = screen_exams(task.outcome, exams, self._screened, self.metric, task.streams, Fresh(), RESAMPLES)
+        tests = {test: {MODEL: predictions(task, models, rows)} for test, rows in sample.tests.items()}
+        of_draw = screen_predictions(tests, self._screened, self.metric, task.streams, Fresh(), RESAMPLES)
         kept = {}
         for name, screened in of_draw.claims.items():
             pooled = self.claims[name].statistic.scale.pooled(screened.resampled)

@@ -72,7 +72,7 @@ class Training(Job):
     def describe(self) -> Text:
         return self.model.describe()
 
-    def suffices(self, run: Run) -> bool:
+    def can_use(self, run: Run) -> bool:
         """A draw that was stored before a built-in metric existed is good for all the others."""
         return {metric.name for metric in self._asked} <= {series.metric for series in run.scores}
 

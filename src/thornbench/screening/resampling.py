@@ -120,7 +120,3 @@ def _block_scorer(metric: Metric, predictions: Predictions) -> Callable[[Array],
 def _score(metric: Metric, predictions: Predictions) -> Array:
     same, sign = stored_as(metric)
     return sign * same.score_where_defined(predictions)
-
-
-def Exam(_outcomes: Array, by_model: ByModel) -> ByModel:
-    return by_model

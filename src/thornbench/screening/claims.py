@@ -1,3 +1,0 @@
-from thornbench.screening.resampling import screen_predictions
-
-screen_exams = screen_predictions

@@ -1,15 +1,22 @@
-"""Designs say how draws relate: what one is called, and how much any two of them share."""
+"""Designs say how draws relate: what one is called, how much any two of them share, and how a table is split."""
 
-from typing import Annotated, ClassVar, Literal
+from collections.abc import Sequence
+from typing import Annotated, Any, ClassVar, Literal
 
+import numpy as np
 from pydantic import Field, SerializeAsAny
 
 from thornbench.config.schema import RowCount, Schema, Whole, by_kind
-from thornbench.core.counted import Given, Text, listed, say
+from thornbench.core import privacy
+from thornbench.core.counted import Given, Part, Text, listed, say
 from thornbench.core.errors import InputError
+from thornbench.core.records import Array
+from thornbench.core.rows import Rows
 from thornbench.core.runs import HELD_OUT, SHIFTED
+from thornbench.core.seeding import Purpose, Streams
 
 Size = Annotated[Whole, Field(ge=1)]
+_STRATIFIED = ", keeping the shares of the classes"
 
 
 class Design(Schema):
@@ -74,13 +81,43 @@ class OneSample(Design):
         return "All runs share one sample of data, so they count as one draw. Values are shown, and no verdict."
 
 
-class RandomSplits(Design):
+class Splitting(Design):
+    """A design that makes its own draws, by splitting one table."""
+
+    independent = False
+
+    def sizes(self, rows: int) -> tuple[int, int]:
+        """The training and held-out rows that it aims for, of so many."""
+        raise NotImplementedError
+
+    def split(self, rows: Rows, streams: Streams, notes: list[str]) -> Sequence[Array]:
+        """The training and the held-out rows of one draw."""
+        raise NotImplementedError
+
+    def describe_splits(self, rows: Rows) -> Text:
+        """A sentence that may be published."""
+        raise NotImplementedError
+
+    def identity(self, rows: Rows) -> dict[str, Any]:
+        """What decides its splits of these rows, as the store keeps it."""
+        train, held_out = self.sizes(len(rows))
+        return {"train": train, "held_out": held_out} | ({"stratify": True} if rows.stratify else {})
+
+    def require(self, rows: Rows, root_seed: int, draws: Sequence[int]) -> None:
+        """Refuse now what could only fail partway through these draws."""
+        for draw in draws:
+            if not all(map(rows.can_be_scored, self.split(rows, Streams(root_seed, draw), []))):
+                raise InputError(
+                    f"{self.unit.capitalize()} {draw} would have a single class, or a single row. Use fewer folds."
+                )
+
+
+class RandomSplits(Splitting):
     kind: Literal["resplit"] = "resplit"
     train: Size
     test: Size
 
     unit = "resplit"
-    independent = False
     meaning = "The same table dealt at random into new training and test rows, with the models trained again."
     spelled_with = ("train", "test")
 
@@ -90,13 +127,36 @@ class RandomSplits(Design):
     def describe(self) -> Text:
         return say("random splits of one table into {} training and {} test rows", Given(self.train), Given(self.test))
 
+    def sizes(self, rows: int) -> tuple[int, int]:
+        return self.train, self.test
 
-class KFold(Design):
+    def split(self, rows: Rows, streams: Streams, notes: list[str]) -> Sequence[Array]:
+        def attempt(number: int) -> Sequence[Array]:
+            held_out, rest = rows.take(rows.shuffled(streams.generator(Purpose.TRAIN, number)), self.test)
+            return rest[: self.train], held_out
+
+        return rows.with_two_classes(attempt, notes)
+
+    def describe_splits(self, rows: Rows, each: str = "resplit", more: Part = "") -> Text:
+        return say(
+            "Each {} takes {}{} training and {} held-out rows at random{}{}.",
+            each,
+            "up to " if rows.groups.max() + 1 < len(rows.groups) else "",
+            Given(privacy.count_text(self.train)),
+            Given(privacy.count_text(self.test)),
+            _STRATIFIED if rows.stratify else "",
+            more,
+        )
+
+    def require(self, rows: Rows, root_seed: int, draws: Sequence[int]) -> None:
+        super().require(rows, root_seed, draws[:1])  # a resplit that cannot be scored is drawn again
+
+
+class KFold(Splitting):
     kind: Literal["kfold"] = "kfold"
     folds: Annotated[Whole, Field(ge=2)]
 
     unit = "fold"
-    independent = False
     meaning = "One part of the table, held out for testing while the models train on the rest."
     spelled_with = ("folds",)
 
@@ -109,6 +169,23 @@ class KFold(Design):
 
     def describe(self) -> Text:
         return say("{}-fold cross-validation of one table", Given(self.folds))
+
+    def sizes(self, rows: int) -> tuple[int, int]:
+        return rows - rows // self.folds, rows // self.folds
+
+    def split(self, rows: Rows, streams: Streams, notes: list[str]) -> Sequence[Array]:
+        repeat, fold = divmod(streams.draw - 1, self.folds)
+        shuffled = rows.shuffled(Streams(streams.root_seed, repeat).generator(Purpose.PARTITION, 1))
+        places = np.cumsum(np.diff(rows.groups[shuffled], prepend=rows.groups[shuffled[0]]) != 0)
+        is_held_out = places * self.folds // (places[-1] + 1) == fold
+        return np.sort(shuffled[~is_held_out]), np.sort(shuffled[is_held_out])
+
+    def describe_splits(self, rows: Rows) -> Text:
+        stratified = _STRATIFIED if rows.stratify else ""
+        return say("The rows are cut into {} folds{}, and each is held out in turn.", Given(self.folds), stratified)
+
+    def identity(self, rows: Rows) -> dict[str, Any]:
+        return super().identity(rows) | {"folds": self.folds}
 
 
 class Resplit(Design):
@@ -133,9 +210,9 @@ class Resplit(Design):
     source_rows: RowCount
     shifted_rows: RowCount
 
-    unit = "resplit"
-    independent = False
+    unit = RandomSplits.unit
     meaning = RandomSplits.meaning
+    independent = False
 
     def overlap_on(self, test: str) -> float:
         """Nadeau and Bengio allow for the held-out rows. A score after the shift also depends on which

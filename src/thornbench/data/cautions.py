@@ -6,7 +6,7 @@ import numpy as np
 
 from thornbench.core.records import Array
 from thornbench.data.cohort import Cohort, Feature
-from thornbench.data.columns import Notes
+from thornbench.data.columns import note_on
 from thornbench.metrics.metric import auroc
 
 FEWEST_EVENTS = 100
@@ -14,26 +14,29 @@ GIVEAWAY = 0.95  # the AUROC of one feature alone
 GIVEAWAY_CORRELATION = 0.99  # with a continuous outcome
 FEWEST_TO_COMPARE = 30
 GIVES_AWAY = "all but gives the outcome away"
+LOOKS_LIKE_AN_ID = "{subject} looks like an ID, so its values are not shown. Take it out of data.features."
 
 
 def cautions(cohort: Cohort) -> list[str]:
-    notes = Notes()
-    sides = {"source side": ~cohort.is_shifted, "shifted side": cohort.is_shifted}
-    for side, rows in sides.items() if cohort.is_shifted.any() else [("table", ~cohort.is_shifted)]:
+    notes = []
+    sides = {"table": ~cohort.is_shifted}
+    if cohort.is_shifted.any():
+        sides = {"source side": ~cohort.is_shifted, "shifted side": cohort.is_shifted}
+    for side, rows in sides.items():
         where = f"{'in' if side == 'table' else 'on'} the {side}"
         if cohort.outcome.task == "binary":
             for kind, count in zip(("events", "non-events"), cohort.class_counts(rows)[::-1], strict=True):
                 if count < FEWEST_EVENTS:
-                    notes.add(f"The {side} has fewer than {FEWEST_EVENTS} {kind}, so its scores are noisy.")
+                    notes.append(f"The {side} has fewer than {FEWEST_EVENTS} {kind}, so its scores are noisy.")
         for feature in cohort.features:
             if np.isnan(feature.values[rows]).all():
-                notes.add(f"{{}} is empty {where}.", feature.name)
+                notes.append(note_on(feature.name, f"{{subject}} is empty {where}."))
             elif leak := LEAKS[cohort.outcome.task](feature, rows, cohort.outcomes[rows]):
-                notes.add(f"{leak} {GIVES_AWAY} {where}. Was it known beforehand?", feature.name)
+                notes.append(note_on(feature.name, f"{leak} {GIVES_AWAY} {where}. Was it known beforehand?"))
     for feature in cohort.features:
         if feature.name in cohort.ids:
-            notes.add("{} looks like an ID, so its values are not shown. Take it out of data.features.", feature.name)
-    return notes.as_list()
+            notes.append(note_on(feature.name, LOOKS_LIKE_AN_ID))
+    return notes
 
 
 def _leak_of_classes(feature: Feature, rows: Array, outcomes: Array) -> str | None:
@@ -43,7 +46,7 @@ def _leak_of_classes(feature: Feature, rows: Array, outcomes: Array) -> str | No
         chosen = np.isin(outcomes, pair)
         if not _leak(feature, np.flatnonzero(rows)[chosen], outcomes[chosen] == pair[1]):
             return None
-    return "{}"
+    return "{subject}"
 
 
 def _leak_of_values(feature: Feature, rows: Array, outcomes: Array) -> str | None:
@@ -51,14 +54,14 @@ def _leak_of_values(feature: Feature, rows: Array, outcomes: Array) -> str | Non
     values, outcomes = feature.values[rows][filled], outcomes[filled]
     if feature.levels or len(values) < FEWEST_TO_COMPARE or not (np.ptp(values) and np.ptp(outcomes)):
         return None
-    return "{}" if abs(np.corrcoef(values, outcomes)[0, 1]) >= GIVEAWAY_CORRELATION else None
+    return "{subject}" if abs(np.corrcoef(values, outcomes)[0, 1]) >= GIVEAWAY_CORRELATION else None
 
 
 def _leak(feature: Feature, rows: Array, outcomes: Array) -> str | None:
     values = feature.values[rows]
     missing = np.isnan(values)
     if missing.any() and (_separates(missing.astype(float), outcomes) or _marks_one_class(missing, outcomes)):
-        return "Whether {} is missing"
+        return "Whether {subject} is missing"
     if feature.levels is None:
         scores, outcomes = values[~missing], outcomes[~missing]
     else:
@@ -68,7 +71,7 @@ def _leak(feature: Feature, rows: Array, outcomes: Array) -> str | None:
         size = len(feature.levels) + 1
         events, totals = np.bincount(codes[::2], outcomes[::2], size), np.bincount(codes[::2], minlength=size)
         scores, outcomes = ((events + outcomes.mean()) / (totals + 1))[codes[1::2]], outcomes[1::2]
-    return "{}" if _separates(scores, outcomes) else None
+    return "{subject}" if _separates(scores, outcomes) else None
 
 
 def _marks_one_class(missing: Array, outcomes: Array) -> bool:

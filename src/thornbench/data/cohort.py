@@ -13,8 +13,8 @@ from thornbench.core.errors import InputError
 from thornbench.core.fingerprint import file_digest
 from thornbench.core.outcomes import Binary, Outcome, outcome_of
 from thornbench.core.records import Array
-from thornbench.data import identifiers, roles
-from thornbench.data.columns import Columns
+from thornbench.data import identifiers
+from thornbench.data.columns import OUTCOME_READERS, Columns, read_sides
 from thornbench.data.keys import TableKeys
 from thornbench.io import cells
 from thornbench.io.formats import read
@@ -79,7 +79,7 @@ def _read(table: TableKeys) -> Cohort:
     sheet = read(source, wanted, table.encoding, table.sheet, table.decimal, identifiers.named_like_one)
     cells.refuse_second_header(sheet, names)
     columns = Columns(sheet, table)
-    outcomes, sides = roles.OUTCOME_READERS[table.task](columns), roles.sides(columns, table.shift)
+    outcomes, sides = OUTCOME_READERS[table.task](columns), read_sides(columns, table.shift)
     reasons = outcomes.unusable | sides.unusable
     groups = _groups(columns, table.group, sides.values, reasons) if table.group else np.arange(len(sheet.lines))
     kept, dropped = np.ones(len(groups), bool), {}
@@ -101,14 +101,14 @@ def _read(table: TableKeys) -> Cohort:
     patients = first_rows.argsort().argsort()[codes]
     outcome = outcome_of(table.task, len(classes))
     ids = identifiers.find(usable.sheet, table, {feature.name for feature in features if feature.levels})
-    cohort = Cohort(features, values, is_shifted, patients, dropped, [], outcome, {}, classes, ids)
+    cohort = Cohort(features, values, is_shifted, patients, dropped, columns.notes, outcome, {}, classes, ids)
     if not table.group:
         every = [values, is_shifted, *(feature.values for feature in features)]
         identifiers.warn_of_repeats(ids, every, columns.notes)
     if table.shift and table.shift.each and sides.labels:
         sites = _sites(cohort, sides.labels.codes[kept], sides.labels.levels, columns)
-        cohort = replace(cohort, sites=sites)
-    return replace(cohort, notes=columns.notes.as_list())
+        return replace(cohort, sites=sites)
+    return cohort
 
 
 def _groups(columns: Columns, name: str, is_shifted: Array, reasons: dict[str, Array]) -> Array:
@@ -116,7 +116,7 @@ def _groups(columns: Columns, name: str, is_shifted: Array, reasons: dict[str, A
     text = columns.sheet.columns[name]
     groups, ids = distinct(text)
     if len(pc.unique(pc.utf8_lower(ids))) < len(ids) and not columns.table.exact_labels:
-        columns.notes.add("Some IDs in {} differ only in letter case, and count as different.", name)
+        columns.notes.append(f"Some IDs in '{name}' differ only in letter case, and count as different.")
     # These reasons are keys of the released JSON, in which every table had a shift.
     reasons["the patient's ID is missing" if columns.table.shift else "the group is missing"] = cells.is_missing(text)
     in_source = groups[~is_shifted & ~np.any(list(reasons.values()), axis=0)]
@@ -159,15 +159,15 @@ def _feature(columns: Columns, name: str) -> Feature:
     if not declared and not cells.is_text(text):
         remedy = "Correct it, name it under data.missing, or list the column under data.categorical."
         return Feature(name, columns.numbers(name, remedy))
-    found = columns.labels(name, words=["none", *columns.na_as_code(name)])
-    number_like = cells.matching(pa.array(found.levels, pa.string()), r"[^\pL\d]*\d.*").sum()
-    if not declared and number_like > max(MOST_NUMBER_LIKE_LEVELS, len(found.levels) / 2):
+    labels = columns.labels(name, words=["none", *columns.na_as_code(name)])
+    number_like = cells.matching(pa.array(labels.levels, pa.string()), r"[^\pL\d]*\d.*").sum()
+    if not declared and number_like > max(MOST_NUMBER_LIKE_LEVELS, len(labels.levels) / 2):
         problem = (
             "not a plain number such as -1.5. Remove units, bounds and brackets, "
             "or list the column under data.categorical."
         )
         raise columns.sheet.error(name, ~cells.is_missing(text) & ~cells.looks_numeric(text), problem)
-    return Feature(name, np.where(found.codes < 0, np.nan, found.codes), found.levels)
+    return Feature(name, np.where(labels.codes < 0, np.nan, labels.codes), labels.levels)
 
 
 def _sites(cohort: Cohort, codes: Array, names: list[str], columns: Columns) -> dict[str, Array]:
@@ -196,9 +196,10 @@ def _sites(cohort: Cohort, codes: Array, names: list[str], columns: Columns) -> 
     if small:
         note = f"{len(small):,} sites are" if len(small) > 1 else "1 site is"
         note += " too small to score or to publish alone, and pooled"
-        if is_large(pool := np.sort(np.concatenate(small))):
+        pool = np.sort(np.concatenate(small))
+        if is_large(pool):
             sites[POOLED] = pool
-            columns.notes.add(f"{note} as the test set '{POOLED}'.")
+            columns.notes.append(f"{note} as the test set '{POOLED}'.")
         else:
-            columns.notes.add(f"{note} with the rest in the test set 'shifted'.")
+            columns.notes.append(f"{note} with the rest in the test set 'shifted'.")
     return sites

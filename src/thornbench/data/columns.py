@@ -1,7 +1,7 @@
-"""A table's columns as its study reads them: which cells are missing, and which spellings are one label."""
+"""A table's columns as its study reads them: missing cells, labels, each row's outcome and its side of the shift."""
 
+import datetime
 import re
-from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
@@ -9,62 +9,44 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from thornbench.core import limits
 from thornbench.core.errors import InputError
+from thornbench.core.notes import Note
 from thornbench.core.records import Array
-from thornbench.data.keys import TableKeys
+from thornbench.data.keys import MOST_NUMBERED_CLASSES, Shift, TableKeys
 from thornbench.io import cells
-from thornbench.io.labels import Labels, distinct, loosely
+from thornbench.io.dates import dates
+from thornbench.io.labels import Levels, distinct, loosely
 from thornbench.io.sheet import Sheet
 
-MOST_NAMES = 8
+AS_MISSING = "Correct it, or name it under data.missing."
 MERGED = (
-    "In {}, spellings that differ only in letter case or by a final .0 were merged. "
+    "In {subject}, spellings that differ only in letter case or by a final .0 were merged. "
     "To keep them apart, set data.exact_labels: true."
 )
 _PUNCTUATION = ".,;:!?*'\""
 
 
-class Notes:
-    """Notes of one kind become one, which lists the columns."""
-
-    def __init__(self) -> None:
-        self._names: dict[str, list[str]] = defaultdict(list)
-
-    def add(self, note: str, name: str = "") -> None:
-        """With a `name`, the note has {} where the names go."""
-        self._names[note] += [f"'{name}'"] if name and f"'{name}'" not in self._names[note] else []
-
-    def as_list(self) -> list[str]:
-        return [_about(note, names) if names else note for note, names in self._names.items()]
-
-
-def _about(note: str, names: list[str]) -> str:
-    if len(names) > 1:
-        note = re.sub(r"^\{\}", "Each of {}", note).replace("Whether {}", "Whether each of {}")
-    return note.replace("{}", listed(names), 1)
-
-
-def listed(names: list[str]) -> str:
-    if len(names) > MOST_NAMES:
-        names = [*names[: MOST_NAMES - 1], f"{len(names) - MOST_NAMES + 1:,} more"]
-    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+def note_on(column: str, kind: str) -> Note:
+    return Note(kind, f"'{column}'")
 
 
 @dataclass(frozen=True)
 class Columns:
     sheet: Sheet
     table: TableKeys
-    notes: Notes = field(default_factory=Notes)
+    notes: list[str] = field(default_factory=list)
 
     def without_missing(self, name: str, meant: Iterable[str] = ()) -> Sheet:
         """The column, emptied where a marker or the study says that it is missing. `meant` are labels in any case."""
         text = self.sheet.columns[name]
         missing = cells.is_missing(text)
         if self.table.missing:
-            found = Labels.of(text)
-            is_code = any(re.fullmatch(r"0\d+", level) for level in found.levels)
-            missing = missing | (found.among if is_code else found.loosely_among)(self.table.missing)
-        if meant := [label.casefold() for label in (*meant, *(self.table.not_missing or ()))]:
+            labels = Levels.of(text)
+            is_code = any(re.fullmatch(r"0\d+", level) for level in labels.levels)
+            missing = missing | (labels.among if is_code else labels.loosely_among)(self.table.missing)
+        meant = [label.casefold() for label in (*meant, *(self.table.not_missing or ()))]
+        if meant:
             missing = missing & ~np.asarray(pc.is_in(pc.utf8_lower(text), pa.array(meant)))
         return replace(self.sheet, columns={**self.sheet.columns, name: pc.if_else(missing, "", text)})
 
@@ -72,33 +54,141 @@ class Columns:
         sheet = self.without_missing(name) if self.table.missing else self.sheet
         return cells.numbers(sheet, name, self.table.decimal, remedy)
 
-    def labels(self, name: str, meant: Iterable[str] = (), words: Iterable[str] = ()) -> Labels:
+    def labels(self, name: str, meant: Iterable[str] = (), words: Iterable[str] = ()) -> Levels:
         """`words` look like markers, and are labels here unless the study lists them as missing."""
         declared = set(map(loosely, self.table.missing or ()))
         meant = [*meant, *(word for word in words if word not in declared)]
-        found = Labels.of(self.without_missing(name, meant).columns[name], self.table.exact_labels)
-        if found.merged:
-            self.notes.add(MERGED, name)
-        return found
+        labels = Levels.of(self.without_missing(name, meant).columns[name], self.table.exact_labels)
+        if labels.merged:
+            self.notes.append(note_on(name, MERGED))
+        return labels
 
     def na_as_code(self, name: str) -> list[str]:
         """Beside EU or ZA, NA is North America or Namibia."""
-        found = distinct(self.sheet.columns[name])[1]
-        return ["na"] if cells.matching(found, "[A-MO-Z][A-Z]|N[B-NP-Z]").any() else []
+        spellings = distinct(self.sheet.columns[name])[1]
+        return ["na"] if cells.matching(spellings, "[A-MO-Z][A-Z]|N[B-NP-Z]").any() else []
 
-    def require(self, name: str, found: Labels, key: str, chosen: tuple[str, ...], every: bool = False) -> Array:
+    def require(self, name: str, labels: Levels, key: str, chosen: tuple[str, ...], every: bool = False) -> Array:
         """The rows with a chosen label. An extract may lack a rare outcome, but a misspelt site would change sides."""
-        absent = [label for label in chosen if found.find(label) is None]
+        absent = [label for label in chosen if labels.find(label) is None]
         problem = f"no row of column '{name}' is {' or '.join(map(repr, absent))}, named in data.{key}"
         if len(absent) == len(chosen) or (absent and every):
             raise InputError(f"{self.sheet.origin}: {problem}. Check its spelling in the file, or take it out.")
         if absent:
-            self.notes.add(f"In the table, {problem}.")
-        rows, bare = found.among(chosen), {label.casefold().strip(_PUNCTUATION) for label in chosen}
-        strays = [level for level in found.levels if level.casefold().strip(_PUNCTUATION) in bare]
-        if (wrong := found.among(level for level in strays if level != level.strip(_PUNCTUATION)) & ~rows).any():
+            self.notes.append(f"In the table, {problem}.")
+        rows, bare = labels.among(chosen), {label.casefold().strip(_PUNCTUATION) for label in chosen}
+        strays = [level for level in labels.levels if level.casefold().strip(_PUNCTUATION) in bare]
+        wrong = labels.among(level for level in strays if level != level.strip(_PUNCTUATION)) & ~rows
+        if wrong.any():
             problem = f"a label from data.{key} with stray punctuation. Correct it, or list it there too."
             raise self.sheet.error(name, wrong, problem)
-        if (found.loosely_among(chosen) & ~rows).any() and not found.exact:
-            self.notes.add("In {}, codes that differ in leading or trailing zeros count as different labels.", name)
+        if (labels.loosely_among(chosen) & ~rows).any() and not labels.exact:
+            self.notes.append(
+                note_on(name, "In {subject}, codes that differ in leading or trailing zeros count as different labels.")
+            )
         return rows
+
+
+@dataclass(frozen=True)
+class Reading:
+    """A column that decides which rows can be used: the outcome, or the side of the shift."""
+
+    values: Array
+    unusable: dict[str, Array]  # by the reason for which those rows are dropped
+    labels: Levels | None = None
+
+
+def _binary(columns: Columns) -> Reading:
+    table, name = columns.table, columns.table.outcome
+    if table.positive is None:
+        labels = Levels.of(columns.without_missing(name).columns[name])
+        other = (labels.codes >= 0) & ~labels.loosely_among(("0", "1", "false", "true"))
+        if other.any():
+            raise columns.sheet.error(name, other, _why_not_binary(columns, labels, other))
+        return Reading(labels.loosely_among(("1", "true")), {"the outcome is missing": labels.codes < 0})
+    labels = columns.labels(name, (*table.positive, *(table.negative or ())))
+    positive = columns.require(name, labels, "positive", table.positive)
+    unusable = {"the outcome is missing": labels.codes < 0}
+    if table.negative:
+        negative = columns.require(name, labels, "negative", table.negative)
+        both = positive & negative
+        if both.any():
+            raise columns.sheet.error(name, both, "a label is under both data.positive and data.negative.")
+        unusable["the outcome is neither positive nor negative"] = ~positive & ~negative
+    elif len(np.unique(labels.codes[(labels.codes >= 0) & ~positive])) > 1:
+        columns.notes.append(
+            f"Several labels of '{name}' count as negative. List data.negative to drop any that are not."
+        )
+    return Reading(positive, unusable)
+
+
+def _why_not_binary(columns: Columns, labels: Levels, other: Array) -> str:
+    numeric = cells.looks_numeric(columns.sheet.columns[columns.table.outcome])
+    if len(labels.levels) > MOST_NUMBERED_CLASSES and numeric[other].mean() > 0.5:
+        return "the outcome looks continuous, and a table's is binary by default. Set data.task: regression."
+    problem = "the outcome is not 0/1 or true/false."
+    values = len(labels.levels) + cells.matching(columns.sheet.columns[columns.table.outcome], "(?i)none").any()
+    if values <= 2:
+        return f"{problem} Name the event in data.positive."
+    remedy = f"For its {values:,} values, set data.task to multiclass or regression"
+    if other.sum() < (labels.codes >= 0).sum() / 2:
+        return f"{problem} If this means unknown, name it under data.missing. {remedy}."
+    return f"{problem} {remedy}, or name the event in data.positive."
+
+
+def _multiclass(columns: Columns) -> Reading:
+    name = columns.table.outcome
+    words = ["none"] if cells.is_text(columns.sheet.columns[name]) else []
+    labels = columns.labels(name, words=words)
+    if len(labels.levels) > min(limits.LEVELS, max(MOST_NUMBERED_CLASSES, len(labels.codes) / 2)):
+        raise InputError(
+            f"{columns.sheet.origin}: column '{name}' has {len(labels.levels):,} classes. "
+            f"The limit is {limits.LEVELS}, with two rows a class. For a continuous outcome, set data.task: regression."
+        )
+    return Reading(labels.codes, {"the outcome is missing": labels.codes < 0}, labels)
+
+
+def _regression(columns: Columns) -> Reading:
+    values = columns.numbers(columns.table.outcome, f"{AS_MISSING} For classes, set data.task: multiclass.")
+    return Reading(values, {"the outcome is missing": np.isnan(values)})
+
+
+OUTCOME_READERS = {"binary": _binary, "multiclass": _multiclass, "regression": _regression}
+
+
+def read_sides(columns: Columns, shift: Shift | None) -> Reading:
+    """True for a row on the shifted side."""
+    if shift is None:
+        return Reading(np.zeros(len(columns.sheet.lines), bool), {})
+    reason = "the shift column is missing"
+    if not shift.source:
+        is_late, unknown = _from_start(columns, shift.column, shift.start)
+        return Reading(is_late, {reason: unknown})
+    sites = columns.labels(shift.column, shift.source, columns.na_as_code(shift.column))
+    is_shifted = ~columns.require(shift.column, sites, "shift.source", shift.source, every=True)
+    doubtful = cells.matching(columns.sheet.columns[shift.column], "(?i)na|none") & is_shifted
+    if (doubtful & (sites.codes >= 0)).any() and not columns.table.not_missing:
+        columns.notes.append(
+            f"Rows whose '{shift.column}' is NA count as shifted. If it means unknown, list it in data.missing."
+        )
+    if (doubtful & (sites.codes < 0)).any() and not columns.table.missing:
+        columns.notes.append(
+            f"Rows whose '{shift.column}' is NA or None are dropped. If it is a site, list it in data.not_missing."
+        )
+    return Reading(is_shifted, {reason: sites.codes < 0}, sites)
+
+
+def _from_start(columns: Columns, name: str, start: float | datetime.date) -> tuple[Array, Array]:
+    sheet, date_format = columns.without_missing(name), columns.table.date_format
+    if not isinstance(start, datetime.date):
+        holds_dates = date_format or cells.is_text(sheet.columns[name])
+        if not (holds_dates and start.is_integer() and 1 <= start <= 9999):
+            values = columns.numbers(name, AS_MISSING)
+            # Among years, and days written as 20240131, a run of nines stands for unknown.
+            for nines, low, high in (("9999", 1800, 2200), (r"9999\d{4}", 1800e4, 2200e4)):
+                if low < start < high and low < np.nanmedian(values[values < high].tolist() or [0]) < high:
+                    values = np.where(cells.matching(pc.utf8_rtrim(sheet.columns[name], ".0"), nines), np.nan, values)
+            return values >= start, np.isnan(values)
+        start = datetime.date(int(start), 1, 1)
+    days = dates(sheet, name, date_format, start)
+    return days >= np.datetime64(start), np.isnat(days)

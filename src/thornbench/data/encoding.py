@@ -8,6 +8,7 @@ import pandas as pd
 from thornbench.core.errors import InputError
 from thornbench.core.records import Array
 from thornbench.data.cohort import Feature
+from thornbench.data.columns import note_on
 
 
 def encoded(features: Sequence[Feature], sets: Sequence[Array], notes: list[str]) -> list[Array]:
@@ -18,17 +19,21 @@ def encoded(features: Sequence[Feature], sets: Sequence[Array], notes: list[str]
         values = feature.values[rows]
         missing = np.isnan(values)
         if missing[:trained].all():
-            notes.append(f"'{feature.name}' is empty in the training rows, so the models do not use it.")
+            notes.append(note_on(feature.name, "{subject} is empty in the training rows, so the models do not use it."))
         elif feature.levels is None:
             if missing.any():
                 values[missing] = np.median(values[:trained][~missing[:trained]])
-            inputs += [_standard(column, trained) for column in (values, missing)[: 1 + missing[:trained].any()]]
+            inputs.append(_standard(values, trained))
+            if missing[:trained].any():
+                inputs.append(_standard(missing, trained))
         else:
             codes = np.where(missing, len(feature.levels), values).astype(int)
             seen = np.bincount(codes[:trained], minlength=len(feature.levels) + 1) > 0
             inputs += list(codes == np.flatnonzero(seen)[:, None])
             if not seen[codes].all():
-                notes.append(f"'{feature.name}' has levels unseen in training; they are encoded as zeros.")
+                notes.append(
+                    note_on(feature.name, "{subject} has levels unseen in training; they are encoded as zeros.")
+                )
     if not inputs:
         raise InputError("Every column in data.features is empty in the training rows. Choose others.")
     matrix = np.array(inputs, np.float32)

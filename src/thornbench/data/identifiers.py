@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from thornbench.core import privacy
 from thornbench.core.records import Array
-from thornbench.data.columns import Notes
+from thornbench.data.columns import note_on
 from thornbench.data.keys import TableKeys
 from thornbench.io import cells
 from thornbench.io.labels import distinct
@@ -34,13 +34,13 @@ def named_like_one(name: str) -> bool:
 def find(sheet: Sheet, table: TableKeys, categories: Collection[str]) -> dict[str, Array]:
     """The columns that look like IDs, each as one code an ID. A row without an ID stands alone."""
     others = (table.outcome, table.group, table.shift and table.shift.column)
-    found = {}
+    ids = {}
     for name, text in sheet.columns.items():
         is_suspect = name not in others and (name in table.features or not table.group)
         if is_suspect and _is_id(name, text, name in categories):
             codes = distinct(text)[0]
-            found[name] = np.where(cells.is_missing(text), -1 - np.arange(len(codes)), codes)
-    return found
+            ids[name] = np.where(cells.is_missing(text), -1 - np.arange(len(codes)), codes)
+    return ids
 
 
 def _is_id(name: str, text: Any, is_category: bool) -> bool:
@@ -60,17 +60,19 @@ def _is_id(name: str, text: Any, is_category: bool) -> bool:
     return bool(np.ptp(numbers) < 2 * len(numbers))  # a row number; a measurement would repeat or leave gaps
 
 
-def warn_of_repeats(ids: Mapping[str, Array], columns: Sequence[Array], notes: Notes) -> None:
+def warn_of_repeats(ids: Mapping[str, Array], columns: Sequence[Array], notes: list[str]) -> None:
     """For a table without `group`, whose resplits may put rows that belong together on both sides."""
     repeating = {name: codes for name, codes in ids.items() if len(np.unique(codes)) < len(codes)}
     risk = "can be in both the training and the held-out rows, which inflates scores"
     if copies := _copies(pd.DataFrame(dict(enumerate([*columns, *repeating.values()])))):
-        notes.add(
+        notes.append(
             f"Rows that are exact copies of another, in the columns in use: {privacy.count_text(copies)}. "
             f"A copy {risk}. Remove the duplicates, or set data.group."
         )
     for name in repeating:
-        notes.add(f"{{}} looks like an ID and repeats, so one individual {risk}. Set data.group.", name)
+        notes.append(
+            note_on(name, f"{{subject}} looks like an ID and repeats, so one individual {risk}. Set data.group.")
+        )
 
 
 def _copies(frame: pd.DataFrame) -> int:

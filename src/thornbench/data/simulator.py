@@ -141,9 +141,9 @@ def _named(returned: Any) -> tuple[Any, Mapping[str, Any]]:
     if isinstance(returned, Mapping):
         return returned["train"], {name: pair for name, pair in returned.items() if name != "train"}
     train, *tests = returned
-    return train, tests[0] if len(tests) == 1 and isinstance(tests[0], Mapping) else dict(
-        zip(SIDES, tests, strict=True)
-    )
+    if len(tests) == 1 and isinstance(tests[0], Mapping):
+        return train, tests[0]
+    return train, dict(zip(SIDES, tests, strict=True))
 
 
 def _dataset(pair: Any) -> Dataset:

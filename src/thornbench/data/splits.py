@@ -4,33 +4,36 @@ import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from thornbench.config.design import Design, Fresh, Resplit
-from thornbench.core import limits
-from thornbench.core.counted import Part, Text
+from thornbench.config.design import Design, Fresh, RandomSplits, Resplit, Splitting
+from thornbench.core import limits, privacy
+from thornbench.core.counted import Given, Part, Text, join, listed, say
 from thornbench.core.errors import InputError, suggestion
 from thornbench.core.fingerprint import digest
 from thornbench.core.outcomes import Outcome
-from thornbench.core.records import Array, Dataset, Sample
-from thornbench.core.runs import HELD_OUT, SHIFTED
+from thornbench.core.records import SIDES, Array, Dataset, Sample
+from thornbench.core.rows import Rows
+from thornbench.core.runs import HELD_OUT
 from thornbench.core.seeding import Purpose, Streams
-from thornbench.data import description, encoding
+from thornbench.data import encoding
 from thornbench.data.cohort import Cohort, load
 from thornbench.data.keys import TableKeys
 from thornbench.data.source import Source
-from thornbench.data.splitter import Splitter
-from thornbench.data.summary import CohortSummary, summarise
+from thornbench.data.summary import CohortSummary, describe, summarise
 from thornbench.io.sheet import header_key
 
 
 @dataclass(frozen=True)
 class Splits(Source):
+    """`splitting` divides `source_rows` into training and held-out rows, and a draw has `shifted` rows besides."""
+
     table: TableKeys
     cohort: Cohort
-    splitter: Splitter
+    source_rows: Rows
+    splitting: Splitting
     shifted: int
     raw: bool = False
     _cuts: dict[int, list[list[Array]]] = field(default_factory=dict, repr=False)  # by root seed
@@ -38,30 +41,21 @@ class Splits(Source):
     thread_safe: ClassVar[bool] = True
 
     @classmethod
-    def of(cls, table: TableKeys, design: Design | None = None) -> "Splits":
-        """By default a third of the source is held out, the rest trains, and the shifted side is used whole."""
-        cohort, folds = load(table), getattr(design, "folds", None)
-        sizes = {"train": getattr(design, "train", None), "held_out": getattr(design, "test", None)}
-        table = table.model_copy(update={key: getattr(table, key) or size for key, size in sizes.items()})
-        source, shifted_rows = np.flatnonzero(~cohort.is_shifted), int(cohort.is_shifted.sum())
-        if folds and (table.shift or table.disjoint or table.train or table.held_out):
-            raise InputError("design: folds use the whole of a table that has no `shift`, sizes or `disjoint`.")
-        held_out = table.held_out or (len(source) - table.train if table.train else len(source) // (folds or 3))
-        train, shifted = table.train or len(source) - held_out, table.shifted or shifted_rows
-        if min(train, held_out) < 2 or train + held_out > len(source):
-            raise InputError(
-                f"data.train and data.held_out do not fit in the {len(source):,} usable {'source ' * bool(shifted)}"
-                "rows. Lower them, or leave them out."
-            )
+    def of(cls, table: TableKeys, design: Design | None = None) -> Self:
+        """By default the shifted side is used whole."""
+        cohort = load(table)
+        classes = cohort.outcomes.astype(int) if cohort.outcome.classes else None
+        stratify = not table.shift if table.stratify is None else table.stratify
+        rows = Rows(np.flatnonzero(~cohort.is_shifted), cohort.patients, classes, stratify and classes is not None)
+        splitting = _splitting(table, design, len(rows))
+        shifted_rows = int(cohort.is_shifted.sum())
+        shifted = table.shifted or shifted_rows
         if shifted > shifted_rows:
             raise InputError(f"data.shifted is more than the {shifted_rows:,} usable shifted rows. Lower it.")
         if table.disjoint and cohort.sites:
             raise InputError("data.shift.each resamples each site, so its draws cannot be `disjoint`. Leave one out.")
-        classes = cohort.outcomes.astype(int) if cohort.outcome.classes else None
-        stratify = classes is not None and (not table.shift if table.stratify is None else table.stratify)
-        splitter = Splitter(source, cohort.patients, classes, train, held_out, stratify, folds)
         # Workers get the cohort, in which IDs are numbers and unused columns are gone, and never the user's frame.
-        return cls(table.model_copy(update={"frame": None}), cohort, splitter, shifted)
+        return cls(table.model_copy(update={"frame": None}), cohort, rows, splitting, shifted)
 
     @property
     def outcome(self) -> Outcome:
@@ -69,18 +63,21 @@ class Splits(Source):
 
     @property
     def design(self) -> Design:
-        if self.table.disjoint or not self.shifted:
-            return Fresh() if self.table.disjoint else self.splitter.design
-        sizes = {"train": self.splitter.train, "held_out": self.splitter.held_out, "shifted": self.shifted}
-        return Resplit(**sizes, source_rows=len(self.splitter.rows), shifted_rows=len(self._shifted))
+        if self.table.disjoint:
+            return Fresh()
+        if not self.shifted:
+            return self.splitting
+        train, held_out, shifted = self._sizes
+        sides = {"source_rows": len(self.source_rows), "shifted_rows": len(self._shifted_rows)}
+        return Resplit(train=train, held_out=held_out, shifted=shifted, **sides)
 
     @property
     def tests(self) -> Sequence[str]:
-        return [HELD_OUT, *[SHIFTED] * bool(self.shifted), *self.cohort.sites]
+        return [*(SIDES if self.shifted else [HELD_OUT]), *self.cohort.sites]
 
     @property
     def largest_set(self) -> int:
-        return max(self.splitter.train, self.splitter.held_out, self.shifted)
+        return max(self._sizes)
 
     @property
     def independent_rows(self) -> bool:
@@ -97,18 +94,30 @@ class Splits(Source):
         for array in (*(each.values for each in cohort.features), cohort.outcomes, cohort.is_shifted, cohort.patients):
             content.update(np.ascontiguousarray(array).data)
         names = [feature.name for feature in cohort.features]
-        found = {"kind": "table", "content": content.hexdigest(), "features": names, "disjoint": self.table.disjoint}
-        optional = {
-            "task": self.table.task != "binary" and self.table.task,
-            "raw": self.raw and digest([feature.levels for feature in cohort.features]),
-            "sites": cohort.sites and digest([(name, rows.tolist()) for name, rows in cohort.sites.items()]),
-        }
-        return found | self.splitter.identity() | {"shifted": self.shifted} | {k: v for k, v in optional.items() if v}
+        identity = {"kind": "table", "content": content.hexdigest(), "features": names, "disjoint": self.table.disjoint}
+        identity |= self.splitting.identity(self.source_rows) | {"shifted": self.shifted}
+        if self.table.task != "binary":
+            identity["task"] = self.table.task
+        if self.raw:
+            identity["raw"] = digest([feature.levels for feature in cohort.features])
+        if cohort.sites:
+            identity["sites"] = digest([(name, rows.tolist()) for name, rows in cohort.sites.items()])
+        return identity
 
     def describe(self) -> Text:
-        return description.of_table(self.table, self.cohort, self.splitter, self.shifted)
+        grouped = say("Rows with the same {} are never in two sets.", Given(self.table.group))
+        return join([describe(self.table, self.cohort), self._describe_splits(), grouped if self.table.group else ""])
 
-    def view(self, features: Sequence[str] | None, raw: bool, key: str) -> "Splits":
+    def _describe_splits(self) -> Text:
+        if not isinstance(self.splitting, RandomSplits):
+            return self.splitting.describe_splits(self.source_rows)
+        each, how = "resplit", "sampled with replacement"
+        if self.table.disjoint:
+            each, how = "draw is a separate part of the table, and", "that no other draw has"
+        shifted = say(", and {} shifted rows {}", Given(privacy.count_text(self.shifted)), how)
+        return self.splitting.describe_splits(self.source_rows, each, shifted if self.shifted else "")
+
+    def view(self, features: Sequence[str] | None, raw: bool, key: str) -> Self:
         known = {header_key(feature.name): feature for feature in self.cohort.features}
         for name in features or ():
             if header_key(name) not in known:
@@ -121,7 +130,7 @@ class Splits(Source):
                     f"The column '{feature.name}' has {len(feature.levels or ()):,} categories, over the limit of "
                     f"{limits.LEVELS}. If it is an ID, take it out of data.features. Free text needs `inputs: raw`."
                 )
-        rows = self.splitter.train + self.splitter.held_out + self.shifted + sum(map(len, self.cohort.sites.values()))
+        rows = sum(self._sizes) + sum(map(len, self.cohort.sites.values()))
         if rows * sum(1 if raw else len(feature.levels or ()) + 1 for feature in chosen) > limits.ENCODED_CELLS:
             raise InputError(
                 f"A draw would hold over {limits.ENCODED_CELLS:,} values once its categories are encoded. "
@@ -130,22 +139,25 @@ class Splits(Source):
         return replace(self, cohort=replace(self.cohort, features=chosen), raw=raw)
 
     def seen_as(self) -> Part:
-        return description.of_inputs(self.table, self.cohort, self.raw)
+        names = [feature.name for feature in self.cohort.features]
+        chosen = say("only {}", Given(listed(names, len(names)))) if len(names) < len(self.table.features) else ""
+        how = "as they are" if self.raw else "imputed, scaled and encoded from the training rows alone"
+        return say(", given {} ({})", chosen or "the features", how)
 
     def require(self, root_seed: int, draws: Sequence[int]) -> None:
         if not self.table.disjoint:
-            return self.splitter.require(root_seed, draws)
+            self.splitting.require(self.source_rows, root_seed, draws)
+            return
         for draw in reversed(draws):
-            if not all(map(self.splitter.can_be_scored, self.rows(Streams(root_seed, draw)))):
+            if not all(map(self.source_rows.can_be_scored, self.rows(Streams(root_seed, draw)))):
                 raise InputError(
                     f"Disjoint draw {draw} has a set with one class. Raise the sizes, or set data.stratify."
                 )
-        return None
 
     def draw(self, streams: Streams) -> Sample:
         notes: list[str] = []
         sets = self.rows(streams, notes)
-        if len(sets[0]) < 0.9 * self.splitter.train and not self.splitter.folds:
+        if isinstance(self.splitting, RandomSplits) and len(sets[0]) < 0.9 * self.splitting.train:
             notes.append("Keeping each group's rows together left under 90% of the training rows. Check data.group.")
         inputs = (encoding.raw if self.raw else encoding.encoded)(self.cohort.features, sets, notes)
         train, *tests = (
@@ -166,29 +178,58 @@ class Splits(Source):
                 )
             return cuts[streams.draw - 1]
 
-        def resampled(rows: Array, count: int, purpose: Purpose, first: int = 0) -> Sequence[Array]:
-            return self.splitter.with_two_classes(
-                lambda attempt: [self.splitter.bootstrap(rows, count, streams.generator(purpose, first + attempt))],
-                notes,
+        def resampled(rows: Rows, count: int, purpose: Purpose, first: int = 0) -> Sequence[Array]:
+            return rows.with_two_classes(
+                lambda attempt: [rows.bootstrap(count, streams.generator(purpose, first + attempt))], notes
             )
 
-        sets = [*self.splitter.split(streams, notes)]
-        sets += resampled(self._shifted, self.shifted, Purpose.SHIFTED) if self.shifted else []
-        for place, rows in enumerate(self.cohort.sites.values()):
-            sets += resampled(rows, len(rows), Purpose.SITES, place << 16)
+        sets = [*self.splitting.split(self.source_rows, streams, notes)]
+        if self.shifted:
+            sets += resampled(self._shifted_rows, self.shifted, Purpose.SHIFTED)
+        for place, numbers in enumerate(self.cohort.sites.values()):
+            sets += resampled(replace(self.source_rows, numbers=numbers), len(numbers), Purpose.SITES, place << 16)
         return sets
 
     def _disjoint_cuts(self, root_seed: int) -> list[list[Array]]:
         if root_seed not in self._cuts:
-            splitter, generator = self.splitter, Streams(root_seed, 0).generator(Purpose.PARTITION)
-            source = splitter.cuts(splitter.shuffled(splitter.rows, generator), (splitter.held_out, splitter.train))
-            cuts = [[train, held_out] for held_out, train in source]
-            if self.shifted:
-                shifted = splitter.cuts(splitter.shuffled(self._shifted, generator), (self.shifted,))
-                cuts = [first + second for first, second in zip(cuts, shifted, strict=False)]
+            generator = Streams(root_seed, 0).generator(Purpose.PARTITION)
+            train, held_out, shifted = self._sizes
+            cuts = [sets[::-1] for sets in self.source_rows.cuts((held_out, train), generator)]
+            if shifted:
+                shifted_cuts = self._shifted_rows.cuts((shifted,), generator)
+                cuts = [first + second for first, second in zip(cuts, shifted_cuts, strict=False)]
             self._cuts[root_seed] = cuts
         return self._cuts[root_seed]
 
+    @property
+    def _sizes(self) -> tuple[int, int, int]:
+        """The training, held-out and shifted rows that a draw aims for."""
+        return *self.splitting.sizes(len(self.source_rows)), self.shifted
+
     @cached_property
-    def _shifted(self) -> Array:
-        return np.flatnonzero(self.cohort.is_shifted)
+    def _shifted_rows(self) -> Rows:
+        return replace(self.source_rows, numbers=np.flatnonzero(self.cohort.is_shifted))
+
+
+def _splitting(table: TableKeys, design: Design | None, rows: int) -> Splitting:
+    """By default a third of the source is held out, and the rest trains."""
+    train, held_out = table.train, table.held_out
+    if isinstance(design, RandomSplits):
+        train, held_out = train or design.train, held_out or design.test
+    elif isinstance(design, Splitting):
+        if table.shift or table.disjoint or train or held_out:
+            raise InputError(
+                f"design: {design.unit}s use the whole of a table that has no `shift`, sizes or `disjoint`."
+            )
+        if min(design.sizes(rows)) < 2:
+            raise InputError(f"design: the {rows:,} usable rows are too few for so many folds. Lower `folds`.")
+        return design
+    if not held_out:
+        held_out = rows - train if train else rows // 3
+    train = train or rows - held_out
+    if min(train, held_out) < 2 or train + held_out > rows:
+        raise InputError(
+            f"data.train and data.held_out do not fit in the {rows:,} usable "
+            f"{'source rows' if table.shift else 'rows'}. Lower them, or leave them out."
+        )
+    return RandomSplits(train=train, test=held_out)

@@ -1,4 +1,4 @@
-"""What can be said of a cohort in public: a masked description of its sides, and warnings."""
+"""What can be said of a cohort in public: sentences, a masked table of its sides, and warnings."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -6,10 +6,13 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from thornbench.core import limits, privacy
-from thornbench.core.counted import Given, Printable, table_html
+from thornbench.core.counted import Given, Part, Printable, Text, join, listed, say
+from thornbench.core.notes import merged
 from thornbench.core.records import Array
+from thornbench.core.render import Document, Tabular
 from thornbench.data.cautions import cautions
 from thornbench.data.cohort import Cohort, Feature
+from thornbench.data.keys import TableKeys
 
 MOST_LEVELS_SHOWN = 12
 
@@ -36,19 +39,16 @@ class CohortSummary(Printable):
         return ["Source", "Shifted"] if len(self.rows[0]) == 3 else ["All rows"]
 
     def __str__(self) -> str:
-        rows = [("", *self.sides), *(self.shown or self.rows)]
-        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-        lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
-        return "\n".join([*lines, *self._dropped_lines])
+        return str(self._document)
 
     def html(self) -> str:
-        table = table_html(["Cohort", *self.sides], [map(Given, row) for row in self.shown or self.rows])
-        return table + "".join(f"<p>{Given(line).html()}</p>" for line in self._dropped_lines)
+        return self._document.html()
 
     @property
-    def _dropped_lines(self) -> list[str]:
-        lines = [f"Rows dropped because {reason}: {count}." for reason, count in self.dropped.items()]
-        return lines or ["No rows were dropped."]
+    def _document(self) -> Document:
+        table = Tabular(["Cohort", *self.sides], [[Given(cell) for cell in row] for row in self.shown or self.rows])
+        dropped = [Given(f"Rows dropped because {reason}: {count}.") for reason, count in self.dropped.items()]
+        return Document([table, *(dropped or ["No rows were dropped."])])
 
 
 def summarise(cohort: Cohort) -> CohortSummary:
@@ -57,18 +57,18 @@ def summarise(cohort: Cohort) -> CohortSummary:
     if cohort.outcome.task == "binary":
         lines.append(("Positive outcome", "", [privacy.shares(cohort.class_counts(side))[1] for side in sides]))
     else:
-        lines += _describe(Feature("Outcome", cohort.outcomes.astype(float), cohort.classes or None), sides, cohort)
+        lines += _lines(Feature("Outcome", cohort.outcomes.astype(float), cohort.classes or None), sides, cohort)
     for feature in cohort.features:
         if feature.name in cohort.ids:
             lines.append((f"{feature.name}: looks like an ID", "", ["not shown"] * len(sides)))
         else:
-            lines += _describe(feature, sides, cohort)
+            lines += _lines(feature, sides, cohort)
     # Levels that differ only in case must stay apart.
     can_fold = len({(name, level.casefold()) for name, level, _ in lines}) == len(lines)
     return CohortSummary(
         rows=[(name + (level.casefold() if can_fold else level), *cells) for name, level, cells in lines],
         dropped={reason: privacy.count_text(count) for reason, count in cohort.dropped.items()},
-        warnings=[*cohort.notes, *cautions(cohort)],
+        warnings=merged([*cohort.notes, *cautions(cohort)]),
         masked_tests=_masked_tests(cohort),
         shown=[(name + level, *cells) for name, level, cells in lines],
     )
@@ -86,13 +86,14 @@ def _masked_tests(cohort: Cohort) -> frozenset[str]:
     return frozenset(masked)
 
 
-def _describe(feature: Feature, sides: Sequence[Array], cohort: Cohort) -> Iterator[Line]:
+def _lines(feature: Feature, sides: Sequence[Array], cohort: Cohort) -> Iterator[Line]:
     return _numeric_lines(feature, sides) if feature.levels is None else _level_lines(feature, sides, cohort)
 
 
 def _numeric_lines(feature: Feature, sides: Sequence[Array]) -> Iterator[Line]:
     def mean_and_sd(values: Array) -> str:
-        if not len(values := values[~np.isnan(values)]):
+        values = values[~np.isnan(values)]
+        if not len(values):
             return "empty"
         return privacy.MASKED if privacy.mean_reveals(values) else f"{values.mean():,.4g} ({values.std(ddof=1):,.3g})"
 
@@ -116,3 +117,42 @@ def _level_lines(feature: Feature, sides: Sequence[Array], cohort: Cohort) -> It
         cells.append(privacy.shares(np.append(counts, side.sum() - counts.sum())))
     for place, label in enumerate(labels):
         yield f"{feature.name}: ", label, [side[place] for side in cells]
+
+
+def describe(table: TableKeys, cohort: Cohort) -> Text:
+    origin = say("the table {}", Given(table.path.name)) if table.path else "one table"
+    sentences: list[Part] = [
+        say("The data are {} rows of {}.", _rows(len(cohort.outcomes)), origin),
+        *(say("Rows dropped because {}: {}.", Given(why), _rows(count)) for why, count in cohort.dropped.items()),
+        say("The outcome is {}, {}.", Given(table.outcome), _outcome(table, cohort)),
+        say("The features are {}.", _listed(table.features)),
+        _sides(table, cohort),
+    ]
+    return join(sentences)
+
+
+def _outcome(table: TableKeys, cohort: Cohort) -> Text:
+    if cohort.outcome.task == "binary":
+        return say("which counts as positive when it is {}", _listed(table.positive or ("1", "true"), "or"))
+    return say("one of {} classes", Given(cohort.outcome.classes)) if cohort.classes else say("a number")
+
+
+def _sides(table: TableKeys, cohort: Cohort) -> Part:
+    shift = table.shift
+    if not shift:
+        return ""
+    if shift.source:
+        sides = say("is {}; the shifted rows are all the others", _listed(shift.source, "or"))
+    else:
+        start = f"{shift.start:.15g}" if isinstance(shift.start, float) else shift.start
+        sides = say("is before {}; the shifted rows are those from then on", Given(start))
+    each = ", and each site large enough to publish is also a test set of its own" if cohort.sites else ""
+    return say("Training and held-out rows are those whose {} {}{}.", Given(shift.column), sides, each)
+
+
+def _rows(count: int) -> Given:
+    return Given(privacy.count_text(count))
+
+
+def _listed(names: Sequence[str], last: str = "and") -> Given:
+    return Given(listed(names, len(names), last))

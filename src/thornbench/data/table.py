@@ -7,11 +7,9 @@ from thornbench.config.design import Design, Fresh
 from thornbench.core.errors import InputError
 from thornbench.core.records import SIDES
 from thornbench.core.runs import HELD_OUT
-from thornbench.data.keys import CellValues, TableKeys
+from thornbench.data.keys import TableKeys
 from thornbench.data.source import Data, Source
 from thornbench.data.splits import Splits
-
-Labels = CellValues
 
 
 class Table(TableKeys, Data):

@@ -80,6 +80,3 @@ class Levels:
     def loosely_among(self, names: Iterable[str]) -> Array:
         wanted = set(map(loosely, names))
         return np.isin(self.codes, [code for code, level in enumerate(self.levels) if loosely(level) in wanted])
-
-
-Labels = Levels

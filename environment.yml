@@ -16,7 +16,7 @@ dependencies:
   - pytorch-cpu>=2.4
   - numba>=0.61
   - scikit-learn>=1.6
-  - pydantic>=2.7
+  - pydantic>=2.10
   - ruamel.yaml>=0.17.21
   - joblib>=1.4
   - cloudpickle
@@ -38,6 +38,7 @@ dependencies:
   - sphinx-design==0.7.0
   - sphinx-external-toc==1.0.1
   - jinja2
+  - latex2mathml
   - ipykernel>=6.29
   - filelock
   # Clusters
@@ -48,6 +49,7 @@ dependencies:
   - hypothesis
   - beautifulsoup4
   - openpyxl
+  - skorch
   - ruff
   - mypy
   - actionlint

@@ -29,8 +29,8 @@ from .planning import Plan as Plan
 from .planning import plan as plan
 from .results import CheckError as CheckError
 from .results import Results as Results
-from .running.experiments.records import record as record
-from .running.experiments.spec import Experiment as Experiment
+from .running.experiment import Experiment as Experiment
+from .running.records import record as record
 from .scores.file import ScoresFile as ScoresFile
 from .screening.alarms import Screen as Screen
 from .screening.screen import screen as screen

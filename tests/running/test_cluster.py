@@ -10,7 +10,7 @@ import pytest
 from helpers import small_study, thornbench
 
 import thornbench as tb
-from thornbench.running import cluster, parcel
+from thornbench.running import cluster, process
 from thornbench.running.runner import Options
 from thornbench.running.store import Folder
 from thornbench.running.workers import Workers
@@ -51,9 +51,9 @@ def dask(tmp_path_factory):
             client.wait_for_workers(2, timeout=300)
             yield SimpleNamespace(address=address, client=client, workers=workers, folder=folder)
     finally:
-        for process in processes:
-            process.kill()
-            process.wait()
+        for each in processes:
+            each.kill()
+            each.wait()
 
 
 @pytest.fixture
@@ -78,7 +78,7 @@ def test_a_failure_on_a_worker_names_its_draw(dask):
 
 
 def test_workers_with_other_code_are_refused(dask, monkeypatch):
-    monkeypatch.setattr(parcel, "IMPORTED_LIBRARY", "edited")
+    monkeypatch.setattr(process, "IMPORTED_LIBRARY", "edited")
     with pytest.raises(tb.RunError, match="different version of thornbench"):
         small_study().run(client=dask.client)
 

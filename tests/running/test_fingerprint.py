@@ -5,6 +5,7 @@ import sys
 import pytest
 import torch
 
+import thornbench as tb
 from thornbench.core.usercode import fingerprint
 
 PIPELINE = """
@@ -56,3 +57,15 @@ def test_the_digest_is_the_same_in_another_process():
     source = "LEVELS = {'a', 'b', 'c'}\ndef f(x): return x in LEVELS or x in {'d', 'e', 'f'}"
     script = f"{source}\nfrom thornbench.core.usercode import fingerprint\nprint(fingerprint(f))"
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == digest_of(source)
+
+
+def test_our_own_objects_count_by_what_the_user_typed(monkeypatch):
+    source = "from thornbench import Dataset, Logistic, Metric, accuracy, record\nmine = Metric(lambda y, p: VALUE)\n"
+    source += "def f(): return Dataset, accuracy, record, mine, MODEL\nMODEL = Logistic(features=['VALUE'])"
+    before = digest_of(source.replace("VALUE", "1"))
+    assert before != digest_of(source.replace("VALUE", "2", 1).replace("VALUE", "1"))
+    assert before != digest_of(source.replace("VALUE", "1", 1).replace("VALUE", "2"))
+    for moved in (tb.Dataset, tb.Logistic, tb.Metric, tb.record):
+        monkeypatch.setattr(moved, "__module__", "thornbench.elsewhere")
+    monkeypatch.setitem(vars(tb.accuracy), "label", "reworded")
+    assert before == digest_of(source.replace("VALUE", "1"))

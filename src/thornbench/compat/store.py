@@ -1,7 +1,9 @@
-"""Store format 1, read in place as format 2."""
+"""What releases stored, read in place: format 1, and notes as plain English."""
 
+import re
 from typing import Any
 
+from thornbench.core.notes import Note
 from thornbench.core.records import SIDES
 
 _DIAGNOSTICS = ("event_rate", "true_variance", "calibration")
@@ -12,6 +14,12 @@ def migrated_identity(parameters: dict[str, Any]) -> dict[str, Any]:
     dropped = ("code",) if "large_sample" in parameters else ("code", "seeds")
     kept = {key: value for key, value in parameters.items() if key not in dropped}
     return kept | {"result_version": {"data": 1, "model": 1, "scoring": 1}}
+
+
+def migrated_note(text: str) -> str:
+    """A note about a column began with its name."""
+    match = re.fullmatch(r"('.*') ([^{}]*)", text, re.DOTALL)
+    return Note(f"{{subject}} {match[2]}", match[1]) if match else text
 
 
 def migrated_result(entry: dict[str, Any]) -> dict[str, Any]:

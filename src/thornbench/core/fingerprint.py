@@ -19,10 +19,10 @@ def file_digest(path: Path) -> str:
 
 def watched_digest(path: Path) -> str:
     """For a file that is asked about before every run: a large one is read again only once it has been touched."""
-    found = path.stat()
-    if found.st_size < 1_000_000:
+    status = path.stat()
+    if status.st_size < 1_000_000:
         return file_digest(path)
-    return _remembered(path, found.st_size, found.st_mtime_ns, found.st_ctime_ns)
+    return _remembered(path, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
 
 
 @functools.lru_cache(maxsize=100_000)

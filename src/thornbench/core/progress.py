@@ -3,7 +3,13 @@
 import threading
 from collections.abc import Callable
 
-_this_thread = threading.local()
+
+class _ThisThread(threading.local):
+    stopping: threading.Event | None = None
+    listener: Callable[[int, int], None] | None = None
+
+
+_this_thread = _ThisThread()
 
 
 def stop_when(stopping: threading.Event) -> None:
@@ -12,7 +18,7 @@ def stop_when(stopping: threading.Event) -> None:
 
 def tick() -> None:
     """Call now and then in long work. Ctrl-C reaches the main thread alone, and this passes it on."""
-    if (stopping := getattr(_this_thread, "stopping", None)) and stopping.is_set():
+    if _this_thread.stopping and _this_thread.stopping.is_set():
         raise KeyboardInterrupt
 
 
@@ -22,5 +28,5 @@ def report_to(listener: Callable[[int, int], None]) -> None:
 
 def starting(draw: int, seed: int) -> None:
     """Call before the user's code runs, so that a crash or a hang can be put down to it."""
-    if listener := getattr(_this_thread, "listener", None):
-        listener(draw, seed)
+    if _this_thread.listener:
+        _this_thread.listener(draw, seed)

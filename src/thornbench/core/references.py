@@ -20,7 +20,7 @@ from thornbench.core.errors import InputError, brief
 from thornbench.core.fingerprint import PACKAGE, digest
 
 _HOMES = (sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages(), str(PACKAGE))
-# Studies' folders that only `load` puts on the path. One study must not find its function in another's.
+# Studies' folders that only `Reference` puts on the path. One study must not find its function in another's.
 _STUDY_FOLDERS: set[Path] = set()
 
 
@@ -38,6 +38,16 @@ def is_users(module_name: str | None) -> bool:
     with suppress(TypeError, KeyError):
         return any(Path(place).is_absolute() and not is_installed(Path(place)) for place in places)
     return False
+
+
+def places_of(package: str) -> list[Path]:
+    """The folders of a top-level package, or the file of a module, as an import would find them."""
+    spec = None if package == "__main__" else importlib.util.find_spec(package)
+    if spec and spec.submodule_search_locations:
+        return [Path(place) for place in spec.submodule_search_locations]
+    if spec and spec.has_location:
+        return [Path(str(spec.origin))]
+    return []
 
 
 def written_reference(text: object, example: str) -> str:
@@ -62,12 +72,12 @@ class Reference:
         if files := local_files([module], folder, key):
             return cls(name, folder, tuple(sorted(files.items())), key)
         absent = InputError(f"{key}: there is no {module.replace('.', '/')}.py in {folder}. Put it there.")
-        top = None if module == "__main__" else importlib.util.find_spec(module.partition(".")[0])
-        places = top and (list(top.submodule_search_locations or ()) or (top.has_location and [str(top.origin)]))
-        if not top or not places:
+        package = module.partition(".")[0]
+        places = places_of(package)
+        if not places:
             raise absent
-        home = Path(str(places[0])).parent
-        files = local_files([module], home, key, within=top.name)
+        home = places[0].parent
+        files = local_files([module], home, key, within=package)
         if not files or home in _STUDY_FOLDERS:
             raise absent
         return cls(name, home, tuple(sorted(files.items())), key)
@@ -85,12 +95,12 @@ class Reference:
             _STUDY_FOLDERS.update({folder} - set(map(Path, sys.path)))
             sys.path[:] = [str(folder), *(entry for entry in sys.path if entry != str(folder))]
         try:
-            found = getattr(importlib.import_module(module), attribute, None)
+            function = getattr(importlib.import_module(module), attribute, None)
         except (Exception, SystemExit) as error:
             raise InputError(f"{self.key}: importing {module} failed with {brief(error)}") from error
-        if found is None:
+        if function is None:
             raise InputError(f"{self.key}: {module} has no function '{attribute}'. Define it there.")
-        return found
+        return function
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Reference, (self.name, self.folder, self.files, self.key)  # and not the imported function

@@ -5,6 +5,7 @@ looks up by name, so a stored draw is also checked by fitting it again: see `run
 """
 
 import copyreg
+import dataclasses
 import dis
 import functools
 import hashlib
@@ -22,27 +23,34 @@ from typing import Any
 import numpy as np
 
 from thornbench.core.errors import InputError
-from thornbench.core.fingerprint import digest, watched_digest
-from thornbench.core.references import Reference, is_installed, is_users
+from thornbench.core.fingerprint import PACKAGE, digest, watched_digest
+from thornbench.core.references import Reference, is_installed, is_users, places_of
+
+_UNWATCHED = (".", "__pycache__", "_build")
 
 
 class Fingerprint(str):
-    """A digest. It is `complete` unless something could not be read, and `modules` are the user's that it reached."""
+    """A digest, and what was met in making it."""
 
-    complete: bool = True
-    modules: frozenset[str] = frozenset()
-    in_memory: bool = False
+    complete: bool = True  # unless something could not be read
+    modules: frozenset[str] = frozenset()  # of the user's
+    in_memory: bool = False  # rather than in a named file
+    names_library: bool = False  # whether it reached a class, function or object of thornbench's
 
 
 def fingerprint(*things: object, complete: bool = True) -> Fingerprint:
     """Pickles will not do: they name an imported function without its code, and hold line numbers."""
     walk = _Walk()
     try:
-        found = Fingerprint(digest(*(part for thing in things for part in walk.parts(thing))))
+        result = Fingerprint(digest(*(part for thing in things for part in walk.parts(thing))))
     except RecursionError:
-        found, walk.complete = Fingerprint(digest([type(thing).__name__ for thing in things])), False
-    found.complete, found.modules, found.in_memory = complete and walk.complete, frozenset(walk.modules), walk.in_memory
-    return found
+        result = Fingerprint(digest([type(thing).__name__ for thing in things]))
+        walk.complete = False
+    result.complete = complete and walk.complete
+    result.modules = frozenset(walk.modules)
+    result.in_memory = walk.in_memory
+    result.names_library = walk.names_library
+    return result
 
 
 def fingerprints_in(identity: object) -> Iterator[Fingerprint]:
@@ -55,27 +63,29 @@ def fingerprints_in(identity: object) -> Iterator[Fingerprint]:
 
 def watched_files(folder: Path, names: Iterable[Path], key: str) -> dict[str, str]:
     """A digest of each named file, or of all that a named folder holds but hidden files and build output."""
-    found = {}
+    digests = {}
     for name in names:
         path = folder / name
         if not path.exists():
             raise InputError(f"{key.rpartition('.')[0]}.depends_on: there is no {name} in {folder}. Correct it.")
-        inside = sorted(each.relative_to(path) for each in path.rglob("*") if each.is_file())
-        kept = [
-            each for each in inside if not any(part.startswith((".", "__pycache__", "_build")) for part in each.parts)
-        ]
-        contents = [(each.as_posix(), watched_digest(path / each)) for each in kept]
-        found[name.name if name.is_absolute() else name.as_posix()] = digest(
-            contents if path.is_dir() else watched_digest(path)
-        )
-    return found
+        shown = name.name if name.is_absolute() else name.as_posix()
+        digests[shown] = digest(_visible_contents(path) if path.is_dir() else watched_digest(path))
+    return digests
+
+
+def _visible_contents(folder: Path) -> list[tuple[str, str]]:
+    inside = sorted(path.relative_to(folder) for path in folder.rglob("*") if path.is_file())
+    visible = [path for path in inside if not any(part.startswith(_UNWATCHED) for part in path.parts)]
+    return [(path.as_posix(), watched_digest(folder / path)) for path in visible]
 
 
 class _Walk:
     def __init__(self) -> None:
         self.seen: dict[int, tuple[int, object]] = {}
         self.modules: set[str] = set()
-        self.complete, self.in_memory = True, False
+        self.complete = True
+        self.in_memory = False
+        self.names_library = False
 
     def parts(self, thing: object) -> tuple[object, ...]:
         if isinstance(thing, Reference):
@@ -97,6 +107,9 @@ class _Walk:
 
     def _contents(self, value: Any) -> object:
         match value:
+            case _ if _is_library_object(value):
+                self.names_library = True
+                return self._by_public_names(value)
             case _ if type(value) is list:
                 return tuple(value)
             case _ if type(value) in (dict, MappingProxyType):
@@ -125,6 +138,23 @@ class _Walk:
                 self.complete &= not value.closed and not value.readable()
                 return type(value)
         return _bulk(value) or self._state(value)
+
+    def _by_public_names(self, value: Any) -> object:
+        """What the user could have typed to get it, so that moving or reshaping our own code strands no store."""
+        library = sys.modules[PACKAGE.name]
+        if isinstance(value, type | FunctionType):
+            return PACKAGE.name, value.__name__
+        if dataclasses.is_dataclass(value):
+            name = vars(value).get("name")
+            if name in library.__all__ and getattr(library, name) is value:
+                return PACKAGE.name, name
+            fields = [field for field in dataclasses.fields(value) if field.init]
+            stated = [field.name for field in fields if not _is_default(getattr(value, field.name), field)]
+        elif hasattr(value, "model_fields_set"):
+            stated = list(value.model_fields_set)
+        else:
+            return self._state(value)
+        return type(value), {name: getattr(value, name) for name in sorted(stated)}
 
     def _function(self, function: FunctionType) -> object:
         code, namespace = function.__code__, function.__globals__
@@ -155,9 +185,25 @@ class _Walk:
         return type(value), *(tuple(part) if isinstance(part, Iterator) else part for part in reduced)
 
     def _reaches(self, module: str | None) -> bool:
-        if found := is_users(module):
-            self.modules |= {str(module)} & set(sys.modules) - {"__main__"}
-        return found
+        if not is_users(module):
+            return False
+        if module in sys.modules and module != "__main__":
+            self.modules.add(str(module))
+        return True
+
+
+def _is_library_object(value: object) -> bool:
+    """A function's `__module__` may be copied from one that it wraps, and a closure may hold the user's values."""
+    if isinstance(value, FunctionType):
+        module = None if value.__closure__ else value.__globals__.get("__name__")
+    else:
+        module = (value if isinstance(value, type) else type(value)).__module__
+    return str(module).partition(".")[0] == PACKAGE.name
+
+
+def _is_default(value: object, field: dataclasses.Field[Any]) -> bool:
+    default = field.default if field.default_factory is dataclasses.MISSING else field.default_factory()
+    return type(value) is type(default) and value == default
 
 
 def _bulk(value: Any) -> object:
@@ -195,7 +241,5 @@ def _imported(steps: list[dis.Instruction], package: str | None) -> Iterator[Mod
         if step.opname == "IMPORT_NAME":
             with suppress(Exception):  # the function reports its own failure when it runs
                 name = importlib.util.resolve_name("." * level.argval + step.argval, package)
-                spec = importlib.util.find_spec(name.partition(".")[0])
-                places = [spec.origin] if spec and spec.has_location else spec and spec.submodule_search_locations
-                if places and not all(is_installed(Path(str(place))) for place in places):
+                if not all(is_installed(place) for place in places_of(name.partition(".")[0])):
                     yield __import__(name, fromlist=names.argval or ["__name__"])

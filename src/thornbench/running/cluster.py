@@ -3,7 +3,7 @@
 import functools
 import logging
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator
 from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -13,42 +13,24 @@ from typing import Any
 from thornbench.core.errors import InputError, RunError, ThornbenchError, brief
 from thornbench.core.runs import Run
 from thornbench.running import process
-from thornbench.running.job import Slot, timed_runs
-from thornbench.running.parcel import Parcel
+from thornbench.running.job import Batches, Finished, chunks, timed_runs, until_failure
+from thornbench.running.process import Parcel
 
 CONNECT_SECONDS = 5
 NO_WORKER_SECONDS = 30
 LARGEST_CHUNK = 25
 FEWEST_CHUNKS = 500  # whatever the count of workers now: under a batch scheduler, most are still to come
 
-Batches = Sequence[Sequence[Slot]]
-Attempt = tuple[list[Run], ThornbenchError | None]
-
 logger = logging.getLogger("thornbench")
 
 
-def attempt(run: Callable[[Sequence[Slot]], list[Run]], batches: Batches) -> Attempt:
-    """The failure comes back as a value, so that the runs finished before it come back too."""
-    runs: list[Run] = []
-    try:
-        for batch in batches:
-            runs += run(batch)
-    except ThornbenchError as failure:
-        return runs, failure
-    return runs, None
-
-
-def chunks(batches: Batches, size: int) -> list[Batches]:
-    return [batches[start : start + size] for start in range(0, len(batches), size)]
-
-
-def on_worker(parcel: Parcel, batches: Batches) -> Attempt:
+def on_worker(parcel: Parcel, batches: Batches) -> Finished:
     """Every task checks its own worker. Users' code runs in a child, where no earlier import can linger."""
     parcel.require_same_library()
     if parcel.thread_safe:
-        return attempt(functools.partial(timed_runs, parcel.open()), batches)
+        return until_failure(functools.partial(timed_runs, parcel.open()), batches)
     with process.borrowed() as child:
-        return attempt(functools.partial(child.run, parcel), batches)
+        return until_failure(functools.partial(child.run, parcel), batches)
 
 
 def _same(parcel: Parcel) -> Parcel:
@@ -80,7 +62,7 @@ class Cluster:
             if self.client.status == "running":
                 self.client.cancel(futures)
 
-    def _next(self, finished: SimpleQueue[Any]) -> Attempt:
+    def _next(self, finished: SimpleQueue[Any]) -> Finished:
         alone_since = None
         while True:
             try:

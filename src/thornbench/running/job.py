@@ -3,11 +3,11 @@
 import functools
 import platform
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from importlib.metadata import version
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple, TypeVar
 
 from thornbench.core.counted import Text
 from thornbench.core.errors import RunError, SeedError, ThornbenchError, brief
@@ -19,6 +19,11 @@ class Slot(NamedTuple):
 
     draw: int
     seeds: range
+
+
+Batches = Sequence[Sequence[Slot]]
+Finished = tuple[list[Run], ThornbenchError | None]
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -50,7 +55,10 @@ class Job:
         return 1
 
     def identity(self) -> dict[str, Any]:
-        """Everything that decides its scores. With `seeds` in it, its seeds are only ever run all together."""
+        """Everything that decides its scores. With `seeds` in it, its seeds are only ever run all together.
+
+        A key `corrected`, at any depth, says why the scores that were stored without it are wrong.
+        """
         raise NotImplementedError
 
     def describe(self) -> Text:
@@ -58,6 +66,14 @@ class Job:
 
     def run(self, slots: Sequence[Slot]) -> list[Run]:
         raise NotImplementedError
+
+    def can_use(self, run: Run) -> bool:
+        """Whether a stored run holds all that is asked for now. One that does not is run again."""
+        return True
+
+    def audit(self, stored: Run) -> "Job | None":
+        """Where a release may have scored this run wrongly, a job that repeats it and says why in its notes."""
+        return None
 
     def warm_up(self) -> None:
         """Do what only the first run would have to, so that it is neither timed nor timed out."""
@@ -80,10 +96,26 @@ def timed_runs(job: Job, slots: Sequence[Slot]) -> list[Run]:
     return [replace(run, seconds=seconds, versions={**versions(), **run.versions}) for run in runs]
 
 
+def until_failure(run: Callable[[Sequence[Slot]], list[Run]], batches: Batches) -> Finished:
+    """The failure comes back as a value, so that the runs finished before it come back too."""
+    runs: list[Run] = []
+    try:
+        for batch in batches:
+            runs += run(batch)
+    except ThornbenchError as failure:
+        return runs, failure
+    return runs, None
+
+
+def chunks(items: Sequence[T], size: int) -> list[Sequence[T]]:
+    return [items[start : start + size] for start in range(0, len(items), size)]
+
+
 @contextmanager
 def blamed_on(draws: Sequence[int], model: str = "") -> Iterator[None]:
     which = f"Draw {draws[0]}" if len(draws) == 1 else f"One of draws {draws[0]} to {draws[-1]}"
-    which += f" of '{model}'" if model else ""
+    if model:
+        which += f" of '{model}'"
     try:
         yield
     except ThornbenchError:

@@ -11,7 +11,7 @@ from typing import Any
 
 from thornbench.core.errors import RunError
 from thornbench.core.files import write_atomically
-from thornbench.running.experiments.records import RECORDS_VARIABLE
+from thornbench.running.records import RECORDS_VARIABLE
 
 KERNEL = "python3"
 ENGINE = "thornbench"

@@ -1,12 +1,12 @@
 """What a reader should know about a study's runs besides their scores."""
 
-import re
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
 
-from thornbench.core.counted import Counted, Tally
+from thornbench.core.counted import Counted, Tally, listed
+from thornbench.core.notes import Note, merged
 from thornbench.core.records import SIDES
 from thornbench.core.runs import BASELINE, MODEL, Run, Series
 
@@ -16,8 +16,11 @@ MOST_NAMED = 6
 Runs = Mapping[str, Sequence[Run]]
 
 
-def _listed(names: Sequence[str]) -> str:
-    return ", ".join(names[:MOST_NAMED]) + (f" and {len(names) - MOST_NAMED} more" if len(names) > MOST_NAMED else "")
+def reworded(text: str, kind: str, subject: str) -> Note:
+    """A note of this kind and subject, whose sentence is already written."""
+    note = Note("{text}", subject, text=text)
+    note.kind = kind
+    return note
 
 
 def _prefix(model: str) -> str:
@@ -31,24 +34,18 @@ def reported(runs: Runs, unit: str) -> list[str]:
         for note in _counted(each, unit):
             models_by_note[note].append(model)
     return [
-        note if MODEL in models or len(models) == len(runs) else f"{_prefix(_listed(models))}{note}"
+        note if MODEL in models or len(models) == len(runs) else f"{_prefix(listed(models, MOST_NAMED))}{note}"
         for note, models in models_by_note.items()
     ]
 
 
-def _counted(runs: Sequence[Run], unit: str) -> Iterator[str]:
-    """Notes that differ only in the column that they start with become one."""
-    draws: Counter[str] = Counter()
-    columns: dict[str, dict[str, None]] = defaultdict(dict)
-    for run in runs:
-        parts = [match.groups("") for note in run.notes if (match := re.fullmatch(r"(?s)('.*' )?(.*?)\.?", note))]
-        draws.update({kind: 1 for _, kind in parts})
-        for column, kind in parts:
-            columns[kind][column] = None
-    for kind, count in draws.items():
-        names = list(columns[kind])
-        subject = names[0] if len(names) == 1 else f"At times, each of {_listed([name.strip() for name in names])} "
-        yield f"{subject}{kind} ({Tally(count, len(runs), unit)})."
+def _counted(runs: Sequence[Run], unit: str) -> list[str]:
+    draws = Counter(note for run in runs for note in dict.fromkeys(run.notes))
+    sentences = []
+    for note, count in draws.items():
+        sentence = f"{note.removesuffix('.')} ({Tally(count, len(runs), unit)})."
+        sentences.append(reworded(sentence, note.kind, note.subject) if isinstance(note, Note) else sentence)
+    return merged(sentences)
 
 
 def identical_seeds(model: str, runs: Sequence[Run], unit: str) -> list[str]:
@@ -78,16 +75,20 @@ def weak_accuracy(runs: Runs, unit: str, masked_tests: Collection[str]) -> list[
                 f"{'barely beats' if accuracy > majority else 'does not beat'} "
                 f"always guessing the majority class, {guessed}. Consider AUROC or balanced accuracy."
             )
-    weak = f"Accuracy is little or no better than always guessing the majority class for: {_listed(others)}."
-    return notes + [f"{weak} Consider AUROC or balanced accuracy."] * bool(others)
+    if others:
+        notes.append(
+            "Accuracy is little or no better than always guessing the majority class for: "
+            f"{listed(others, MOST_NAMED)}. Consider AUROC or balanced accuracy."
+        )
+    return notes
 
 
 def mixed_versions(runs: Runs) -> list[str]:
-    found = defaultdict(set)
+    by_package = defaultdict(set)
     for name, versions in {pair for each in runs.values() for run in each for pair in run.versions.items()}:
-        found[name].update(versions.split(", "))
-    mixed = [f"{name} ({', '.join(sorted(each))})" for name, each in sorted(found.items()) if len(each) > 1]
-    mixed = [each for each in mixed if not each.startswith("thornbench ")]  # its result versions are in the key
-    return [f"These scores were made under different versions of {_listed(mixed)}. Use --retrain for one."] * bool(
-        mixed
-    )
+        by_package[name].update(versions.split(", "))
+    by_package.pop("thornbench", None)  # its result versions are in the key
+    mixed = [f"{name} ({', '.join(sorted(each))})" for name, each in sorted(by_package.items()) if len(each) > 1]
+    if not mixed:
+        return []
+    return [f"These scores were made under different versions of {listed(mixed, MOST_NAMED)}. Use --retrain for one."]

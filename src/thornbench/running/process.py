@@ -1,6 +1,7 @@
-"""A worker process, seen from outside. When it crashes or hangs, the draw and seed that it was on are known."""
+"""A worker process, from both sides, and the parcel in which a job travels to it."""
 
 import atexit
+import faulthandler
 import os
 import pickle
 import signal
@@ -8,22 +9,105 @@ import subprocess
 import sys
 import tempfile
 import threading
+import time
+import traceback
+import uuid
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
 from typing import Any
 
-from thornbench.core.errors import RunError
-from thornbench.core.fingerprint import PACKAGE
+from thornbench.core import progress
+from thornbench.core.errors import InputError, RunError, ThornbenchError, brief
+from thornbench.core.fingerprint import PACKAGE, digest
+from thornbench.core.references import forget_users_modules
 from thornbench.core.runs import MODEL, Run
-from thornbench.running.job import Slot
-from thornbench.running.parcel import Parcel
+from thornbench.core.usercode import fingerprints_in
+from thornbench.running.job import Job, Slot, timed_runs
 
 LAST_LINES = 8
 OUTPUT_BYTES = 1_000_000  # far more than a crash dump, which comes after the user's own lines
 IDLE_SECONDS = 300
-_PROGRAM = "import sys; sys.path.append(sys.argv.pop()); from thornbench.running.child import serve; serve()"
+_SCORING_LAYERS = ("core", "data", "metrics", "models", "running")
+_PROGRAM = "import sys; sys.path.append(sys.argv.pop()); from thornbench.running.process import serve; serve()"
 
 _idle: list["Process"] = []
+
+
+def library_digest() -> str:
+    """Of the code that makes scores, as it stands on this machine's disk."""
+    files = [path for layer in _SCORING_LAYERS for path in (PACKAGE / layer).rglob("*.py")]
+    return digest(sorted(path.read_text(encoding="utf-8") for path in files))
+
+
+IMPORTED_LIBRARY = library_digest()
+
+
+@dataclass(frozen=True)
+class Parcel:
+    """A job for another process, which checks that it is about to run the very code that was sent.
+
+    `by_name` leaves the user's modules for the worker to import. `by_value` holds them as they are in memory.
+    """
+
+    name: str
+    is_experiment: bool
+    timeout: float | None
+    thread_safe: bool
+    key: str
+    library: str
+    by_name: bytes
+    by_value: bytes | None
+    has_modules: bool
+    token: str = field(default_factory=lambda: uuid.uuid4().hex)
+
+    @classmethod
+    def of(cls, job: Job, identity: dict[str, Any]) -> "Parcel":
+        import cloudpickle
+
+        try:
+            by_name, by_value = cloudpickle.dumps(job), None
+        except Exception as error:
+            raise InputError(
+                f"'{job.name}' cannot be sent to another process ({brief(error)}). Open files and connections inside "
+                "the function, or define it in a file of its own."
+            ) from None
+        modules = {name: sys.modules[name] for each in fingerprints_in(identity) for name in sorted(each.modules)}
+        added = [modules[name] for name in set(modules) - cloudpickle.list_registry_pickle_by_value()]
+        try:
+            for module in added:
+                cloudpickle.register_pickle_by_value(module)
+            with suppress(Exception):  # then the worker's own import has to match
+                by_value = cloudpickle.dumps((job, modules)) if modules else None
+        finally:
+            for module in added:
+                cloudpickle.unregister_pickle_by_value(module)
+        about = job.name, job.is_experiment, job.timeout, job.thread_safe
+        return cls(*about, digest(identity), IMPORTED_LIBRARY, by_name, by_value, bool(modules))
+
+    def require_same_library(self) -> None:
+        if {IMPORTED_LIBRARY, library_digest()} != {self.library}:
+            raise RunError(
+                "A worker has a different version of thornbench. Install the same one everywhere, "
+                "then restart Python and any workers."
+            )
+
+    def open(self) -> Job:
+        self.require_same_library()
+        if not self.has_modules:
+            return pickle.loads(self.by_name)
+        with suppress(Exception, SystemExit):
+            job = pickle.loads(self.by_name)
+            if digest(job.identity()) == self.key:
+                return job
+        if self.by_value is None:
+            raise RunError(
+                "Your code, as a worker imports it, is not the code that is loaded here. Reload the module that you "
+                'edited, or name the function as "module:function".'
+            )
+        job, modules = pickle.loads(self.by_value)
+        sys.modules.update(modules)  # for imports inside functions
+        return job
 
 
 class InWorkerError(Exception):
@@ -31,6 +115,8 @@ class InWorkerError(Exception):
 
 
 class Process:
+    """A worker, seen from outside. When it crashes or hangs, the draw and seed that it was on are known."""
+
     def __init__(self) -> None:
         self._output = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115 - as long-lived as the process
         command = [sys.executable, "-P", "-u", "-c", _PROGRAM, str(PACKAGE.parent)]
@@ -43,7 +129,10 @@ class Process:
         """With everything that it has started."""
         self._killed = True
         with suppress(ProcessLookupError, PermissionError):
-            os.killpg(self._child.pid, signal.SIGKILL) if hasattr(os, "killpg") else self._child.kill()
+            if sys.platform == "win32":
+                self._child.kill()
+            else:
+                os.killpg(self._child.pid, signal.SIGKILL)
 
     def end(self) -> None:
         """An idle worker leaves when its pipe closes, and so can tidy up."""
@@ -75,7 +164,8 @@ class Process:
                 where = message[1]
                 if parcel.timeout:
                     timer.cancel()
-                    (timer := threading.Timer(parcel.timeout, self._time_out)).start()
+                    timer = threading.Timer(parcel.timeout, self._time_out)
+                    timer.start()
         except (EOFError, OSError, pickle.UnpicklingError):
             raise self._death(parcel, slots, where) from None
         except BaseException:
@@ -97,11 +187,14 @@ class Process:
     def _death(self, parcel: Parcel, slots: Sequence[Slot], where: tuple[int, int] | None) -> RunError:
         code = self._child.wait()
         self.kill()
-        cause = f"it ran past its timeout of {parcel.timeout:g} seconds." if self._timed_out else ending(code)
+        if self._timed_out:
+            cause = f"it ran past its timeout of {parcel.timeout:g} seconds."
+        else:
+            cause = f"A worker process died: {ending(code)}"
         draw, seed = where or (slots[0].draw if slots else 0, 0)
-        which = f"Draw {draw}" + ("" if parcel.is_experiment or parcel.name == MODEL else f" of '{parcel.name}'")
-        died = "" if self._timed_out else "A worker process died: "
-        return RunError(f"{which} failed{f' at seed {seed}' * bool(seed)}: {died}{cause}{self._pass_on_output(parcel)}")
+        of_model = "" if parcel.is_experiment or parcel.name == MODEL else f" of '{parcel.name}'"
+        at_seed = f" at seed {seed}" if seed else ""
+        return RunError(f"Draw {draw}{of_model} failed{at_seed}: {cause}{self._pass_on_output(parcel)}")
 
     def _pass_on_output(self, parcel: Parcel) -> str:
         """A model's output is shown. An experiment's is held back, but for its last lines when it fails."""
@@ -162,3 +255,53 @@ def _dismiss(process: Process) -> None:
 def _dismiss_all() -> None:
     for process in list(_idle):
         _dismiss(process)
+
+
+def serve() -> None:
+    """The program of a worker: open parcels, run slots, and say before each seed which one it is."""
+    # The pipes move out of the way of whatever the user's code reads or prints.
+    requests, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(2, 1)
+    faulthandler.enable(all_threads=False)
+    threading.Thread(target=_end_with_parent, args=(os.getppid(),), daemon=True).start()
+
+    def answer(*message: Any) -> None:
+        answers.write(pickle.dumps(message))
+        answers.flush()
+
+    progress.report_to(lambda *where: answer("starting", where))
+    own_modules, job = set(sys.modules), Job("", 0)
+    while requests.peek(1):
+        parcel, surroundings, slots = pickle.load(requests)
+        try:
+            if parcel:
+                job.close()
+                _adopt(*surroundings)
+                forget_users_modules(own_modules)
+                job = parcel.open()
+            if not slots:
+                job.close()
+            answer("done", timed_runs(job, slots) if slots else [])
+        except ThornbenchError as error:
+            answer("failed", (type(error), str(error), error.__cause__ and "".join(traceback.format_exception(error))))
+        except Exception as error:
+            answer("failed", (RunError, f"A worker process failed: {brief(error)}", traceback.format_exc()))
+    job.close()
+
+
+def _adopt(folder: str, path: list[str], environment: dict[str, str]) -> None:
+    """A worker is kept between runs, and its parent may have moved on."""
+    os.chdir(folder)
+    sys.path[:] = path
+    os.environ.clear()
+    os.environ.update(environment)
+
+
+def _end_with_parent(parent: int) -> None:
+    """After `kill -9`, it would otherwise stay, with whatever it has started."""
+    while os.getppid() == parent:
+        time.sleep(0.3)
+    if sys.platform != "win32":
+        os.killpg(0, signal.SIGKILL)
+    os._exit(1)

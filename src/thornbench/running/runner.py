@@ -1,5 +1,6 @@
 """Finish a job: read the runs that are stored, do the rest, and store each as it arrives."""
 
+import logging
 import math
 import sys
 import threading
@@ -14,12 +15,14 @@ from typing import Any
 from tqdm import tqdm
 
 from thornbench.core.runs import Run
-from thornbench.running.job import Job, Slot
+from thornbench.running.job import Job, Slot, chunks
 from thornbench.running.reuse import Reuse
 from thornbench.running.store import Folder
-from thornbench.running.workers import Crew, Workers
+from thornbench.running.workers import Pool, Workers
 
 SIGN_OF_LIFE_SECONDS = 10
+
+logger = logging.getLogger("thornbench")
 
 
 @dataclass(frozen=True)
@@ -38,11 +41,17 @@ class Runner:
     def __init__(self, job: Job, root: Path, options: Options) -> None:
         self.job, self.options = job, options
         self.reuse = Reuse(job, root)
-        self.crew = Crew(job, self.reuse.label.identity, options.workers)
+        self.pool = Pool(job, self.reuse.label.identity, options.workers)
         self._parts: dict[int, list[Run]] = {}
+        self._said_lacking = False
+
+    @property
+    def notes(self) -> list[str]:
+        """What a reader should know about the stored runs that were reused."""
+        return self.reuse.notes
 
     def close(self) -> None:
-        self.crew.close()
+        self.pool.close()
 
     @cached_property
     def _stored(self) -> list[tuple[Folder, dict[int, list[Path]]]]:
@@ -53,33 +62,42 @@ class Runner:
             self.reuse.explain()
         return [(folder, folder.files()) for folder in self.reuse.trusted(self._refit)]
 
-    def _refit(self, slot: Slot) -> Run:
-        (run,) = self.crew.run([[slot]])
+    def _refit(self, job: Job, slot: Slot) -> Run:
+        if job is self.job:
+            (run,) = self.pool.run([[slot]])
+        else:
+            with closing(Pool(job, job.identity(), self.options.workers)) as pool:
+                (run,) = pool.run([[slot]])
         return run
+
+    def _read(self, draw: int) -> list[Run]:
+        stored = [run for folder, files in self._stored for run in folder.read(draw, files.get(draw, ()))]
+        usable = [run for run in stored if self.job.can_use(run)]
+        if stored and not usable and not self._said_lacking:
+            logger.warning("Retraining %s, as its stored runs lack a score that is now asked for.", self.reuse.who)
+            self._said_lacking = True
+        return usable
 
     def missing(self, draws: Sequence[int]) -> list[Slot]:
         slots = []
         for draw in draws:
             if draw not in self._parts:
-                self._parts[draw] = [
-                    run for each, files in self._stored for run in each.read(draw, files.get(draw, ()))
-                ]
+                self._parts[draw] = self._read(draw)
             done = {seed for run in self._parts[draw] for seed in run.seeds}
-            if wanted := [seed for seed in range(1, self.job.seeds + 1) if seed not in done]:
-                apart = [range(seed, seed + 1) for seed in wanted]
-                slots += [
-                    Slot(draw, seeds)
-                    for seeds in (apart if self.job.is_experiment else [range(wanted[0], wanted[-1] + 1)])
-                ]
+            wanted = [seed for seed in range(1, self.job.seeds + 1) if seed not in done]
+            if self.job.is_experiment:
+                slots += [Slot(draw, range(seed, seed + 1)) for seed in wanted]
+            elif wanted:
+                slots.append(Slot(draw, range(wanted[0], wanted[-1] + 1)))
         return slots
 
     def complete(self, draws: Sequence[int], bar: Any = None) -> list[Run]:
         """A run of every seed for each of these draws. Given a `bar`, it shows none of its own."""
         if slots := self.missing(draws):
-            size, total = self.job.slots_at_once, len(draws) * (self.job.seeds if self.job.is_experiment else 1)
-            batches = [slots[start : start + size] for start in range(0, len(slots), size)]
+            total = len(draws) * (self.job.seeds if self.job.is_experiment else 1)
+            batches = chunks(slots, self.job.slots_at_once)
             label = None if bar is not None else self.options.label
-            with progress_bar(label, total, total - len(slots)) as own, closing(self.crew.run(batches)) as finished:
+            with progress_bar(label, total, total - len(slots)) as own, closing(self.pool.run(batches)) as finished:
                 for run in finished:
                     self.reuse.folder.write(run, self.reuse.label)
                     self._parts[run.draw].append(run)
@@ -95,7 +113,9 @@ def _joined(parts: Sequence[Run], seeds: int) -> Run:
     seed = 1
     for run in sorted(parts, key=lambda run: (run.seeds.start, -run.seeds.stop)):
         if seed in run.seeds and seed <= seeds:
-            used.append((run, range(seed, seed := min(run.seeds.stop, seeds + 1))))
+            taken = range(seed, min(run.seeds.stop, seeds + 1))
+            used.append((run, taken))
+            seed = taken.stop
     scores: dict[Any, list[float]] = defaultdict(lambda: [math.nan] * seeds)  # an experiment may omit a score
     packages: dict[str, dict[str, None]] = defaultdict(dict)
     for run, taken in used:
@@ -113,15 +133,15 @@ def _joined(parts: Sequence[Run], seeds: int) -> Run:
         },
         notes=list(dict.fromkeys(note for run, _ in used for note in run.notes)),
         seconds=sum(run.seconds * len(taken) / len(run.seeds) for run, taken in used),
-        versions={name: ", ".join(found) for name, found in packages.items()},
+        versions={name: ", ".join(versions) for name, versions in packages.items()},
     )
 
 
 def _variance(used: Sequence[tuple[Run, range]], test: str) -> float | None:
     """Each part's estimate is unbiased, and so is their mean. Predictions are not stored, so it cannot be redone."""
-    found = [(len(run.seeds) - 1, run.diagnostics[test].true_variance or 0.0) for run, _ in used]
-    freedom = sum(weight for weight, _ in found)
-    return sum(weight * value for weight, value in found) / freedom if freedom else None
+    estimates = [(len(run.seeds) - 1, run.diagnostics[test].true_variance or 0.0) for run, _ in used]
+    freedom = sum(weight for weight, _ in estimates)
+    return sum(weight * value for weight, value in estimates) / freedom if freedom else None
 
 
 @contextmanager

@@ -3,6 +3,7 @@
 import gzip
 import json
 import logging
+import math
 import re
 import uuid
 import zlib
@@ -13,13 +14,18 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from thornbench.compat import store as format_1
+from thornbench.compat.store import migrated_note, migrated_result
 from thornbench.core.errors import RunError
 from thornbench.core.files import write_atomically
+from thornbench.core.fingerprint import digest
+from thornbench.core.notes import Note
 from thornbench.core.runs import Diagnostics, Run, Series
+from thornbench.running.notes import reworded
 
 FORMAT = 2
+REVISION = 1  # rises when fingerprints change, or stored scores need an audit. It adds keys and needs no migration
 _FOLDER = re.compile(r"[0-9a-f]{20}(-replaced-\w+)?")
+_DIGEST = re.compile("[0-9a-f]{20,}")
 _FILE = re.compile(r"draw-(\d+)(-seed-\d+)?\.json\.gz")
 _DAMAGE = (OSError, EOFError, zlib.error, ValueError, KeyError, TypeError, AttributeError)
 
@@ -33,14 +39,13 @@ class Label:
     identity: dict[str, Any]
     name: str
     format: int = FORMAT
+    revision: int = REVISION
 
     def describe(self) -> str:
         """Its settings, less the digests."""
 
         def settings(part: dict[str, Any]) -> str:
-            plain = {
-                key: value for key, value in part.items() if value and not re.fullmatch("[0-9a-f]{20,}", str(value))
-            }
+            plain = {key: value for key, value in part.items() if value and not _DIGEST.fullmatch(str(value))}
             return " ".join([plain.pop("kind", ""), *(f"{key}={value}" for key, value in plain.items())])
 
         parts = [settings(self.identity[key]) for key in ("experiment", "model", "data") if key in self.identity]
@@ -54,26 +59,36 @@ class Folder:
     path: Path
 
     def file(self, draw: int, first_seed: int = 1) -> Path:
-        return self.path / f"draw-{draw:06}{f'-seed-{first_seed:04}' * (first_seed > 1)}.json.gz"
+        seed = f"-seed-{first_seed:04}" if first_seed > 1 else ""
+        return self.path / f"draw-{draw:06}{seed}.json.gz"
 
     def files(self) -> dict[int, list[Path]]:
         """By draw."""
-        found = defaultdict(list)
+        by_draw = defaultdict(list)
         with suppress(FileNotFoundError, NotADirectoryError):
             for path in sorted(self.path.iterdir(), key=lambda path: path.name):
                 if match := _FILE.fullmatch(path.name):
-                    found[int(match[1])].append(path)
-        return dict(found)
+                    by_draw[int(match[1])].append(path)
+        return dict(by_draw)
 
     def write(self, run: Run, label: Label) -> None:
         result = {
             "seeds": [run.seeds.start, run.seeds.stop - 1],
-            "scores": [[*series, values] for series, values in run.scores.items()],
-            "diagnostics": {test: vars(found) for test, found in run.diagnostics.items()},
+            "scores": [
+                [*series, [None if math.isnan(v) else v for v in values]] for series, values in run.scores.items()
+            ],
+            "diagnostics": {test: vars(each) for test, each in run.diagnostics.items()},
             "notes": run.notes,
+            "note_kinds": {note: [note.kind, note.subject] for note in run.notes if isinstance(note, Note)},
             "notebook": run.notebook,
         }
-        made = {"versions": run.versions, "seconds": run.seconds, "parameters": label.identity, "name": label.name}
+        made = {
+            "versions": run.versions,
+            "seconds": run.seconds,
+            "parameters": label.identity,
+            "name": label.name,
+            "revision": label.revision,
+        }
         entry = {"format": FORMAT, "key": self.path.name, "draw": run.draw, "result": result, "provenance": made}
         content = gzip.compress(json.dumps(entry, allow_nan=False).encode(), compresslevel=1)
         write_atomically(self.file(run.draw, run.seeds.start), content)
@@ -99,10 +114,25 @@ class Folder:
             for path in self.path.glob("draw-*.json.gz"):
                 with suppress(*_DAMAGE):
                     entry = _entry(path)
-                    return Label(
-                        entry["provenance"]["parameters"], entry["provenance"].get("name", ""), entry["format"]
-                    )
+                    made = entry["provenance"]
+                    return Label(made["parameters"], made.get("name", ""), entry["format"], made.get("revision", 0))
         return None
+
+    def remember(self, kind: str, fact: object) -> None:
+        """Keep a fact about all its runs. Each has a file of its own, so that two writers cannot undo each other."""
+        path = self.path / f"{kind}-{digest(fact)}.json"
+        if not path.exists():
+            write_atomically(path, json.dumps(fact).encode())
+
+    def recall(self, kind: str) -> list[Any]:
+        """A fact that is damaged comes back as None."""
+        facts = []
+        for path in sorted(self.path.glob(f"{kind}-*.json")):
+            try:
+                facts.append(json.loads(path.read_bytes()))
+            except _DAMAGE:
+                facts.append(None)
+        return facts
 
     def set_aside(self) -> None:
         """Out of use, but kept until the store is pruned."""
@@ -117,8 +147,8 @@ class Folder:
 def folders(root: Path) -> list[Folder]:
     """Oldest first. Whatever else is in the store's folder is not ours."""
     with suppress(FileNotFoundError, NotADirectoryError):
-        found = [path for path in root.iterdir() if _FOLDER.fullmatch(path.name) and path.is_dir()]
-        return [Folder(path) for path in sorted(found, key=lambda path: path.stat().st_mtime_ns)]
+        ours = [path for path in root.iterdir() if _FOLDER.fullmatch(path.name) and path.is_dir()]
+        return [Folder(path) for path in sorted(ours, key=lambda path: path.stat().st_mtime_ns)]
     return []
 
 
@@ -126,14 +156,21 @@ def _entry(path: Path) -> dict[str, Any]:
     return json.loads(gzip.decompress(path.read_bytes()))
 
 
+def _notes(result: dict[str, Any]) -> list[str]:
+    if "note_kinds" not in result:
+        return [migrated_note(text) for text in result["notes"]]
+    kinds = result["note_kinds"]
+    return [reworded(text, *kinds[text]) if text in kinds else text for text in result["notes"]]
+
+
 def _run(entry: dict[str, Any]) -> Run:
-    result = format_1.migrated_result(entry) if entry["format"] == 1 else entry["result"]
+    result = migrated_result(entry) if entry["format"] == 1 else entry["result"]
     return Run(
         entry["draw"],
         range(result["seeds"][0], result["seeds"][1] + 1),
-        {Series(*address): values for *address, values in result["scores"]},
-        {test: Diagnostics(**found) for test, found in result["diagnostics"].items()},
-        result["notes"],
+        {Series(*address): [math.nan if v is None else v for v in values] for *address, values in result["scores"]},
+        {test: Diagnostics(**fields) for test, fields in result["diagnostics"].items()},
+        _notes(result),
         entry["provenance"]["seconds"],
         entry["provenance"]["versions"],
         result.get("notebook"),

@@ -14,14 +14,12 @@ from thornbench.core import progress
 from thornbench.core.errors import InputError, ThornbenchError
 from thornbench.core.runs import Run
 from thornbench.running import cluster, process
-from thornbench.running.job import Job, Slot, timed_runs
-from thornbench.running.parcel import Parcel
+from thornbench.running.job import Batches, Job, Slot, chunks, timed_runs, until_failure
+from thornbench.running.process import Parcel
 
 MOST_JOBS = 1024
 CLUSTER_LANES = 16
 THREAD_CHUNK = 8  # compiled draws are so quick that handing them out singly keeps the threads waiting
-
-Batches = Sequence[Sequence[Slot]]
 
 
 @dataclass(frozen=True)
@@ -49,7 +47,7 @@ class Workers:
         return cpu_count()
 
 
-class Crew:
+class Pool:
     """The workers of one job, from its first slot until it is closed."""
 
     def __init__(self, job: Job, identity: dict[str, Any], workers: Workers) -> None:
@@ -101,21 +99,25 @@ class Crew:
     def _side_by_side(self, batches: Batches, lanes: int) -> Generator[Run, None, None]:
         if self.in_processes:
             _ = self._parcel  # made once, before the threads start
-        size = 1 if self.in_processes else max(1, min(THREAD_CHUNK, len(batches) // (8 * lanes)))
-        chunks, stopping = iter(cluster.chunks(batches, size)), threading.Event()
+            size, most_pending = 1, lanes
+        else:
+            size, most_pending = max(1, min(THREAD_CHUNK, len(batches) // (8 * lanes))), 2 * lanes
+        waiting, stopping = iter(chunks(batches, size)), threading.Event()
         failures: list[ThornbenchError] = []
-        with ThreadPoolExecutor(lanes, initializer=progress.stop_when, initargs=(stopping,)) as pool:
+        with ThreadPoolExecutor(lanes, initializer=progress.stop_when, initargs=(stopping,)) as threads:
             pending: set[Any] = set()
             try:
                 while True:
-                    waiting = () if failures else islice(chunks, lanes * (2 - self.in_processes) - len(pending))
-                    pending |= {pool.submit(cluster.attempt, self._run, chunk) for chunk in waiting}
+                    if not failures:
+                        for chunk in islice(waiting, most_pending - len(pending)):
+                            pending.add(threads.submit(until_failure, self._run, chunk))
                     if not pending:
                         break
                     finished, pending = wait(pending, return_when=FIRST_COMPLETED)
                     for future in finished:
                         runs, failure = future.result()
-                        failures += [failure] if failure else []
+                        if failure:
+                            failures.append(failure)
                         yield from runs
             except BaseException:  # Ctrl-C, or a full disk
                 stopping.set()

@@ -15,7 +15,7 @@ from thornbench.core.fingerprint import digest
 from thornbench.core.references import imports, local_files
 from thornbench.core.runs import Run
 from thornbench.core.usercode import Fingerprint, fingerprint
-from thornbench.running.experiments.base import ExperimentJob
+from thornbench.running.experiment_jobs import ExperimentJob
 from thornbench.running.notebook_kernel import reused_kernel
 
 LARGEST_BYTES = 200_000_000
@@ -38,7 +38,8 @@ def read_notebook(path: Path) -> str:
     notebook.metadata.kernelspec = {"name": "python3", "display_name": "Python 3", "language": "python"}
     notebook.cells = [cell for cell in notebook.cells if "injected-parameters" not in cell.metadata.get("tags", ())]
     for cell in notebook.cells:
-        cell.update({"outputs": [], "execution_count": None} if cell.cell_type == "code" else {})
+        if cell.cell_type == "code":
+            cell.update(outputs=[], execution_count=None)
     return json.dumps(notebook)
 
 
@@ -78,7 +79,8 @@ class NotebookJob(ExperimentJob):
         return {node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)}
 
     def require_parameters(self) -> None:
-        for name in ("draw", *["seed"] * (self.seeds > 1), *self.params):
+        varied = ("draw", "seed") if self.seeds > 1 else ("draw",)
+        for name in (*varied, *self.params):
             if name not in self.parameters:
                 raise InputError(
                     f"{self.title}: its `parameters` cell does not set `{name}`. Add `{name} = 1`, and use it."
@@ -148,7 +150,8 @@ class NotebookJob(ExperimentJob):
             raise SeedError(seed, f"the kernel of {self.title} died: it crashed, exited or was killed.") from None
         if any(output.get("ename") == "SystemExit" for cell in notebook.cells for output in cell.get("outputs", ())):
             raise SeedError(seed, f"{self.title} exited before its last cell.")  # papermill forgives sys.exit(0)
-        if not (lines := records.read_text(encoding="utf-8").splitlines()):
+        lines = records.read_text(encoding="utf-8").splitlines()
+        if not lines:
             raise SeedError(seed, f"{self.title} recorded nothing. Call tb.record(score) for each number.")
         notebook.metadata.pop("papermill", None)
         return list(map(json.loads, lines)), json.dumps(notebook)

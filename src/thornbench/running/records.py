@@ -64,7 +64,8 @@ def scores_of(given: Any) -> dict[Series, list[float]]:
         which = ", ".join(filter(None, series))
         if series in scores:
             raise ValueError(f"it gave two scores for {which}. Tell them apart by model, test or metric.")
-        scores[series] = [number := _number(each["score"])]
+        number = _number(each["score"])
+        scores[series] = [number]
         if not math.isfinite(number):
             raise ValueError(f"its score for {which} is {'NaN' if math.isnan(number) else 'infinite'}.")
     return scores

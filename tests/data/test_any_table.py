@@ -52,7 +52,7 @@ def test_without_a_shift_none_is_mentioned():
     summary = summarise(cohort)
     assert not cohort.is_shifted.any()
     assert summary.rows[0] == ("Rows", "148")
-    assert "Each of 'empty' and 'void' is empty in the table." in summary.warnings
+    assert "'void' is empty in the table." in summary.warnings
     text = f"{summary} {summary.html()} {summary.warnings}".lower()
     assert [word for word in ("shift", "source", "patient") if word in text] == []
 

@@ -114,11 +114,12 @@ def test_a_plain_number_finds_its_label(spellings):
 
 
 def test_merged_spellings_are_noted_once_and_can_be_kept_apart():
-    frame = FRAME.assign(gene=cycled("BB", "Bb", "bb"), other=cycled("AA", "Aa", "x"))
-    merged, exact = (load(table(frame, features=["gene", "other"], exact_labels=flag)) for flag in (False, True))
+    frame = FRAME.assign(gene=cycled("BB", "Bb", "bb"), other=cycled("AA", "Aa", "x"), third=cycled("c", "C"))
+    features = ["gene", "other", "third"]
+    merged, exact = (load(table(frame, features=features, exact_labels=flag)) for flag in (False, True))
     assert (merged.features[0].levels, exact.features[0].levels, exact.notes) == (["BB"], ["BB", "Bb", "bb"], [])
-    [note] = merged.notes
-    assert "In 'gene' and 'other'" in note
+    [note] = [warning for warning in summarise(merged).warnings if "spellings" in warning]
+    assert note.startswith("In 'gene'") and "'other' and 'third'" in note
     assert "data.exact_labels" in note
 
 

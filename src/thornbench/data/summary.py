@@ -39,13 +39,13 @@ class CohortSummary(Printable):
         return ["Source", "Shifted"] if len(self.rows[0]) == 3 else ["All rows"]
 
     def __str__(self) -> str:
-        return str(self._document)
+        return str(self.document)
 
     def html(self) -> str:
-        return self._document.html()
+        return self.document.html()
 
     @property
-    def _document(self) -> Document:
+    def document(self) -> Document:
         table = Tabular(["Cohort", *self.sides], [[Given(cell) for cell in row] for row in self.shown or self.rows])
         dropped = [Given(f"Rows dropped because {reason}: {count}.") for reason, count in self.dropped.items()]
         return Document([table, *(dropped or ["No rows were dropped."])])

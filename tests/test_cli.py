@@ -5,12 +5,16 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
 import pytest
 from helpers import ROOT, thornbench
 from patient_tables import COLUMNS, QUICK, SMALL_WORLD, extract
 
 from thornbench import Study
 from thornbench.cli import main
+from thornbench.cli.options import DESIGN_HELP
+from thornbench.config.design import SPELLINGS
 from thornbench.config.studyfile import to_yaml
 
 V1 = ROOT / "tests/fixtures/v1"
@@ -56,6 +60,40 @@ def test_judging_the_scores_of_a_run_repeats_it(command, independent):
     assert (
         Path("out/scores.csv").read_text().startswith("draw,seed,held_out,shifted,baseline_held_out,baseline_shifted")
     )
+
+
+def test_a_study_of_a_regression_judges_its_scores_in_its_own_default_metric(command):
+    generator, site = np.random.default_rng(0), np.repeat(["A", "B"], 300)
+    x = generator.normal(size=600)
+    y = x + generator.normal(size=600) * np.where(site == "A", 0.2, 0.6)
+    pd.DataFrame({"x": x, "site": site, "y": y}).to_csv("t.csv")
+    table = {"kind": "table", "path": "t.csv", "outcome": "y", "task": "regression", "features": ["x"]}
+    data = table | {"shift": {"column": "site", "source": ["A"]}}
+    write_study(data=data, model={"kind": "linear"}, seeds=1, claims={"worse": {"statistic": "gap", "above": 0}})
+    ran = json.loads(command("run --json --scores scores.csv")[1])
+    judged = json.loads(command("judge scores.csv --study study.yml --json")[1])
+    assert (judged["metric"], judged["claims"]["worse"]["verdict"]) == ("rmse", "survived")
+    assert judged["claims"] == ran["claims"]
+
+
+@pytest.mark.parametrize("keys", [{"models": {"a": QUICK, "b": {"kind": "logistic"}}}, {"model": QUICK}])
+def test_a_bare_precision_is_for_whatever_is_tested(command, keys):
+    Path("study.yml").write_text(to_yaml({"seeds": 4, "data": SMALL_WORLD, **keys}))
+    code, out, _ = command("plan --precision 0.05 --json")
+    asked = [advice["precision"] for advice in json.loads(out)["claims"].values()]
+    assert code == 0
+    assert asked == ([0.05, 0.05] if "models" in keys else [1.05, 0.05])
+
+
+def test_a_bare_precision_is_for_the_ranking_of_a_scores_file(command):
+    runs = pd.DataFrame({"draw": range(6), "a": [0.8, 0.7, 0.9, 0.8, 0.7, 0.8], "b": [0.6, 0.7, 0.6, 0.5, 0.7, 0.6]})
+    runs.melt("draw", var_name="model", value_name="score").to_csv("runs.csv", index=False)
+    Path("study.yml").write_text("data: {kind: scores, path: runs.csv}\nmetric: accuracy")
+    assert json.loads(command("plan --precision 0.05 --json")[1])["claims"]["a beats b"]["precision"] == 0.05
+
+
+def test_the_help_names_every_design():
+    assert DESIGN_HELP == SPELLINGS
 
 
 @pytest.mark.parametrize(("expect", "exit_code"), [("died", 0), ("survived", 1)])

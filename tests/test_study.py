@@ -42,6 +42,18 @@ def test_a_table_retrains_when_a_value_that_it_uses_changes(tmp_path):
         assert len(stored(tmp_path)) == draws
 
 
+def test_a_study_with_no_store_keeps_nothing(study, tmp_path):
+    unkept = study.changed({"store": None}).run(draws=3)
+    assert not list(tmp_path.iterdir())
+    assert unkept.table.equals(study.run(draws=3).table)
+
+
+def test_a_default_is_redone_when_the_key_that_it_follows_changes():
+    study = tb.Study().changed({"data": tb.Table("homes.csv", outcome="price", task="regression", features=["area"])})
+    assert (study.metric, study.claims) == (tb.rmse, {})
+    assert study.changed({"design": {"kind": "kfold", "folds": 7}}).draws == 7
+
+
 def test_one_draw_alone_is_that_draw_of_the_study(study):
     alone = study.changed({"store": "another"}).run_draw(np.int64(3)).scores
     pd.testing.assert_frame_equal(alone, study.run(draws=3).scores[6:].reset_index(drop=True), check_exact=True)

@@ -1,6 +1,8 @@
 # The public names. Type checkers read this file, and so does __init__.py.
-from .comparing import compare as compare
-from .comparing import splits as splits
+from .api import compare as compare
+from .api import judge as judge
+from .api import splits as splits
+from .api import sweep as sweep
 from .config.design import Resplit as Resplit
 from .core.counted import Counted as Counted
 from .core.errors import InputError as InputError
@@ -11,7 +13,6 @@ from .core.records import Sample as Sample
 from .data.simulator import Simulator as Simulator
 from .data.table import Table as Table
 from .data.thornbury import Thornbury as Thornbury
-from .judging import judge as judge
 from .metrics.metric import Metric as Metric
 from .metrics.metric import accuracy as accuracy
 from .metrics.metric import auroc as auroc
@@ -35,7 +36,6 @@ from .scores.file import ScoresFile as ScoresFile
 from .screening.alarms import Screen as Screen
 from .screening.screen import screen as screen
 from .study import Study as Study
-from .sweeping import sweep as sweep
 from .verdicts.claims import Claim as Claim
 from .verdicts.findings import Finding as Finding
 from .verdicts.statistics import Statistic as Statistic

@@ -1,52 +1,94 @@
 """A study: data and models or an experiment, and claims. It is what a study file describes, and the way in."""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Self
 
 import numpy as np
-from pydantic import Field, model_validator
+from pydantic import Field, SerializeAsAny, model_validator
 
-from thornbench.compat.defaults import DEFAULT_CLAIMS, WORLD_KIND, BookSizes, World
+from thornbench.compat.defaults import WORLD_KIND, BookSizes, World
 from thornbench.config import studyfile
-from thornbench.config.design import Design, DesignField, Resplit
-from thornbench.config.schema import DrawCount, RootSeed, Schema, SeedCount, StudyPath, by_kind
+from thornbench.config.design import DesignField, Resplit
+from thornbench.config.schema import DrawCount, OneOrMany, RootSeed, Schema, SeedCount, StudyPath, by_kind
 from thornbench.core import limits
 from thornbench.core.errors import InputError
 from thornbench.core.outcomes import outcome_of
-from thornbench.core.records import SIDES
 from thornbench.core.runs import BASELINE, MODEL
 from thornbench.data import simulator
+from thornbench.data.arrays import Arrays
 from thornbench.data.simulator import Simulator
-from thornbench.data.source import Source
-from thornbench.data.splits import Splits
+from thornbench.data.source import Data
 from thornbench.data.table import Table
 from thornbench.judging import judge_scores
-from thornbench.metrics.metric import METRICS, accuracy, require_fit
+from thornbench.metrics.metric import METRICS, Metric, require_fit
 from thornbench.models import python_model
 from thornbench.models.linear import Linear, Logistic
 from thornbench.models.mlp.model import MLP
 from thornbench.models.python_model import PythonModel
+from thornbench.prepared import Prepared, PreparedExperiment, prepare_models
+from thornbench.resolve import Offer, Request, default_metric, resolve
 from thornbench.results import Results
-from thornbench.running.experiments.spec import EXPERIMENT, Experiment
+from thornbench.running.experiment import EXPERIMENT, Experiment
 from thornbench.running.runner import Options
 from thornbench.running.workers import Workers
 from thornbench.scores.file import ScoresFile
-from thornbench.studies.of_experiment import PreparedExperiment
-from thornbench.studies.of_models import prepare_models
-from thornbench.studies.prepared import Prepared
 from thornbench.verdicts.claims import Claim, MetricField, metrics_in_use
 
 MOST_MODELS = 1000
 
-DataField = Annotated[
-    World | Table | ScoresFile | Simulator | None,
-    by_kind({WORLD_KIND: World, "table": Table, "scores": ScoresFile}, Simulator, wrap=simulator.adopt),
-]
+Keys = Mapping[str, Any]
 AnyModel = MLP | Logistic | Linear | PythonModel
-_BY_KIND = by_kind({"mlp": MLP, "logistic": Logistic, "linear": Linear, "python": PythonModel}, wrap=python_model.adopt)
-ModelField = Annotated[AnyModel, _BY_KIND]
+
+
+def _adopt_data(value: Any) -> object:
+    return value if isinstance(value, Arrays) else simulator.adopt(value)
+
+
+_DATA_BY_KIND = by_kind({WORLD_KIND: World, "table": Table, "scores": ScoresFile}, Simulator, wrap=_adopt_data)
+_MODEL_BY_KIND = by_kind(
+    {"mlp": MLP, "logistic": Logistic, "linear": Linear, "python": PythonModel}, wrap=python_model.adopt
+)
+DataField = Annotated[SerializeAsAny[Data] | None, _DATA_BY_KIND]
+ModelField = Annotated[AnyModel, _MODEL_BY_KIND]
+
+
+# A default follows from the keys above it in `Study`. It does not count as stated, so a change of those keys redoes it.
+
+
+def _default_data(keys: Keys) -> World | None:
+    return None if keys.get("experiment") else World()
+
+
+def _default_model(keys: Keys) -> MLP | None:
+    return None if keys.get("experiment") or keys.get("models") else MLP()
+
+
+def _default_seeds(keys: Keys) -> int:
+    return 1 if keys.get("experiment") else 20
+
+
+def _default_draws(keys: Keys) -> int:
+    design = keys.get("design")
+    if design and design.one_draw and keys.get("seeds", 1) > 1:
+        return 1
+    return (design and design.draws) or 5
+
+
+def _default_metric(keys: Keys) -> Metric:
+    data = keys.get("data")
+    return default_metric(data and data.task)
+
+
+def _default_claims(keys: Keys) -> dict[str, Claim]:
+    tests = keys["data"].tests if keys.get("data") else ()
+    offer = Offer(_default_metric(keys), list(_models_by_name(keys)), tests, keys.get("seeds", 1))
+    return dict(resolve(Request(), offer).claims)
+
+
+def _models_by_name(keys: Keys) -> dict[str, AnyModel]:
+    return {name: keys[name] for name in (MODEL, BASELINE) if keys.get(name)} | (keys.get("models") or {})
 
 
 class Study(Schema):
@@ -58,6 +100,7 @@ class Study(Schema):
         draws: How many draws, resplits or folds. A verdict needs 5.
         seeds: Models trained on each draw: by default 20, or 1 for an experiment.
         metric: A name, a `Metric` or a function. By default accuracy, or RMSE for a regression.
+        metrics: More metrics to report beside it.
         data: A `Table`, a `Simulator` or its function, a `ScoresFile`, or the book's world.
         model: The model called "model": an `MLP`, `Linear`, `Logistic`, `PythonModel`, estimator or factory.
         baseline: The model called "baseline".
@@ -67,7 +110,7 @@ class Study(Schema):
         claims: A `Claim` for each name. With none, a model on two sides gets the book's two, or models are ranked.
         resplit: The sizes of the resplits that scores made elsewhere came from, where they have a shifted side.
         long_run: The sizes of the main book's long runs.
-        store: The folder of finished draws.
+        store: The folder of finished draws, or None to keep nothing.
 
     Example:
         >>> study = tb.Study(model=tb.MLP(engine="compiled"))
@@ -77,19 +120,20 @@ class Study(Schema):
 
     title: str = "Does the finding survive a fresh sample?"
     root_seed: RootSeed = 0
-    draws: DrawCount = 5
-    seeds: SeedCount = 20
-    metric: MetricField = accuracy
-    data: DataField = World()
-    model: Annotated[AnyModel | None, _BY_KIND] = MLP()
-    baseline: ModelField | None = None
-    models: Annotated[dict[str, ModelField], Field(min_length=1, max_length=MOST_MODELS)] | None = None
     experiment: Experiment | None = None
     design: DesignField | None = None
-    claims: dict[str, Claim] = Field(default_factory=dict)
+    data: DataField = Field(default_factory=_default_data)
+    models: Annotated[dict[str, ModelField], Field(min_length=1, max_length=MOST_MODELS)] | None = None
+    model: Annotated[AnyModel | None, _MODEL_BY_KIND] = Field(default_factory=_default_model)
+    baseline: ModelField | None = None
+    seeds: SeedCount = Field(default_factory=_default_seeds)
+    draws: DrawCount = Field(default_factory=_default_draws)
+    metric: MetricField = Field(default_factory=_default_metric)
+    metrics: Annotated[tuple[MetricField, ...], OneOrMany] = ()
+    claims: dict[str, Claim] = Field(default_factory=_default_claims)
     resplit: Resplit | None = None
     long_run: BookSizes = BookSizes()
-    store: StudyPath = Field(Path(".thornbench"), validate_default=True, exclude=True)
+    store: StudyPath | None = Field(Path(".thornbench"), validate_default=True, exclude=True)
 
     if TYPE_CHECKING:  # looser than the fields, which hold what the arguments become
 
@@ -101,6 +145,7 @@ class Study(Schema):
             draws: int = ...,
             seeds: int = ...,
             metric: Any = ...,
+            metrics: Any = ...,
             data: Any = ...,
             model: Any = ...,
             baseline: Any = ...,
@@ -110,60 +155,57 @@ class Study(Schema):
             claims: Mapping[str, Any] = ...,
             resplit: Any = ...,
             long_run: Any = ...,
-            store: str | os.PathLike[str] = ...,
+            store: str | os.PathLike[str] | None = ...,
         ) -> None: ...
 
     @model_validator(mode="after")
-    def _complete(self) -> Self:
-        """Defaults that follow from other keys are filled in without counting as stated, so a change redoes them."""
-        stated = self.model_fields_set
-        if self.experiment and (stray := stated & {"data", "model", "models"} or (self.baseline and {"baseline"})):
-            raise ValueError(f"`experiment` takes the place of `{min(stray)}`; remove one of them")
+    def _consistent(self) -> Self:
+        trained = {"data": self.data, "model": self.model, "models": self.models, "baseline": self.baseline}
+        if self.experiment and (stray := [key for key, value in trained.items() if value]):
+            raise ValueError(f"`experiment` takes the place of `{stray[0]}`; remove one of them")
         if self.experiment and not self.design:
             raise ValueError(
                 "design: is missing; only you know how an experiment's draws relate. Add {kind: fresh}, "
                 "{kind: resplit, train: N, test: N}, {kind: kfold, folds: N} or {kind: one_sample}"
             )
-        if twice := set(self.models or ()) & {
-            name for name in (MODEL, BASELINE) if name in stated and getattr(self, name)
-        }:
-            raise ValueError(f"there are two models called '{min(twice)}'; rename the one under `models`")
-        defaults: dict[str, Any] = {"data": None, "model": None, "seeds": 1} if self.experiment else {}
-        defaults |= {"model": None} if self.models else {}
-        defaults["metric"] = METRICS[outcome_of(getattr(self.data, "task", "binary")).default_metric]
-        defaults["draws"] = getattr(self.design, "folds", self.draws)
-        defaults |= (
-            {"draws": 1} if self.design and self.design.one_draw and self.seeds > 1 and "seeds" in stated else {}
-        )
-        vars(self).update({key: value for key, value in defaults.items() if key not in stated})
-        has_sides = self.data and getattr(self.data, "shift", True) and not getattr(self.data, "columns", None)
-        vars(self)["claims"] = self._claims_on(SIDES if has_sides else ())
-        self._within_limits()
-        return self
-
-    def _claims_on(self, tests: Sequence[str]) -> dict[str, Claim]:
-        if "claims" in self.model_fields_set:
-            return self.claims
-        fit = set(SIDES) <= set(tests) and list(self.all_models) in ([MODEL], [MODEL, BASELINE]) and self.seeds > 1
-        return {name: Claim.model_validate(claim) for name, claim in DEFAULT_CLAIMS.items() if fit}
-
-    def _within_limits(self) -> None:
+        for name in (MODEL, BASELINE):
+            if trained[name] and name in (self.models or ()):
+                raise ValueError(f"there are two models called '{name}'; rename the one under `models`")
         if self.draws * self.seeds > limits.MODELS:
             raise ValueError(f"draws times seeds is over the limit of {limits.MODELS:,} models; lower one of them")
-        metrics = {*METRICS.values(), *metrics_in_use(self.claims, self.metric)}
-        if len({metric.name for metric in metrics}) < len(metrics):
+        self._require_metrics()
+        return self
+
+    def _require_metrics(self) -> None:
+        built_in = set() if self._is_of_arrays else set(METRICS.values())
+        own = {*metrics_in_use(self.claims, self.metric), *self.metrics} - built_in
+        if len({metric.name for metric in own | built_in}) < len(own | built_in):
             raise ValueError("two metrics have one name; tell them apart with Metric(function, name=...)")
-        for metric in metrics - set(METRICS.values()) if self.data and not self.scores_file else ():
+        if self.data and self.data.task:
             try:
-                require_fit(metric, outcome_of(getattr(self.data, "task", "binary")))
+                for metric in own:
+                    require_fit(metric, outcome_of(self.data.task))
             except InputError as error:
                 raise ValueError(str(error)) from None
 
     @property
+    def _is_of_arrays(self) -> bool:
+        """Whether `compare` made it, to do as `cross_validate` does: raw inputs, and only the metrics asked for."""
+        return isinstance(self.data, Arrays)
+
+    @property
+    def _stated(self) -> dict[str, Any]:
+        return {key: value for key, value in self if key in self.model_fields_set}
+
+    @property
+    def _asked(self) -> dict[str, Any]:
+        """The stated keys that make a `Request`."""
+        return {key: value for key, value in self._stated.items() if key in Request.model_fields and value is not None}
+
+    @property
     def all_models(self) -> dict[str, AnyModel]:
         """`model`, `baseline` and `models` together, by name."""
-        pair = {MODEL: self.model, BASELINE: self.baseline}
-        return {name: model for name, model in pair.items() if model} | (self.models or {})
+        return _models_by_name(dict(self))
 
     @property
     def scores_file(self) -> ScoresFile | None:
@@ -205,8 +247,7 @@ class Study(Schema):
         Args:
             settings: Dotted keys and their new values, such as {"model.engine": "compiled"}.
         """
-        stated = {key: getattr(self, key) for key in (*self.model_fields_set, "store")}
-        return self.with_changes(stated, settings, "Study", Path())
+        return self.with_changes(self._stated | {"store": self.store}, settings, "Study", Path())
 
     def run(
         self,
@@ -232,18 +273,15 @@ class Study(Schema):
             retrain: Set the stored draws aside, and train them all again.
         """
         sizes = {key: value for key, value in (("draws", draws), ("seeds", seeds)) if value is not None}
-        study, workers = self.changed(sizes) if sizes else self, Workers(jobs, client)
+        study = self.changed(sizes) if sizes else self
+        workers = Workers(jobs, client)
         if study.scores_file:
             return study.judge(study.scores_file)
-        label = f"{'Running' if study.experiment else 'Training'} {{unit}}s" if progress is True else progress or None
+        label = progress or None
+        if label is True:
+            label = "Running {unit}s" if study.experiment else "Training {unit}s"
         options = Options(workers, label, retrain, explain=isinstance(progress, bool))
-        return study._run(range(1, study.draws + 1), options, until_settled)
-
-    def _run(self, draws: range, options: Options, until_settled: bool = False) -> Results:
-        prepared = self.prepare()
-        if prepared.source:
-            prepared.source.require(self.root_seed, draws)
-        return prepared.run(draws, options, until_settled)
+        return study.prepare().run(range(1, study.draws + 1), options, until_settled)
 
     def run_draw(self, draw: int) -> Results:
         """One draw alone, trained unless it is stored.
@@ -254,12 +292,13 @@ class Study(Schema):
         if isinstance(draw, bool) or not isinstance(draw, int | np.integer) or not 0 <= draw <= 2**53:
             raise InputError(f"draw should be a whole number, not {draw!r}.")
         if self.scores_file:
-            if draw not in (results := self.judge(self.scores_file)).draw_numbers:
+            results = self.judge(self.scores_file)
+            if draw not in results.draw_numbers:
                 raise InputError(f"{self.scores_file.path.name} has no draw {draw}.")
             return results.only([int(draw)])
         if not 1 <= draw <= limits.DRAWS:
             raise InputError(f"draw should be from 1 to {limits.DRAWS:,}, not {draw}.")
-        return self._run(range(draw, draw + 1), Options())
+        return self.prepare().run(range(draw, draw + 1), Options())
 
     def judge(self, scores: Any) -> Results:
         """This study's verdicts on scores made elsewhere.
@@ -267,42 +306,39 @@ class Study(Schema):
         Args:
             scores: A DataFrame, a `ScoresFile` or the path of one.
         """
-        source = ScoresFile(path=Path(scores)) if isinstance(scores, str | os.PathLike) else scores
-        stated = self.model_fields_set
-        trains = "data" in stated and not self.scores_file
-        metric = self.metric if "metric" in stated or trains else None
-        return judge_scores(source, self.claims if "claims" in stated else None, metric, self._design_of_scores())
+        return judge_scores(scores, Request(**self.keys_for_scores()))
 
-    def _design_of_scores(self) -> Design | None:
-        if self.resplit or self.design or not self.table or self.table.disjoint:
-            return self.resplit or self.design or getattr(self.data, "design", None)
-        if self.table.path and not self.table.path.exists():
-            raise InputError(
-                f"Intervals for resplits need the size of the table, and {self.table.path} is not there. "
-                f"Put it back, or give the sizes under the key `{'resplit' if self.table.shift else 'design'}`."
-            )
-        return self._source().design
+    def keys_for_scores(self, with_design: bool = True) -> dict[str, Any]:
+        """What this study says of scores made elsewhere: the keys that it states, and what follows from its data."""
+        keys = self._asked
+        if self.data and self.data.task and "data" in self.model_fields_set:
+            keys["metric"] = self.metric
+        if not with_design:
+            return {key: value for key, value in keys.items() if key not in ("design", "resplit")}
+        if self.data and not (self.design or self.resplit) and "data" in self.model_fields_set:
+            design = self.data.design_of_draws()
+            keys["resplit" if design and design.resplit else "design"] = design
+        return keys
 
     def prepare(self) -> Prepared:
         """Read the table and the user's files as they stand now."""
         if self.resplit and not self.table:
             raise InputError("The key `resplit` describes scores made elsewhere. Remove it to train this study.")
+        request = Request(**self._asked)
         if self.experiment and self.design:
-            metric = self.metric if "metric" in self.model_fields_set else None
-            jobs = {EXPERIMENT: self.experiment.job(self.seeds)}
-            return PreparedExperiment(jobs, self.design, self.store, None, self.claims, metric)
-        source = self._source()
+            return PreparedExperiment({EXPERIMENT: self.experiment.job(self.seeds)}, request, self.design, self.store)
+        assert self.data is not None
+        source = self.data.source(self.design)
         if self.design and self.design != source.design:
             raise InputError(
                 f"design: this study's draws are {source.design.describe()}, which follows from `data`. "
                 "Remove `design`, or ask a table for folds with {kind: kfold, folds: N}."
             )
-        metrics = metrics_in_use(self.claims, self.metric)
-        return prepare_models(source, self.all_models, self._claims_on, metrics, self.root_seed, self.seeds, self.store)
+        models = self.all_models
+        if self._is_of_arrays:
+            models = {name: _given_raw_inputs(model) for name, model in models.items()}
+        return prepare_models(source, models, request, self.root_seed, self.seeds, self.store, self._is_of_arrays)
 
-    def _source(self) -> Source:
-        if self.table:
-            return Splits.of(self.table, self.design)
-        if not hasattr(self.data, "source") or self.data is None:
-            raise InputError("This study has scores and no data, so it cannot train. Give it a table or a world.")
-        return self.data.source()
+
+def _given_raw_inputs(model: AnyModel) -> AnyModel:
+    return model.model_copy(update={"inputs": "raw"}) if isinstance(model, PythonModel) else model

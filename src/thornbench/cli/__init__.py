@@ -7,7 +7,7 @@ import sys
 from collections.abc import Sequence
 from importlib.metadata import version
 
-from thornbench.cli import book, judge, screen, store, train
+from thornbench.cli import commands, store
 from thornbench.core.errors import INTERRUPTED, ThornbenchError
 
 
@@ -16,10 +16,9 @@ def parser() -> argparse.ArgumentParser:
         prog="thornbench", description="Does this machine-learning finding survive a fresh sample of data?"
     )
     top.add_argument("--version", action="version", version=f"thornbench {version('thornbench')}")
-    commands = top.add_subparsers(dest="command", required=True, metavar="COMMAND")
-
-    for module in (train, screen, judge, book, store):
-        module.register(commands)
+    subparsers = top.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    commands.register(subparsers)
+    store.register(subparsers)
     return top
 
 

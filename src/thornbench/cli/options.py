@@ -6,8 +6,14 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from thornbench.core.errors import InputError
+
 if TYPE_CHECKING:
     from thornbench.study import Study
+
+# Typed out, as the table of designs is too slow to import for `--help`. A test keeps the two alike.
+DESIGN_HELP = "fresh, resplit:TRAIN:TEST, kfold:FOLDS or one_sample"
+WIDE = ("tests", "models", "metrics")
 
 
 def command(commands: Any, action: Callable[[Namespace], int], summary: str) -> ArgumentParser:
@@ -38,9 +44,45 @@ def add_json(parser: ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print JSON")
 
 
+def add_verdicts(parser: ArgumentParser) -> None:
+    add_json(parser)
+    formats = ["text", "json", "markdown", "latex", "csv"]
+    parser.add_argument("--format", choices=formats, type=str.lower, help="how to print the results (default: text)")
+    parts = ["claims", "levels", "pairs"]
+    parser.add_argument("--table", choices=parts, help="only this part, in markdown, latex, csv or the figure")
+    parser.add_argument("--figure", type=Path, metavar="FILE.pdf", help="also draw the results, as PDF, SVG or PNG")
+    parser.add_argument("--check", action="store_true", help="exit 1 unless each verdict is the claim's `expect`")
+    parser.add_argument("--settled", action="store_true", help="with --check, also fail on a provisional verdict")
+
+
+def add_outputs(parser: ArgumentParser) -> None:
+    add_verdicts(parser)
+    parser.add_argument("--scores", type=Path, metavar="FILE.csv", help="also write the scores")
+
+
+def add_reading(parser: ArgumentParser) -> None:
+    add = parser.add_argument_group("reading scores").add_argument
+    add("--study", type=Path, help="take the claims, metric, design and columns from this study")
+    add(
+        "--column",
+        action="append",
+        metavar="ROLE=NAME",
+        help="the column that holds draw, seed, model, test, metric or score; for a wide file, "
+        "tests=NAME, models=NAME or metrics=NAME once a column, with * as a wildcard, or tests.LABEL=NAME",
+    )
+    add("--where", action="append", metavar="NAME=VALUE", help="keep only these rows")
+    add("--design", help=f"how the draws relate: {DESIGN_HELP} (default: fresh)")
+    add("--metric", metavar="NAME", help="what the scores measure, such as auroc, rmse or f1")
+    add("--higher-is-better", action="store_true", help="for a metric that is not known")
+    add("--lower-is-better", action="store_true", help="likewise")
+    add("--encoding", help="of the scores file (default: UTF-8)")
+    add("--decimal", choices=[".", ","], metavar="MARK", help="the decimal mark, if ambiguous")
+    add("--sheet", help="of a workbook that has several")
+
+
 def settings(options: Namespace) -> list[str]:
-    sizes = [f"{key}={value}" for key in ("draws", "seeds") if (value := getattr(options, key)) is not None]
-    return [*options.set, *sizes]
+    sizes = {"draws": options.draws, "seeds": options.seeds}
+    return [*options.set, *(f"{key}={value}" for key, value in sizes.items() if value is not None)]
 
 
 def open_study(options: Namespace) -> "Study":
@@ -51,3 +93,80 @@ def open_study(options: Namespace) -> "Study":
         return Study.load(path, settings(options))
     print("There is no study.yml here, so this is the built-in bench with its defaults.", file=sys.stderr)
     return Study.with_changes({}, studyfile.parse_settings(settings(options)), "options", Path())
+
+
+def study_keys(options: Namespace, path: Path) -> dict[str, Any]:
+    """What the options say, as the keys of a study file."""
+    from thornbench.config.design import spelled
+
+    data = {"columns": _columns(options.column or []), "where": _grouped("--where", options.where or [])}
+    data |= {"encoding": options.encoding, "decimal": options.decimal, "sheet": options.sheet}
+    keys = {
+        "metric": _metric(options),
+        "design": options.design and spelled(options.design),
+        "data": {"kind": "scores", "path": str(path), **{key: value for key, value in data.items() if value}},
+    }
+    return {key: value for key, value in keys.items() if value}
+
+
+def study_of_scores(options: Namespace) -> "Study":
+    """What `--study` says of claims, metric, design and columns, changed by the other options."""
+    from thornbench.study import Study
+
+    keys = study_keys(options, options.scores)
+    if not options.study:
+        return Study.parse(keys, "options")
+    study = Study.load(options.study)
+    kept = study.keys_for_scores(with_design="design" not in keys)
+    if "title" in study.model_fields_set:
+        kept["title"] = study.title
+    if isinstance(keys.get("metric"), dict) and not options.metric and "metric" in kept:
+        keys["metric"]["name"] = study.metric.name
+    if study.scores_file:
+        keys["data"] = _merged_file_keys(study.scores_file.model_dump(exclude_defaults=True), keys["data"])
+    return Study.parse(kept | keys, "options")
+
+
+def _merged_file_keys(of_study: dict[str, Any], of_options: dict[str, Any]) -> dict[str, Any]:
+    """Columns and filters add to the study's. Only one key can say where the scores are, and the options' wins."""
+    places, columns = {"score", *WIDE}, of_study.get("columns", {})
+    if places & set(of_options.get("columns", ())):
+        columns = {role: name for role, name in columns.items() if role not in places}
+    return {
+        **of_study,
+        **of_options,
+        "columns": columns | of_options.get("columns", {}) or None,
+        "where": of_study.get("where", {}) | of_options.get("where", {}) or None,
+    }
+
+
+def _grouped(flag: str, settings: list[str]) -> dict[str, Any]:
+    grouped: dict[str, list[str]] = {}
+    for setting in settings:
+        key, _, value = (part.strip() for part in setting.partition("="))
+        if not key or not value:
+            example = "draw=fold" if flag == "--column" else "type=binary"
+            raise InputError(f"{flag} {setting}: write two names with = between them, such as {example}.")
+        grouped.setdefault(key, []).append(value)
+    return {key: values[0] if len(values) == 1 else values for key, values in grouped.items()}
+
+
+def _columns(settings: list[str]) -> dict[str, Any]:
+    columns: dict[str, Any] = {}
+    for key, names in _grouped("--column", settings).items():
+        role, _, label = key.partition(".")
+        if role not in WIDE:
+            columns[key] = names
+        elif label:
+            columns.setdefault(role, {})[label] = names
+        else:
+            columns.setdefault(role, {}).update({name: name for name in ([names] if isinstance(names, str) else names)})
+    return columns
+
+
+def _metric(options: Namespace) -> str | dict[str, Any] | None:
+    if options.higher_is_better and options.lower_is_better:
+        raise InputError("--higher-is-better and --lower-is-better contradict each other. Remove one.")
+    if options.higher_is_better or options.lower_is_better:
+        return {"name": options.metric or "score", "higher_is_better": options.higher_is_better}
+    return str(options.metric) if options.metric else None

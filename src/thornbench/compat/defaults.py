@@ -6,9 +6,7 @@ from thornbench.data.thornbury import Thornbury
 World = Thornbury
 BookSizes = LongRun
 WORLD_KIND = "thornbury"
-BOOK_NAMES = "thornbench.thornbury.facts"  # the module with the names that only the main book's chapters use
 
-BOOK_EXTENSION = "thornbench.thornbury.manual"
 DEFAULT_CLAIMS = {
     "spread": {
         "statement": "Seeds that agree on held-out patients disagree after the shift",

@@ -71,8 +71,12 @@ def _explain(error: ValidationError) -> str:
             message = "should be the path of a file or folder"
         case "is_instance_of" if problem["input"] is None:
             message = "is empty; give it a name"
-        case "int_parsing" | "int_from_float" | "float_parsing":
-            message = f"should be a {'whole ' * problem['type'].startswith('int')}number, not {problem['input']!r:.60}"
+        case "too_long":
+            message = f"has {problem['ctx']['actual_length']:,}, over the limit of {problem['ctx']['max_length']:,}"
+        case "int_parsing" | "int_from_float":
+            message = f"should be a whole number, not {problem['input']!r:.60}"
+        case "float_parsing":
+            message = f"should be a number, not {problem['input']!r:.60}"
         case _ if problem["type"] != "value_error" and isinstance(problem["input"], str | int | float | None):
             message += f", not {'empty' if problem['input'] is None else repr(problem['input'])[:60]}"
     return f"{key}: {message.rstrip('.')}".removeprefix(": ") + ("" if message.endswith("?") else ".")
@@ -136,7 +140,8 @@ def by_kind(kinds: Mapping[str, type[Schema]], *others: type[Schema], wrap: Wrap
             if wrap and (wrapped := wrap(value)):
                 return wrapped
             names = ", ".join(dict.fromkeys(each.__name__ for each in classes))
-            raise ValueError(f"should be {'a function or ' * bool(wrap)}one of {names}, not a {type(value).__name__}")
+            wanted = f"a function or one of {names}" if wrap else f"one of {names}"
+            raise ValueError(f"should be {wanted}, not a {type(value).__name__}")
         kind = next(iter(kinds))
         if isinstance(value, str) and value in kinds and set(kinds[value].model_fields) == {"kind"}:
             value = {"kind": value}  # there is nothing more to say of it

@@ -137,7 +137,9 @@ class _Portable(SafeRepresenter):
     def represent_str(self, data: str) -> Any:
         is_text = VersionedResolver((1, 1)).resolve(ScalarNode, data, (True, False)) == TEXT
         has_break = any(mark in data for mark in "\x85\u2028\u2029")
-        return self.represent_scalar(TEXT, data, style='"' if has_break else None if is_text else "'")
+        if has_break:
+            return self.represent_scalar(TEXT, data, style='"')
+        return self.represent_scalar(TEXT, data, style=None if is_text else "'")
 
     def represent_float(self, data: float) -> Any:
         node = super().represent_float(data)

@@ -14,11 +14,11 @@ from thornbench.core import privacy
 from thornbench.core.counted import Given, Part, Text, how_many, join, listed, say
 from thornbench.core.files import to_csv, write_atomically
 from thornbench.core.render import Tabular
+from thornbench.prepared import Prepared
 from thornbench.report import launch
 from thornbench.report.blocks import Block
 from thornbench.results import Results
 from thornbench.show import tables, wording
-from thornbench.studies.prepared import Prepared
 from thornbench.study import Study
 from thornbench.verdicts.findings import Finding
 

@@ -12,11 +12,11 @@ from thornbench.core.errors import InputError
 from thornbench.core.seeding import Streams
 from thornbench.metrics.metric import Metric
 from thornbench.metrics.predictions import Predictions
+from thornbench.prepared import PreparedModels
 from thornbench.resolve import Offer, Request, default_metric, resolve
 from thornbench.screening.alarms import Screen
 from thornbench.screening.predictions import read_tests
 from thornbench.screening.resampling import screen_predictions
-from thornbench.studies.of_models import PreparedModels
 from thornbench.study import Study
 from thornbench.verdicts.claims import Claim
 
@@ -86,10 +86,10 @@ def _of_study(study: Study, draw: int, resamples: int) -> Screen:
             "A screen needs each row's prediction, and this study has only scores. "
             'In Python, give them to tb.screen({"held_out": (outcomes, predictions)}, claims).'
         )
-    prepared.source.require(study.root_seed, [draw])
+    prepared.require([draw])
     tests: dict[str, dict[str, Predictions]] = defaultdict(dict)
     for model, job in prepared.jobs.items():
         for test, predictions in job.predictions(draw).items():
             tests[test][model] = predictions
-    claims, streams = prepared.claims(list(tests)), Streams(study.root_seed, draw)
+    claims, streams = prepared.resolved(list(tests)).claims, Streams(study.root_seed, draw)
     return replace(screen_predictions(tests, claims, study.metric, streams, prepared.design, resamples), draw=draw)

@@ -51,7 +51,7 @@ def scores_of(results, model):
 )
 def test_scores_equal_cross_validates_on_the_same_splits(data, model, scoring, options):
     results = tb.compare({"it": model}, *data, scoring=scoring, draws=6, **options)
-    splits = tb.splits(data[1], draws=6, **options | ({"task": "regression"} if data is DIABETES else {}))
+    splits = tb.splits(data[1], draws=6, **options)
     expected = cross_validate(model, *data, scoring=scoring, cv=splits)["test_score"]
     assert scores_of(results, "it") == pytest.approx(expected, rel=1e-9)
 
@@ -113,6 +113,10 @@ def test_claims_and_settling():
         ((CLASSIFIERS, *WINE), {"scoring": "acuracy"}, "did you mean 'accuracy'"),
         ((CLASSIFIERS, *WINE), {"scoring": "rmse"}, "does not fit"),
         ((CLASSIFIERS | {"ridge": Ridge()}, *WINE), {}, "mix classifiers and regressors"),
+        (({}, *WINE), {}, "models: is empty"),
+        ((dict.fromkeys(map(str, range(1001)), GaussianNB()), *WINE), {}, "over the limit of 1,000"),
+        ((CLASSIFIERS, *WINE), {"draws": 2000, "seeds": 2000}, "over the limit of 2,000,000"),
+        ((CLASSIFIERS, np.zeros((100_000, 1)), np.arange(100_000) % 2), {"seeds": 2000}, "limit of 100,000,000"),
     ],
 )
 def test_bad_input_is_refused_before_training(arguments, options, message, trained):

@@ -1,0 +1,244 @@
+"""A study made ready to run. Here runs become the long table, and meet their claims."""
+
+import tempfile
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from thornbench.config.design import Design
+from thornbench.core import limits
+from thornbench.core.counted import Given, Text, how_many, join, say
+from thornbench.core.errors import InputError
+from thornbench.core.records import Array
+from thornbench.core.runs import BASELINE, COLUMNS, MODEL, Runs, Series
+from thornbench.data.source import Source
+from thornbench.metrics.metric import Metric, accuracy, metric_named, require_fit
+from thornbench.models.base import ModelKeys
+from thornbench.resolve import Offer, Request, Resolved, default_metric, resolve
+from thornbench.results import Results
+from thornbench.running import notes
+from thornbench.running.experiment_jobs import ExperimentJob
+from thornbench.running.job import Job
+from thornbench.running.runner import Options, Runner, progress_bar
+from thornbench.running.training import Training
+from thornbench.verdicts.claims import series_needed
+from thornbench.verdicts.rules import FEWEST_DRAWS
+
+
+@dataclass(frozen=True)
+class Prepared:
+    """Each model is a job of its own, so that adding one trains no other. With no `store`, nothing is kept."""
+
+    jobs: Mapping[str, Job]
+    request: Request
+    design: Design
+    store: Path | None
+
+    def describe(self) -> Text:
+        """What was done, for a methods paragraph."""
+        raise NotImplementedError
+
+    def results(self, runs: Runs, store_notes: Sequence[str]) -> Results:
+        raise NotImplementedError
+
+    def require(self, draws: Sequence[int]) -> None:
+        """Refuse now what could only fail partway through these draws."""
+
+    def run(self, draws: Sequence[int], options: Options, until_settled: bool = False) -> Results:
+        self.require(draws)
+        if options.label:
+            options = replace(options, label=options.label.replace("{unit}", self.design.unit))
+        with self._runners(options) as runners:
+            if until_settled:
+                return self._until_settled(runners, draws, options)
+            return self._complete(runners, draws)
+
+    def _complete(self, runners: Mapping[str, Runner], draws: Sequence[int], bar: Any = None) -> Results:
+        runs = {name: runner.complete(draws, bar) for name, runner in runners.items()}
+        of_reuse = [note for runner in runners.values() for note in runner.notes]
+        return self.results(runs, [*of_reuse, *notes.mixed_versions(runs)])
+
+    def _until_settled(self, runners: Mapping[str, Runner], draws: Sequence[int], options: Options) -> Results:
+        """Draws are run a few ahead, and the results are cut back to the first count that settles."""
+        count = min(FEWEST_DRAWS, len(draws))
+        with progress_bar(options.label and f"{options.label}, until settled", len(draws)) as bar:
+            while True:
+                results = self._complete(runners, draws[:count], bar)
+                bar.update(count - bar.n)
+                settled_at = results.settles_at()
+                if settled_at is not None and settled_at < count:
+                    return self._complete(runners, draws[:settled_at], bar)
+                if settled_at is not None or count == len(draws):
+                    return results
+                if not results.tested:
+                    raise InputError("There is nothing to settle. Add a claim, or a second model.")
+                count = min(len(draws), count + max(options.workers.lanes, count // 20))
+
+    @contextmanager
+    def _runners(self, options: Options) -> Iterator[dict[str, Runner]]:
+        with ExitStack() as held:
+            store = self.store or Path(held.enter_context(tempfile.TemporaryDirectory()))
+            runners = {}
+            for name, job in self.jobs.items():
+                label = options.label
+                if label and name != MODEL and len(self.jobs) > 1:
+                    label = f"{label} ({name})"
+                runners[name] = held.enter_context(closing(Runner(job, store, replace(options, label=label))))
+            yield runners
+
+
+@dataclass(frozen=True)
+class PreparedModels(Prepared):
+    """Models to train on the draws of a source."""
+
+    jobs: Mapping[str, Training]
+    source: Source
+    root_seed: int
+    seeds: int
+    unseeded: frozenset[str]
+
+    def resolved(self, tests: Sequence[str]) -> Resolved:
+        """It takes the test sets because a simulator does not name them until it has run."""
+        metric = default_metric(self.source.outcome.task)
+        return resolve(self.request, Offer(metric, list(self.jobs), tests, self.seeds, self.design))
+
+    def require(self, draws: Sequence[int]) -> None:
+        self.source.require(self.root_seed, draws)
+
+    def describe(self) -> Text:
+        def trained(name: str, job: Training) -> Text:
+            subject = {MODEL: "The model", BASELINE: "The baseline"}.get(name) or say("The model {}", Given(name))
+            often = "fitted once" if name in self.unseeded else say("trained with {}", how_many(job.seeds, "seed"))
+            return say(
+                "{} was {}{}, {} on each {}.", subject, job.describe(), job.source.seen_as(), often, self.design.unit
+            )
+
+        return join([self.source.describe(), *(trained(name, job) for name, job in self.jobs.items())])
+
+    def results(self, runs: Runs, store_notes: Sequence[str]) -> Results:
+        scores, metrics = {}, {}
+        for model, job in self.jobs.items():
+            for (test, metric), values in job.scores(runs[model]).items():
+                scores[Series(model, test, metric.name)] = values
+                metrics[metric.name] = metric
+        draws = [run.draw for run in next(iter(runs.values()))]
+        tests = list(dict.fromkeys(series.test for series in scores))
+        return Results(
+            long_table(draws, scores),
+            self.resolved(tests).claims,
+            list(metrics.values()),
+            self.design,
+            notes=[*self._notes(runs, metrics.values()), *store_notes],
+            cohort=self.source.summary,
+            runs=runs,
+            independent_rows=self.source.independent_rows,
+        )
+
+    def _notes(self, runs: Runs, metrics: Collection[Metric]) -> Iterator[str]:
+        summary, unit = self.source.summary, self.design.unit
+        if summary:
+            yield from summary.warnings
+        yield from notes.reported(runs, unit)
+        for name, job in self.jobs.items():
+            if not job.only_own_metrics and name != BASELINE and (name == MODEL or name not in self.unseeded):
+                yield from notes.identical_seeds(name, runs[name], unit)
+        if accuracy in metrics:
+            yield from notes.weak_accuracy(runs, unit, summary.masked_tests if summary else ())
+
+
+def prepare_models(
+    source: Source,
+    models: Mapping[str, ModelKeys],
+    request: Request,
+    root_seed: int,
+    seeds: int,
+    store: Path | None,
+    only_own_metrics: bool = False,
+) -> PreparedModels:
+    """Whatever can be refused is refused here, before any training."""
+    metrics, claims, _ = resolve(request, Offer(default_metric(source.outcome.task), list(models), source.tests, seeds))
+    for metric in metrics:
+        require_fit(metric, source.outcome)
+    if source.tests:
+        series_needed(claims, list(models), source.tests, metrics[0])
+    if seeds * source.largest_set * source.outcome.outputs > limits.PREDICTIONS:
+        raise InputError(f"Seeds times rows is over the limit of {limits.PREDICTIONS:,}. Lower one of them.")
+    jobs = {}
+    for name, model in models.items():
+        key = name if name in (MODEL, BASELINE) else f"models.{name}"
+        seen, ready = source.view(model.features, model.takes_raw_inputs, key), model.prepared(source.outcome, key)
+        jobs[name] = Training(name, seeds, seen, ready, root_seed, metrics, only_own_metrics)
+    unseeded = frozenset(name for name, model in models.items() if not model.seeded)
+    return PreparedModels(jobs, request, source.design, store, source, root_seed, seeds, unseeded)
+
+
+@dataclass(frozen=True)
+class PreparedExperiment(Prepared):
+    """The user's own experiment, which is the one job."""
+
+    jobs: Mapping[str, ExperimentJob]
+
+    def describe(self) -> Text:
+        (job,) = self.jobs.values()
+        often = "once" if job.seeds == 1 else say("with {}", how_many(job.seeds, "seed"))
+        template = "The scores come from {}, run {} for each {}. Its author states that the {}s are {}."
+        return say(template, job.describe(), often, self.design.unit, self.design.unit, self.design.describe())
+
+    def results(self, runs: Runs, store_notes: Sequence[str]) -> Results:
+        ((key, job),) = self.jobs.items()
+        current = [job.as_it_reads_now(run) for run in runs[key]]
+        recorded = list(dict.fromkeys(series for run in current for series in run.scores))
+        metrics, claims, _ = resolve(self.request, Offer(self._implied_metric(recorded)))
+        by_name = {metric.name: metric for metric in metrics}
+        scores = {}
+        for series in recorded:
+            metric = by_name.get(series.metric or metrics[0].name) or metric_named(series.metric)
+            metric = by_name.setdefault(metric.name, metric)
+            address = series._replace(metric=metric.name)
+            if address in scores:
+                raise InputError(f"The experiment gives two scores for {', '.join(address)}. Name the metric of each.")
+            scores[address] = np.array([run.scores.get(series, [np.nan] * job.seeds) for run in current])
+            _require_bounds(scores[address], series.model, metric)
+        said = list(store_notes)
+        if self.request.metric is None and metrics[0] is accuracy and not any(series.metric for series in recorded):
+            said.append("The study names no `metric`, so the scores are read as accuracy: higher is better.")
+        table = long_table([run.draw for run in current], scores)
+        return Results(table, claims, list(by_name.values()), self.design, said, runs={key: current})
+
+    def _implied_metric(self, recorded: Sequence[Series]) -> Metric:
+        """The default is assumed only where a direction is needed and no metric is named at all."""
+        claimed = list(filter(None, self.request.metrics_of_claims))
+        if all(series.metric for series in recorded):
+            first = metric_named(recorded[0].metric)
+            return next((metric for metric in claimed if metric.name == first.name), first)
+        names = {metric_named(series.metric).name for series in recorded if series.metric}
+        if unrecorded := [metric for metric in claimed if metric.name not in names]:
+            return unrecorded[0]
+        claims = self.request.claims or {}
+        is_ranking = not claims and len({series.model for series in recorded}) > 1
+        if is_ranking or any(claim.statistic.oriented for claim in claims.values()):
+            return default_metric(None)
+        return Metric(None, "score", higher_is_better=None)
+
+
+def _require_bounds(scores: Array, model: str, metric: Metric) -> None:
+    low, high = metric.bounds
+    if (scores < low - 1e-9).any() or (scores > high + 1e-9).any():
+        raise InputError(
+            f"The experiment's scores for {model} are outside {low:g} to {high:g}, "
+            f"so they cannot be {metric.label}. Say what they are, as in `metric: rmse` or "
+            "`metric: {name: bleu, higher_is_better: true}`. Its finished runs are kept."
+        )
+
+
+def long_table(draws: Sequence[int], scores: Mapping[Series, Array]) -> pd.DataFrame:
+    """From each series' scores, draws x seeds."""
+    values = np.stack(list(scores.values()), axis=-1)
+    draw, seed, series = np.indices(values.shape).reshape(3, -1)
+    names = (pd.Series(column).array.take(series) for column in zip(*scores, strict=True))
+    return pd.DataFrame(dict(zip(COLUMNS, (np.asarray(draws)[draw], seed + 1, *names, values.ravel()), strict=True)))

@@ -1,1 +1,0 @@
-"""The user's own experiment: a function, a command or a notebook, run once for each draw and seed."""

@@ -1,1 +1,0 @@
-from thornbench.running.experiment_jobs import ExperimentJob as ExperimentJob

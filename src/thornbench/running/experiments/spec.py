@@ -1,2 +1,0 @@
-from thornbench.running.experiment import EXPERIMENT as EXPERIMENT
-from thornbench.running.experiment import Experiment as Experiment

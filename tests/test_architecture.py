@@ -6,17 +6,13 @@ from graphlib import TopologicalSorter
 from helpers import ROOT
 
 PACKAGE = ROOT / "src/thornbench"
-TOP_TO_BOTTOM = """
-    __main__ cli commands
-    thornbury report screening
-    sweeping comparing study judging studies
-    verdicts running
-    models data scoring
-    config core __init__
-""".split()  # noqa: SIM905
-# The world is a source like any other, and compat names it as the default one.
-BELOW_THE_STUDY = {"compat.defaults": "studies", "thornbury.world": "models", "thornbury.sizes": "models"}
-BELOW_THE_STUDY |= {"compat.columns": "config", "compat.store": "config", "compat.__init__": "config"}
+TOP_TO_BOTTOM = [
+    *("__main__", "cli", "thornbury", "report", "screening"),
+    *("api", "study", "prepared", "judging", "resolve"),
+    *("planning", "results", "show", "verdicts"),
+    *("running", "scores", "models", "data", "io", "metrics"),
+    *("compat", "config", "core", "__init__"),
+]
 
 
 def imports():
@@ -37,10 +33,10 @@ def imports():
 
 def test_imports_point_downwards():
     def level(module):
-        return TOP_TO_BOTTOM.index(BELOW_THE_STUDY.get(module, module.partition(".")[0]))
+        return TOP_TO_BOTTOM.index(module.partition(".")[0])
 
     graph = imports()
-    assert "study" in graph["commands.options"]
+    assert "study" in graph["api"]
     assert [(module, used) for module in graph for used in graph[module] if level(used) < level(module)] == []
 
 
@@ -49,17 +45,6 @@ def test_imports_have_no_cycles():
     assert set(TopologicalSorter(graph).static_order()) == set(graph)
 
 
-def test_only_its_own_package_and_the_released_defaults_name_thornbury():
-    files = [path.relative_to(PACKAGE) for path in PACKAGE.rglob("*.py") if "thornbury" in path.read_text().lower()]
-    assert {path.parts[0] for path in files} == {"thornbury", "compat"}
-
-
 def test_verdicts_know_nothing_of_models_files_or_the_store():
     used = {name for module, names in imports().items() if module.startswith("verdicts") for name in names}
-    assert {name.partition(".")[0] for name in used - {"data.summary"}} <= {
-        "verdicts",
-        "scoring",
-        "config",
-        "core",
-        "compat",
-    }
+    assert {name.partition(".")[0] for name in used} <= {"verdicts", "metrics", "config", "core"}

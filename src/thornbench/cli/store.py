@@ -22,9 +22,9 @@ def register(commands: Any) -> None:
 def store(options: Namespace) -> int:
     from thornbench.config import studyfile
     from thornbench.core.counted import plural
+    from thornbench.core.render import one_line
     from thornbench.running.reuse import Reuse
     from thornbench.running.store import folders
-    from thornbench.show.formats import one_line
 
     path = options.study or Path()
     path = studyfile.find(path) if path.is_dir() else path

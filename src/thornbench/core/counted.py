@@ -194,10 +194,3 @@ def join(parts: Iterable[Part], separator: str = " ") -> Text:
 
 def how_many(count: int, unit: str = "draw") -> Given:
     return Given(plural(count, unit))
-
-
-def table_html(header: Iterable[Part], rows: Iterable[Iterable[Part]]) -> str:
-    head = "".join(f'<th scope="col">{to_html(cell)}</th>' for cell in header)
-    body = "".join("<tr>" + "".join(f"<td>{to_html(cell)}</td>" for cell in row) + "</tr>" for row in rows)
-    table = f'<table class="table thornbench-table"><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>'
-    return f'<div class="pst-scrollable-table-container">{table}</div>'

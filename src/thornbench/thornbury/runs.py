@@ -8,6 +8,7 @@ from typing import Any
 
 import pandas as pd
 
+from thornbench.api import sweep
 from thornbench.config.long_run import LongRun
 from thornbench.core.errors import InputError
 from thornbench.core.records import Sample
@@ -20,7 +21,6 @@ from thornbench.running.job import Job
 from thornbench.running.runner import Options, Runner
 from thornbench.running.workers import Workers
 from thornbench.study import Study
-from thornbench.sweeping import sweep
 from thornbench.thornbury.close_up import CloseUp, CloseUpJob
 from thornbench.thornbury.first_day import FirstDay, ScreenJob
 

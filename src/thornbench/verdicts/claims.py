@@ -11,7 +11,6 @@ from thornbench.core.errors import InputError, suggestion
 from thornbench.core.records import Array
 from thornbench.core.runs import BASELINE, HELD_OUT, MODEL, SHIFTED, Series
 from thornbench.metrics.metric import Metric, as_metric
-from thornbench.verdicts.rules import FEWEST_DRAWS as FEWEST_DRAWS
 from thornbench.verdicts.rules import RULES, USUAL_SHARE, OnAverage, Rule, Verdict
 from thornbench.verdicts.statistics import STATISTICS, Statistic, advantage
 
@@ -238,12 +237,3 @@ def _require_direction(metric: Metric, what: str) -> None:
             f"{what} needs to know whether a higher '{metric.name}' is better. "
             f"Write the metric as {{name: {metric.name}, higher_is_better: true}}, or false."
         )
-
-
-Target, targets = Placed, place
-
-
-def verdict(held: int, draws: int, required_share: float) -> Verdict:
-    from thornbench.verdicts.rules import VERDICTS, EveryDraw, Totals
-
-    return VERDICTS[int(EveryDraw(required_share=required_share).verdict(Totals.of_tally(held, draws)))]

@@ -1,1 +1,0 @@
-from thornbench.verdicts.ranking import Level as Level

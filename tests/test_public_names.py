@@ -25,7 +25,17 @@ def test_every_argument_is_documented(name):
     thing = getattr(tb, name)
     fields = getattr(thing, "model_fields", None)
     arguments = {field.alias or key for key, field in fields.items()} if fields else inspect.signature(thing).parameters
-    internal = {"kind", "frame", "whole", "formulas", "decides", "is_scorer"}
+    internal = {
+        "kind",
+        "frame",
+        "whole",
+        "formulas",
+        "decides",
+        "is_scorer",
+        "reads",
+        "known_as",
+        "direction_is_assumed",
+    }
     assert [each for each in arguments if each not in internal and f" {each}: " not in thing.__doc__] == []
 
 

@@ -43,3 +43,15 @@ class Run:
 
 
 Runs = Mapping[str, Sequence[Run]]  # by model
+
+
+def parent_of(test: str) -> str | None:
+    """The test set that a subgroup is a part of, as "held_out/sex=F" is of "held_out"."""
+    parent, _, part = test.partition("/")
+    return parent if parent and "=" in part else None
+
+
+def whole_tests(tests: Sequence[str]) -> list[str]:
+    """Those that are not a subgroup of another."""
+    known = set(tests)
+    return [test for test in tests if parent_of(test) not in known]

@@ -92,6 +92,21 @@ def test_a_bare_precision_is_for_the_ranking_of_a_scores_file(command):
     assert json.loads(command("plan --precision 0.05 --json")[1])["claims"]["a beats b"]["precision"] == 0.05
 
 
+def test_notes_go_beside_a_csv_and_not_into_it(command):
+    Path("runs.csv").write_text("draw,model,score\n1,a,0.5\n1,b,0.6\n2,a,\n2,b,0.7\n3,a,0.4\n3,b,0.8\n")
+    caveats = json.loads(command("judge runs.csv --json")[1])["caveats"]
+    _, out, err = command("judge runs.csv --format csv")
+    assert [row["model"] for row in csv.DictReader(out.splitlines())] == ["a", "b"]
+    assert caveats and all(f"Note: {caveat}" in err.splitlines() for caveat in caveats)
+
+
+def test_a_missing_package_is_named_before_any_training(command, monkeypatch, trained):
+    monkeypatch.setitem(sys.modules, "matplotlib", None)
+    code, _, err = command("run --figure claims.pdf")
+    assert (code, trained) == (2, [])
+    assert "needs the package 'matplotlib'" in err
+
+
 def test_the_help_names_every_design():
     assert DESIGN_HELP == SPELLINGS
 

@@ -18,6 +18,7 @@ def study():
     [
         ({"title": "Another", "claims.spread.statement": "Reworded", "claims.spread.above": 3}, 0),
         ({"claims.new": {"statistic": "gap", "metric": "auroc", "above": 0}, "metric": "brier"}, 0),
+        ({"description": "Why", "words.outcome": "falls ill", "repository": "https://a.example"}, 0),
         ({"draws": 1}, 0),
         ({"draws": 5}, 3),
         ({"baseline": {"kind": "logistic"}}, 2),
@@ -96,6 +97,22 @@ def test_editing_an_own_metric_retrains(study):
 def test_two_metrics_cannot_share_a_name(study):
     with pytest.raises(tb.InputError, match="two metrics have one name"):
         study.changed({"metric": tb.Metric(brier_score_loss, name="brier")})
+
+
+def test_a_claim_cannot_give_the_studys_metric_another_direction():
+    scores, bleu = {"draw": range(5), "score": [1, 2, 3, 4, 5]}, {"name": "bleu", "higher_is_better": True}
+    claim = {"statistic": "score", "above": 0}
+    assert tb.judge(scores, {"a": claim | {"metric": bleu}}, metric="bleu").metric.higher_is_better
+    with pytest.raises(tb.InputError, match="two metrics have one name"):
+        tb.judge(scores, {"a": claim | {"metric": bleu}}, metric=bleu | {"higher_is_better": False})
+
+
+def test_a_study_and_its_parts_print_what_was_chosen(study):
+    assert repr(tb.MLP(hidden=3, epochs=20)) == str(tb.MLP(hidden=3)) == "MLP(hidden=3)"
+    lines = [" ".join(line.split()) for line in str(study.changed({"title": "<b>"})).splitlines()]
+    assert lines[0] == "Study: <b>" and "Runs 2 draws of 3 seeds, from root seed 0" in lines
+    assert "Claim 'inversion' Seeds that lead on held-out patients tend to trail after the shift" in lines
+    assert "&lt;b&gt;" in study.changed({"title": "<b>"})._repr_html_()
 
 
 def test_a_study_of_scores_alone(study):

@@ -4,14 +4,28 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from thornbench.compat.defaults import DEFAULT_CLAIMS
 from thornbench.config.design import Design, DesignField, Fresh, Resplit
 from thornbench.config.schema import Schema
+from thornbench.core.errors import InputError
 from thornbench.core.outcomes import outcome_of
 from thornbench.core.records import SIDES
 from thornbench.core.runs import BASELINE, MODEL
-from thornbench.metrics.metric import METRICS, Metric
-from thornbench.verdicts.claims import Claim, MetricField, metrics_in_use
+from thornbench.metrics.metric import METRICS, Metric, metric_named
+from thornbench.verdicts.claims import Claim, MetricField
+
+DEFAULT_CLAIMS = {
+    "spread": {
+        "statement": "Seeds that agree on held-out patients disagree after the shift",
+        "statistic": "spread_ratio",
+        "above": 2,
+    },
+    "inversion": {
+        "statement": "Seeds that lead on held-out patients tend to trail after the shift",
+        "statistic": "correlation",
+        "below": -0.5,
+    },
+}
+ONE_NAME = "two metrics have one name; tell them apart with Metric(function, name=...)."
 
 
 class Request(Schema):
@@ -53,13 +67,28 @@ class Resolved(NamedTuple):
 def resolve(request: Request, offer: Offer) -> Resolved:
     """What the user said stands, and the rest follows from the data."""
     claims = _default_claims(offer) if request.claims is None else request.claims
-    metrics = [*metrics_in_use(claims, request.metric or offer.metric), *request.metrics]
-    return Resolved(list(dict.fromkeys(metrics)), claims, request.stated_design or offer.design)
+    of_claims = [claim.metric for claim in claims.values() if claim.metric]
+    metrics = _merged([request.metric or offer.metric, *request.metrics, *of_claims])
+    return Resolved(metrics, claims, request.stated_design or offer.design)
 
 
 def default_metric(task: str | None) -> Metric:
     """Of an outcome. Scores that say nothing of theirs are taken to be of a binary one."""
     return METRICS[outcome_of(task or "binary").default_metric]
+
+
+def _merged(metrics: Sequence[Metric]) -> list[Metric]:
+    """A metric that is only named stands for the one that is described under that name, as by a key of `scoring`."""
+    by_name: dict[str, Metric] = {}
+    for metric in metrics:
+        first = by_name.setdefault(metric.name, metric)
+        if metric == first or metric == metric_named(metric.name):
+            continue
+        if first.function is None and first.higher_is_better is None:
+            by_name[metric.name] = metric
+        elif metric.function not in (None, first.function) or metric.higher_is_better != first.higher_is_better:
+            raise InputError(ONE_NAME)
+    return list(by_name.values())
 
 
 def _default_claims(offer: Offer) -> dict[str, Claim]:

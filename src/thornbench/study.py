@@ -1,26 +1,31 @@
-"""A study: data and models or an experiment, and claims. It is what a study file describes, and the way in."""
+"""A study is data and models, or an experiment, with claims. It is what a study file describes."""
 
 import os
+import re
+import textwrap
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Self
 
 import numpy as np
-from pydantic import Field, SerializeAsAny, model_validator
+from pydantic import Field, SerializeAsAny, field_validator, model_validator
 
-from thornbench.compat.defaults import WORLD_KIND, BookSizes, World
 from thornbench.config import studyfile
 from thornbench.config.design import DesignField, Resplit
+from thornbench.config.long_run import LongRun
 from thornbench.config.schema import DrawCount, OneOrMany, RootSeed, Schema, SeedCount, StudyPath, by_kind
 from thornbench.core import limits
+from thornbench.core.counted import Given, Part, listed, plural
 from thornbench.core.errors import InputError
 from thornbench.core.outcomes import outcome_of
+from thornbench.core.render import LINE_WIDTH, Document, Labelled
 from thornbench.core.runs import BASELINE, MODEL
 from thornbench.data import simulator
 from thornbench.data.arrays import Arrays
 from thornbench.data.simulator import Simulator
 from thornbench.data.source import Data
 from thornbench.data.table import Table
+from thornbench.data.thornbury import Thornbury
 from thornbench.judging import judge_scores
 from thornbench.metrics.metric import METRICS, Metric, require_fit
 from thornbench.models import python_model
@@ -28,13 +33,13 @@ from thornbench.models.linear import Linear, Logistic
 from thornbench.models.mlp.model import MLP
 from thornbench.models.python_model import PythonModel
 from thornbench.prepared import Prepared, PreparedExperiment, prepare_models
-from thornbench.resolve import Offer, Request, default_metric, resolve
+from thornbench.resolve import ONE_NAME, Offer, Request, default_metric, resolve
 from thornbench.results import Results
 from thornbench.running.experiment import EXPERIMENT, Experiment
 from thornbench.running.runner import Options
 from thornbench.running.workers import Workers
 from thornbench.scores.file import ScoresFile
-from thornbench.verdicts.claims import Claim, MetricField, metrics_in_use
+from thornbench.verdicts.claims import Claim, MetricField
 
 MOST_MODELS = 1000
 
@@ -46,7 +51,7 @@ def _adopt_data(value: Any) -> object:
     return value if isinstance(value, Arrays) else simulator.adopt(value)
 
 
-_DATA_BY_KIND = by_kind({WORLD_KIND: World, "table": Table, "scores": ScoresFile}, Simulator, wrap=_adopt_data)
+_DATA_BY_KIND = by_kind({"thornbury": Thornbury, "table": Table, "scores": ScoresFile}, Simulator, wrap=_adopt_data)
 _MODEL_BY_KIND = by_kind(
     {"mlp": MLP, "logistic": Logistic, "linear": Linear, "python": PythonModel}, wrap=python_model.adopt
 )
@@ -57,8 +62,8 @@ ModelField = Annotated[AnyModel, _MODEL_BY_KIND]
 # A default follows from the keys above it in `Study`. It does not count as stated, so a change of those keys redoes it.
 
 
-def _default_data(keys: Keys) -> World | None:
-    return None if keys.get("experiment") else World()
+def _default_data(keys: Keys) -> Thornbury | None:
+    return None if keys.get("experiment") else Thornbury()
 
 
 def _default_model(keys: Keys) -> MLP | None:
@@ -91,26 +96,48 @@ def _models_by_name(keys: Keys) -> dict[str, AnyModel]:
     return {name: keys[name] for name in (MODEL, BASELINE) if keys.get(name)} | (keys.get("models") or {})
 
 
+class Words(Schema):
+    """What a report calls things, for a reader who has not seen the data.
+
+    Args:
+        outcome: What is predicted, such as "dead or dependent at six months".
+        columns: What each column holds, by its name.
+        models: What each model is, by its name.
+        tests: Who or what is in each test set, by its name.
+    """
+
+    outcome: str | None = None
+    columns: dict[str, str] = Field(default_factory=dict)
+    models: dict[str, str] = Field(default_factory=dict)
+    tests: dict[str, str] = Field(default_factory=dict)
+
+
 class Study(Schema):
     """What to run, and what to claim of it. With no arguments it is the book's bench with its two claims.
 
     Args:
-        title: Of the report.
+        title: The report's title.
+        description: A paragraph for the report's front page, on what was asked and why.
+        repository: The web address of the study's repository. The report links to it.
+        words: What the report calls the outcome, the columns, the models and the test sets.
         root_seed: Every random stream derives from it.
-        draws: How many draws, resplits or folds. A verdict needs 5.
-        seeds: Models trained on each draw: by default 20, or 1 for an experiment.
-        metric: A name, a `Metric` or a function. By default accuracy, or RMSE for a regression.
-        metrics: More metrics to report beside it.
-        data: A `Table`, a `Simulator` or its function, a `ScoresFile`, or the book's world.
-        model: The model called "model": an `MLP`, `Linear`, `Logistic`, `PythonModel`, estimator or factory.
+        experiment: Your own function, command or notebook, in place of data and models.
+        design: How the draws relate. An experiment must state it, and a scores file should. A table works it out, or
+            can ask for folds or periods.
+        data: A table, a file of scores, or in Python a simulator. By default the book's world.
+        models: Any models, by name. In Python, each may be an estimator or a function that makes one.
+        model: The model called "model". By default the book's network, unless there are `models`.
         baseline: The model called "baseline".
-        models: Any models, by name.
-        experiment: An `Experiment` or its function, in place of data and models.
-        design: How the draws of an experiment or a scores file relate. On a table, `kfold` runs folds.
-        claims: A `Claim` for each name. With none, a model on two sides gets the book's two, or models are ranked.
+        seeds: Runs of each model on each draw. By default 20, or 1 for an experiment.
+        draws: How many draws, resplits, folds or periods. By default 5, or the design's folds. A verdict needs 5.
+        metric: A name, `{name: bleu, higher_is_better: true}`, or in Python a `Metric` or a function. By default
+            accuracy, or RMSE for a regression.
+        metrics: More metrics to report beside it.
+        claims: What to judge, by name. By default, one model with a shift gets the book's two, and several models are
+            ranked.
         resplit: The sizes of the resplits that scores made elsewhere came from, where they have a shifted side.
         long_run: The sizes of the main book's long runs.
-        store: The folder of finished draws, or None to keep nothing.
+        store: The folder of finished draws. With none, nothing is kept.
 
     Example:
         >>> study = tb.Study(model=tb.MLP(engine="compiled"))
@@ -119,6 +146,9 @@ class Study(Schema):
     """
 
     title: str = "Does the finding survive a fresh sample?"
+    description: str | None = None
+    repository: str | None = None
+    words: Words = Words()
     root_seed: RootSeed = 0
     experiment: Experiment | None = None
     design: DesignField | None = None
@@ -132,7 +162,7 @@ class Study(Schema):
     metrics: Annotated[tuple[MetricField, ...], OneOrMany] = ()
     claims: dict[str, Claim] = Field(default_factory=_default_claims)
     resplit: Resplit | None = None
-    long_run: BookSizes = BookSizes()
+    long_run: LongRun = LongRun()
     store: StudyPath | None = Field(Path(".thornbench"), validate_default=True, exclude=True)
 
     if TYPE_CHECKING:  # looser than the fields, which hold what the arguments become
@@ -141,6 +171,9 @@ class Study(Schema):
             self,
             *,
             title: str = ...,
+            description: str | None = ...,
+            repository: str | None = ...,
+            words: Any = ...,
             root_seed: int = ...,
             draws: int = ...,
             seeds: int = ...,
@@ -158,6 +191,13 @@ class Study(Schema):
             store: str | os.PathLike[str] | None = ...,
         ) -> None: ...
 
+    @field_validator("repository")
+    @classmethod
+    def _web_address(cls, address: str | None) -> str | None:
+        if address is not None and not re.fullmatch(r"https?://\S+", address):
+            raise ValueError("should be a web address that starts with https://")
+        return address
+
     @model_validator(mode="after")
     def _consistent(self) -> Self:
         trained = {"data": self.data, "model": self.model, "models": self.models, "baseline": self.baseline}
@@ -173,20 +213,20 @@ class Study(Schema):
                 raise ValueError(f"there are two models called '{name}'; rename the one under `models`")
         if self.draws * self.seeds > limits.MODELS:
             raise ValueError(f"draws times seeds is over the limit of {limits.MODELS:,} models; lower one of them")
-        self._require_metrics()
+        try:
+            self._require_metrics()
+        except InputError as error:
+            raise ValueError(str(error)) from None
         return self
 
     def _require_metrics(self) -> None:
         built_in = set() if self._is_of_arrays else set(METRICS.values())
-        own = {*metrics_in_use(self.claims, self.metric), *self.metrics} - built_in
+        own = set(resolve(Request(**self._asked), Offer(self.metric)).metrics) - built_in
         if len({metric.name for metric in own | built_in}) < len(own | built_in):
-            raise ValueError("two metrics have one name; tell them apart with Metric(function, name=...)")
+            raise InputError(ONE_NAME)
         if self.data and self.data.task:
-            try:
-                for metric in own:
-                    require_fit(metric, outcome_of(self.data.task))
-            except InputError as error:
-                raise ValueError(str(error)) from None
+            for metric in own:
+                require_fit(metric, outcome_of(self.data.task))
 
     @property
     def _is_of_arrays(self) -> bool:
@@ -218,6 +258,26 @@ class Study(Schema):
     @property
     def notebook(self) -> Path | None:
         return self.experiment.notebook if self.experiment else None
+
+    def _document(self) -> Document:
+        given = textwrap.shorten(repr(self.experiment or self.data), 2 * LINE_WIDTH, placeholder=" ...)")
+        rows: list[tuple[str, Part]] = [("Experiment" if self.experiment else "Data", given)]
+        if not self.scores_file:
+            rows += [(f"Model '{name}'", repr(model)) for name, model in self.all_models.items()]
+            sizes = f"{plural(self.draws, 'draw')} of {plural(self.seeds, 'seed')}"
+            rows.append(("Runs", f"{sizes}, from root seed {self.root_seed}"))
+        if design := self.resplit or self.design:
+            rows.append(("Design", design.describe()))
+        if "metric" in self.model_fields_set or (self.data and self.data.task):
+            rows.append(("Metric", listed(metric.label for metric in (self.metric, *self.metrics))))
+        rows += [(f"Claim '{name}'", claim.statement or repr(claim)) for name, claim in self.claims.items()]
+        return Document([Labelled(["Study", Given(self.title)], rows)])
+
+    def __repr__(self) -> str:
+        return str(self._document())
+
+    def _repr_html_(self) -> str:
+        return self._document().html()
 
     @classmethod
     def load(cls, path: str | os.PathLike[str], settings: Mapping[str, Any] | Iterable[str] = ()) -> Self:
@@ -309,7 +369,7 @@ class Study(Schema):
         return judge_scores(scores, Request(**self.keys_for_scores()))
 
     def keys_for_scores(self, with_design: bool = True) -> dict[str, Any]:
-        """What this study says of scores made elsewhere: the keys that it states, and what follows from its data."""
+        """The keys that bear on scores made elsewhere, whether it states them or they follow from its data."""
         keys = self._asked
         if self.data and self.data.task and "data" in self.model_fields_set:
             keys["metric"] = self.metric

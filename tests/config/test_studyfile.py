@@ -42,6 +42,12 @@ def test_a_study_as_people_type_it(text):
     assert load(text) == tb.Study(title="Café", draws=7, data=tb.Thornbury(ward_kept=0.25), metric=tb.log_loss)
 
 
+def test_words_stay_as_they_were_typed():
+    study = load("description: 1.10\nwords: {outcome: NO, columns: {007: 1.50}}", ["repository=https://a.example/b#c"])
+    assert (study.description, study.repository) == ("1.10", "https://a.example/b#c")
+    assert (study.words.outcome, study.words.columns) == ("NO", {"007": "1.50"})
+
+
 def test_norway_is_not_false():
     assert load(TABLE).data.shift.source[0] == "NO"
 
@@ -64,6 +70,8 @@ def test_norway_is_not_false():
         ("model: {kind: logstic}", "did you mean 'logistic'"),
         ("model: {kind: python, factory: make}", 'model.factory: should be "module:function"'),
         ("metric: auc", "did you mean 'auroc'"),
+        ("repository: javascript:alert(1)", "repository: should be a web address"),
+        ("words: {model: {a: b}}", "unknown key 'words.model': did you mean 'models'"),
         ("models: {}", "models: is empty"),
         ("claims: {a: {statistic: gap}}", "claims.a: give exactly one of `above` and `below`"),
         ("draws: 5\ndraws: 6", "line 2: broken YAML: found duplicate key"),

@@ -1,4 +1,4 @@
-"""The `thornbench` command: its exit codes. `commands` has the options and does the work."""
+"""The `thornbench` command, and how it ends. `commands` does the work."""
 
 import argparse
 import io
@@ -8,7 +8,14 @@ from collections.abc import Sequence
 from importlib.metadata import version
 
 from thornbench.cli import commands, store
-from thornbench.core.errors import INTERRUPTED, ThornbenchError
+from thornbench.core.errors import INTERRUPTED, InputError, RunError, ThornbenchError
+
+EXIT_CODES = {
+    0: "It ran, whatever the verdicts",
+    RunError.exit_code: "A draw, a chapter or `--check` failed",
+    InputError.exit_code: "The input was bad, or a package that it needs is not installed",
+    INTERRUPTED: "It was interrupted",
+}
 
 
 def parser() -> argparse.ArgumentParser:
@@ -33,6 +40,11 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except ThornbenchError as error:
         print(f"thornbench: {error}", file=sys.stderr)
         return error.exit_code
+    except ModuleNotFoundError as error:
+        package = (error.name or "").partition(".")[0]
+        remedy = "Add it, or get everything with `pip install .` in thornbench's folder."
+        print(f"thornbench: this needs the package '{package}', which is not installed. {remedy}", file=sys.stderr)
+        return InputError.exit_code
     except KeyboardInterrupt:
         print("thornbench: interrupted. Finished draws are kept; run again to continue.", file=sys.stderr)
         return INTERRUPTED

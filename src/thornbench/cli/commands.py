@@ -40,7 +40,7 @@ def register(commands: Any) -> None:
     shared.add_study(parser)
     shared.add_json(parser)
     parser.add_argument("--draw", type=int, default=1, metavar="N", help="which draw (default: 1)")
-    parser.add_argument("--resamples", type=int, default=1000, metavar="N", help="how many (default: 1000)")
+    parser.add_argument("--resamples", type=int, default=1000, metavar="N", help="how many resamples (default: 1000)")
 
     parser = shared.command(commands, judge, "Print verdicts on scores made elsewhere")
     parser.add_argument("scores", type=Path, help="a table of runs, long or wide")
@@ -50,12 +50,14 @@ def register(commands: Any) -> None:
     parser = shared.command(commands, build, "Build the book, with parameters changed for this build")
     shared.add_changes(parser)
     shared.add_outputs(parser)
-    parser.add_argument("book", nargs="?", type=Path, default=Path("book"), help="default: book")
+    parser.add_argument(
+        "book", nargs="?", type=Path, default=Path("book"), help="the folder of the chapters (default: book)"
+    )
     parser.add_argument("--jobs", type=int, default=1, metavar="N", help="cores to use, or -1 for all")
     parser.add_argument("--quick", action="store_true", help="shrink the long runs, for drafts and tests")
 
     parser = shared.command(commands, init, "Write a study and a book of your own")
-    parser.add_argument("folder", type=Path)
+    parser.add_argument("folder", type=Path, help="where to write them; files that are there are kept")
     source = parser.add_mutually_exclusive_group()
     source.add_argument("--scores", type=Path, metavar="FILE.csv", help="report on this scores file alone")
     source.add_argument("--notebook", type=Path, metavar="FILE.ipynb", help="run this notebook once a draw")
@@ -165,6 +167,8 @@ def require_expectations(study: "Study", options: Namespace) -> None:
         raise InputError("--table needs --figure, or --format markdown, latex or csv.")
     if options.figure and (options.figure.suffix.lower() not in FIGURES or options.figure.is_dir()):
         raise InputError(f"--figure {options.figure}: name a file that ends in {', '.join(FIGURES)}.")
+    if options.figure:
+        import matplotlib  # noqa: F401 - a light install lacks it
 
 
 def require_outputs(study: "Study", options: Namespace) -> None:
@@ -190,6 +194,7 @@ def deliver(results: "Results", options: Namespace) -> int:
 
 def report(results: "Results", options: Namespace) -> int:
     from thornbench.core.files import to_csv, write_atomically
+    from thornbench.core.render import one_line
     from thornbench.results import CheckError
 
     shown = {
@@ -200,6 +205,9 @@ def report(results: "Results", options: Namespace) -> int:
         "csv": lambda: to_csv(results.to_frame(options.table)),
     }
     print(shown[options.format or ("json" if options.json else "text")]().removesuffix("\n"))
+    if options.format == "csv":
+        for note in results.caveats:
+            print(one_line(f"Note: {note}"), file=sys.stderr)
     if options.figure:
         write_atomically(options.figure, results.figure_file(options.figure.suffix[1:].lower(), options.table))
     try:

@@ -26,11 +26,22 @@ def command(commands: Any, action: Callable[[Namespace], int], summary: str) -> 
 def add_changes(parser: ArgumentParser) -> None:
     parser.add_argument("--draws", type=int, metavar="N", help="how many draws")
     parser.add_argument("--seeds", type=int, metavar="N", help="how many seeds a draw")
-    parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE", help="change a key, as in seeds=40")
+    parser.add_argument(
+        "--set",
+        action="append",
+        default=[],
+        metavar="KEY=VALUE",
+        help="change a key of the study, as in data.train=500; may be repeated",
+    )
 
 
 def add_study(parser: ArgumentParser) -> None:
-    parser.add_argument("study", nargs="?", type=Path, help="default: study.yml or book/study.yml")
+    parser.add_argument(
+        "study",
+        nargs="?",
+        type=Path,
+        help="a file or its folder (default: study.yml or book/study.yml)",
+    )
     add_changes(parser)
 
 
@@ -67,17 +78,22 @@ def add_reading(parser: ArgumentParser) -> None:
         "--column",
         action="append",
         metavar="ROLE=NAME",
-        help="the column that holds draw, seed, model, test, metric or score; for a wide file, "
+        help="the column that holds draw, question, cluster, seed, model, test, metric or score; for a wide file, "
         "tests=NAME, models=NAME or metrics=NAME once a column, with * as a wildcard, or tests.LABEL=NAME",
     )
-    add("--where", action="append", metavar="NAME=VALUE", help="keep only these rows")
-    add("--design", help=f"how the draws relate: {DESIGN_HELP} (default: fresh)")
+    add(
+        "--where",
+        action="append",
+        metavar="NAME=VALUE",
+        help="keep only these rows; repeat it for more columns or values",
+    )
+    add("--design", help=f"how the draws relate: {DESIGN_HELP} (default: fresh, or questions for a file of questions)")
     add("--metric", metavar="NAME", help="what the scores measure, such as auroc, rmse or f1")
-    add("--higher-is-better", action="store_true", help="for a metric that is not known")
-    add("--lower-is-better", action="store_true", help="likewise")
-    add("--encoding", help="of the scores file (default: UTF-8)")
+    add("--higher-is-better", action="store_true", help="the direction of a metric that is not known")
+    add("--lower-is-better", action="store_true", help="the same, for an error or a loss")
+    add("--encoding", help="the encoding of the scores file (default: UTF-8)")
     add("--decimal", choices=[".", ","], metavar="MARK", help="the decimal mark, if ambiguous")
-    add("--sheet", help="of a workbook that has several")
+    add("--sheet", help="the sheet, in a workbook that has several")
 
 
 def settings(options: Namespace) -> list[str]:
@@ -118,8 +134,7 @@ def study_of_scores(options: Namespace) -> "Study":
         return Study.parse(keys, "options")
     study = Study.load(options.study)
     kept = study.keys_for_scores(with_design="design" not in keys)
-    if "title" in study.model_fields_set:
-        kept["title"] = study.title
+    kept |= study.model_dump(include={"title", "description", "repository", "words"}, exclude_unset=True)
     if isinstance(keys.get("metric"), dict) and not options.metric and "metric" in kept:
         keys["metric"]["name"] = study.metric.name
     if study.scores_file:

@@ -1,6 +1,7 @@
-"""The base of everything that a study file can describe: frozen, validated, with short errors."""
+"""The base of everything that a study file can describe. It is frozen and validated, and its errors are short."""
 
-from collections.abc import Callable, Iterable, Mapping
+import os
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Self
@@ -119,6 +120,18 @@ class Schema(_Base):
                 context = {"key": str(key), "remedy": suggestion(str(key), known)}
                 raise PydanticCustomError("unknown_key", "unknown key", context)
         return fields
+
+    def __repr_args__(self) -> Iterator[tuple[str, Any]]:
+        """Only the keys that differ from their defaults, so that it prints as it would be typed."""
+        for name, value in self:
+            field = type(self).model_fields[name]
+            default = field.get_default(call_default_factory=True, validated_data=dict(self))
+            is_default = type(value) is type(default) and value == default
+            if field.repr and not field.exclude and not is_default:
+                yield field.alias or name, os.fspath(value) if isinstance(value, Path) else value
+
+    def __str__(self) -> str:
+        return repr(self)
 
     @classmethod
     def parse(cls, fields: object, origin: str, folder: Path = Path()) -> Self:

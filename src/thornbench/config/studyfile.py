@@ -16,14 +16,15 @@ from thornbench.core import limits
 from thornbench.core.errors import InputError
 
 USUAL_PLACES = (Path("study.yml"), Path("book/study.yml"))
-FREE_TEXT = ("title", "statement", "credit", "path", "decimal", "date_format")
+FREE_TEXT = ("title", "description", "repository", "statement", "credit", "path", "decimal", "date_format")
 # Keys that hold labels and names. YAML would make 2009_10, 042 and 345.10 numbers, and lose their spelling.
 LABELS = {
     *("source", "from", "positive", "negative", "missing", "not_missing", "sheet", "command", "depends_on"),
     *("outcome", "features", "categorical", "column", "group", "model", "test", "reference", "against", "beats"),
+    *("matches", "subgroups"),
     *FREE_TEXT,
 }
-ALL_LABELS = {"where", "columns"}  # and so does everything under these
+ALL_LABELS = {"where", "columns", "words"}  # and so does everything under these
 USERS_OWN = "params"  # under which YAML's own types stand
 TEXT = "tag:yaml.org,2002:str"
 _IMPLIED = (":int", ":float", ":bool", ":null", ":timestamp", ":value")

@@ -20,7 +20,19 @@ QUICK = {
 
 
 class LongRun(Schema):
-    """The sizes of the book's long runs, which use the compiled engine and a root seed that nobody chose."""
+    """The sizes of the book's long runs, which use the compiled engine and a root seed that nobody chose.
+
+    Args:
+        root_seed: It must differ from the study's own, so that the draws are new.
+        draws: Draws of the long run. At most 50 with `quick`.
+        control_draws: Draws of each control world. At most 10 with `quick`.
+        screen_draws: Draws of the long run that are also screened. At most 20 with `quick`.
+        map_draws: Draws for each cell of a map. At most 5 with `quick`.
+        close_up_draws: Draws that are scored on fresh patients, or trained with `many_seeds`. At most 5 with `quick`.
+        many_seeds: Seeds a draw, to show what more seeds do. At most 40 with `quick`.
+        large_sample: Patients on whom a model's true accuracy is measured. At most 20,000 with `quick`.
+        quick: Shrinks all of these for a draft, as `thornbench build --quick` does.
+    """
 
     root_seed: RootSeed = 1000
     draws: LongRunDraws = 1000

@@ -8,14 +8,13 @@ from patient_tables import extract, table, table_study
 
 from thornbench import InputError
 from thornbench.core.seeding import Streams
-from thornbench.data.splits import Splits
 
 FIRST = Streams(0, 1)
 DISJOINT = {"disjoint": True, "train": 80, "held_out": 40, "shifted": 40}
 
 
 def splits_of(frame, **keys):
-    return Splits.of(table(frame, **keys))
+    return table(frame, **keys).source()
 
 
 @given(seed=st.integers(0, 2**32), patients=st.integers(100, 600), disjoint=st.booleans())

@@ -1,21 +1,30 @@
 """Designs say how draws relate: what one is called, how much any two of them share, and how a table is split."""
 
 from collections.abc import Sequence
-from typing import Annotated, Any, ClassVar, Literal
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 import numpy as np
-from pydantic import Field, SerializeAsAny
+from pydantic import (
+    Field,
+    PrivateAttr,
+    SerializeAsAny,
+    SerializerFunctionWrapHandler,
+    model_serializer,
+    model_validator,
+)
 
 from thornbench.config.schema import RowCount, Schema, Whole, by_kind
-from thornbench.core import privacy
-from thornbench.core.counted import Given, Part, Text, listed, say
+from thornbench.core import limits, privacy
+from thornbench.core.counted import Given, Part, Text, join, listed, say
 from thornbench.core.errors import InputError
+from thornbench.core.fingerprint import digest
 from thornbench.core.records import Array
 from thornbench.core.rows import Rows
-from thornbench.core.runs import HELD_OUT, SHIFTED
+from thornbench.core.runs import HELD_OUT, SHIFTED, parent_of
 from thornbench.core.seeding import Purpose, Streams
 
 Size = Annotated[Whole, Field(ge=1)]
+Folds = Annotated[Whole, Field(ge=2, le=limits.DRAWS)]
 _STRATIFIED = ", keeping the shares of the classes"
 
 
@@ -25,7 +34,6 @@ class Design(Schema):
     unit: ClassVar[str] = "draw"
     independent: ClassVar[bool] = True
     one_draw: ClassVar[bool] = False
-    settles: ClassVar[bool] = True  # whether enough units can settle a claim
     sequential: ClassVar[bool] = True  # whether units come one after another, so that there is a next one
     meaning: ClassVar[str] = "A fresh sample of data, with the whole experiment run again on it."
     spelled_with: ClassVar[tuple[str, ...]] = ()  # the keys that follow its kind on the command line, as in kfold:10
@@ -35,7 +43,12 @@ class Design(Schema):
         return 0.0
 
     def describe(self) -> Text:
-        return say("independent samples")
+        return say("independent samples of data")
+
+    @property
+    def settles(self) -> bool:
+        """Whether enough units can settle a claim."""
+        return True
 
     @property
     def assumption(self) -> str:
@@ -45,12 +58,7 @@ class Design(Schema):
     @property
     def caveat(self) -> str:
         """The sentence that limits its results."""
-        if self.independent:
-            return ""
-        return (
-            f"These are {self.unit}s of one table, not fresh samples. Each tally is about this table, "
-            f"and the intervals are widened for the rows that {self.unit}s share."
-        )
+        return ""
 
     @property
     def draws(self) -> int | None:
@@ -62,12 +70,28 @@ class Design(Schema):
         """The design, if it is one that the key `resplit` can state."""
         return None
 
+    def agrees_with(self, other: "Design") -> bool:
+        """Whether both ask for the same draws, whatever else either records of how they came out."""
+        return type(self) is type(other) and all(getattr(self, key) == getattr(other, key) for key in self.spelled_with)
+
+    def with_sizes(self, train: Sequence[int], test: Sequence[int], groups: int | None) -> Self:
+        """As it came out: with these counts of rows, one for each draw, and so many groups kept whole."""
+        return self
+
+    def rounded(self) -> Self:
+        """For a site to show, and not to compute with."""
+        return self
+
 
 class Fresh(Design):
+    """Each draw is an independent sample of data."""
+
     kind: Literal["fresh"] = "fresh"
 
 
 class OneSample(Design):
+    """Every run used the same data, and only the seed varies."""
+
     kind: Literal["one_sample"] = "one_sample"
 
     independent = False
@@ -81,10 +105,78 @@ class OneSample(Design):
         return "All runs share one sample of data, so they count as one draw. Values are shown, and no verdict."
 
 
-class Splitting(Design):
-    """A design that makes its own draws, by splitting one table."""
+class Questions(Design):
+    """The models are frozen, and each draw is one question of a test."""
+
+    kind: Literal["questions"] = "questions"
+
+    unit = "question"
+    sequential = False
+    meaning = "One item of the test, put to every model. The models stay as they are."
+
+    def describe(self) -> Text:
+        return say("a sample of questions, put to models that stay as they are")
+
+
+class OfOneTable(Design):
+    """Draws that share the rows of one table. Keys that are not given are left out of what it exports."""
+
+    groups: Size | None = None
+    train_range: tuple[Size, Size] | None = None
+    test_range: tuple[Size, Size] | None = None
 
     independent = False
+    _is_rounded: bool = PrivateAttr(False)
+
+    @model_serializer(mode="wrap")
+    def _given_keys(self, dump: SerializerFunctionWrapHandler) -> dict[str, Any]:
+        return {key: value for key, value in dump(self).items() if value is not None}
+
+    @property
+    def caveat(self) -> str:
+        return f"They are not fresh samples: the intervals allow for the rows that {self.unit}s share."
+
+    def with_sizes(self, train: Sequence[int], test: Sequence[int], groups: int | None) -> Self:
+        ranges = {"train_range": (min(train), max(train)), "test_range": (min(test), max(test))}
+        return self.model_copy(update={"groups": groups, **ranges})
+
+    def rounded(self) -> Self:
+        """A small count becomes the largest such count, which no other is rounded to."""
+        counts: dict[str, Any] = {}
+        for key, value in self.model_dump(exclude={"folds"}).items():
+            if type(value) is int:
+                counts[key] = privacy.rounded(value)
+            elif isinstance(value, tuple):
+                counts[key] = tuple(map(privacy.rounded, value))
+        shown = self.model_copy(update=counts | self._rounded_partners())
+        shown._is_rounded = True
+        return shown
+
+    def _rounded_partners(self) -> dict[str, Any]:
+        """In place of the sizes that would give a small one away, by subtraction from the table's."""
+        if self.train_range and self.test_range and privacy.is_small(min(*self.train_range, *self.test_range)):
+            return {"train_range": None, "test_range": None}
+        return {}
+
+    def _count(self, fewest: int, most: int | None = None) -> Given:
+        if self._is_rounded and privacy.is_small(fewest):
+            return Given(f"a {privacy.MASKED} number of")
+        span = f"{fewest:,}" if most in (None, fewest) else f"{fewest:,} to {most:,}"
+        return Given(f"about {span}" if self._is_rounded else span)
+
+    def _with_details(self, opening: Text, sizes: bool = True) -> Text:
+        parts: list[Part] = [opening]
+        if sizes and self.train_range and self.test_range:
+            parts.append(
+                say("with {} training and {} test rows", self._count(*self.train_range), self._count(*self.test_range))
+            )
+        if self.groups:
+            parts.append(say("keeping together the rows of each of {} groups", self._count(self.groups)))
+        return join(parts, ", ")
+
+
+class Splitting(OfOneTable):
+    """A design that makes its own draws."""
 
     def sizes(self, rows: int) -> tuple[int, int]:
         """The training and held-out rows that it aims for, of so many."""
@@ -112,40 +204,95 @@ class Splitting(Design):
                 )
 
 
+def _apart(train: int, test: int) -> tuple[int, int]:
+    """Two sizes to publish beside their sum. A small one is hidden in the other."""
+    if privacy.is_small(test):
+        train += test
+    elif privacy.is_small(train):
+        test += train
+    return privacy.rounded(train), privacy.rounded(test)
+
+
 class RandomSplits(Splitting):
+    """Random splits of one table.
+
+    Args:
+        train: Training rows in a split.
+        test: Test rows in a split.
+        rows: The rows that test sets are drawn from, if that is not `train` plus `test`.
+        groups: How many groups of rows were kept whole.
+        train_range: The fewest and the most training rows, where splits differ.
+        test_range: Likewise for test rows.
+    """
+
     kind: Literal["resplit"] = "resplit"
     train: Size
     test: Size
+    rows: Size | None = None
 
     unit = "resplit"
     meaning = "The same table dealt at random into new training and test rows, with the models trained again."
     spelled_with = ("train", "test")
 
+    @model_validator(mode="after")
+    def _fits(self) -> Self:
+        if self.rows and self.rows <= self.test:
+            raise ValueError("`rows` is the size of the whole table, so it should be more than `test`")
+        return self
+
     def overlap_on(self, test: str) -> float:
-        return self.test / self.train
+        """Nadeau and Bengio's test / train takes a split to use the whole table. In general, train is table - test."""
+        return self.test / (self.rows - self.test if self.rows else self.train)
 
     def describe(self) -> Text:
-        return say("random splits of one table into {} training and {} test rows", Given(self.train), Given(self.test))
+        table = (
+            say("one table of {} rows", self._count(self.rows))
+            if self.rows and self.rows > self.train + self.test
+            else "one table"
+        )
+        train, test = self._count(*self.train_range or [self.train]), self._count(*self.test_range or [self.test])
+        return self._with_details(
+            say("random splits of {} into {} training and {} test rows", table, train, test), False
+        )
+
+    def with_sizes(self, train: Sequence[int], test: Sequence[int], groups: int | None) -> Self:
+        typical = {"train": round(float(np.mean(train))), "test": round(float(np.mean(test)))}
+        return super().with_sizes(train, test, groups).model_copy(update=typical)
+
+    def _rounded_partners(self) -> dict[str, Any]:
+        return super()._rounded_partners() | dict(zip(("train", "test"), _apart(self.train, self.test), strict=True))
 
     def sizes(self, rows: int) -> tuple[int, int]:
         return self.train, self.test
 
     def split(self, rows: Rows, streams: Streams, notes: list[str]) -> Sequence[Array]:
         def attempt(number: int) -> Sequence[Array]:
-            held_out, rest = rows.take(rows.shuffled(streams.generator(Purpose.TRAIN, number)), self.test)
+            shuffled = rows.shuffled(streams.generator(Purpose.TRAIN, number))
+            if self._uses_all(rows):
+                return rows.take_whole_groups(shuffled, self.test)[::-1]
+            held_out, rest = rows.take(shuffled, self.test)
             return rest[: self.train], held_out
 
         return rows.with_two_classes(attempt, notes)
 
-    def describe_splits(self, rows: Rows, each: str = "resplit", more: Part = "") -> Text:
+    def _uses_all(self, rows: Rows) -> bool:
+        """Otherwise the sizes were asked for, and are kept to even if that takes part of a group."""
+        return self.train + self.test == len(rows)
+
+    def identity(self, rows: Rows) -> dict[str, Any]:
+        if self._uses_all(rows) and rows.could_cut_a_group(self.test):
+            return super().identity(rows) | {"corrected": "a split cut a group in two, and left the rest of it out"}
+        return super().identity(rows)
+
+    def describe_splits(self, rows: Rows) -> Text:
+        stratified = _STRATIFIED if rows.stratify else ""
+        train, test = (Given(privacy.count_text(size)) for size in _apart(self.train, self.test))
+        if self._uses_all(rows) and rows.could_cut_a_group(self.test):
+            template = "Each resplit holds out the whole groups that come nearest to {} rows, chosen at random{}, {}."
+            return say(template, test, stratified, "and trains on the rest")
+        at_most = " at most" if rows.could_cut_a_group(self.test) else ""
         return say(
-            "Each {} takes {}{} training and {} held-out rows at random{}{}.",
-            each,
-            "up to " if rows.groups.max() + 1 < len(rows.groups) else "",
-            Given(privacy.count_text(self.train)),
-            Given(privacy.count_text(self.test)),
-            _STRATIFIED if rows.stratify else "",
-            more,
+            "Each resplit takes {} training rows{} and {} held-out rows at random{}.", train, at_most, test, stratified
         )
 
     def require(self, rows: Rows, root_seed: int, draws: Sequence[int]) -> None:
@@ -153,8 +300,19 @@ class RandomSplits(Splitting):
 
 
 class KFold(Splitting):
+    """Cross-validation. Draws beyond the count of folds repeat it with a new shuffle.
+
+    Args:
+        folds: How many parts the table is cut into.
+        assumed: Whether that is a guess about scores made elsewhere. Nothing is then settled.
+        groups: How many groups of rows were kept whole.
+        train_range: The fewest and the most training rows.
+        test_range: Likewise for test rows.
+    """
+
     kind: Literal["kfold"] = "kfold"
-    folds: Annotated[Whole, Field(ge=2)]
+    folds: Folds
+    assumed: Literal[True] | None = None
 
     unit = "fold"
     meaning = "One part of the table, held out for testing while the models train on the rest."
@@ -164,11 +322,25 @@ class KFold(Splitting):
     def draws(self) -> int:
         return self.folds
 
+    @property
+    def settles(self) -> bool:
+        return not self.assumed
+
+    @property
+    def assumption(self) -> str:
+        if not self.assumed:
+            return ""
+        return (
+            "The splits are assumed to be the folds of one cross-validation, so nothing is settled. If they are "
+            "repeated folds or shuffle splits, the intervals are too narrow. Pass return_indices=True to "
+            "cross_validate, or state the `design`."
+        )
+
     def overlap_on(self, test: str) -> float:
         return 1 / (self.folds - 1)
 
     def describe(self) -> Text:
-        return say("{}-fold cross-validation of one table", Given(self.folds))
+        return self._with_details(say("{}-fold cross-validation of one table", Given(self.folds)))
 
     def sizes(self, rows: int) -> tuple[int, int]:
         return rows - rows // self.folds, rows // self.folds
@@ -188,7 +360,74 @@ class KFold(Splitting):
         return super().identity(rows) | {"folds": self.folds}
 
 
-class Resplit(Design):
+class Forward(Splitting):
+    """Splits in time order: each trains on the past, and tests on the next period.
+
+    Args:
+        folds: How many periods are tested. One more comes before them, and only trains.
+        column: Of a table: the dates, or numbers, that order its rows.
+        groups: How many groups of rows were kept apart.
+        train_range: The fewest and the most training rows.
+        test_range: Likewise for test rows.
+    """
+
+    kind: Literal["forward"] = "forward"
+    folds: Folds
+    column: str | None = None
+
+    unit = "period"
+    meaning = "One stretch of time, used for testing while the models train on the rows that came before it."
+    spelled_with = ("folds",)
+
+    @property
+    def draws(self) -> int:
+        return self.folds
+
+    @property
+    def settles(self) -> bool:
+        return False
+
+    @property
+    def caveat(self) -> str:
+        return "The intervals ignore drift from one period to the next, so nothing is settled."
+
+    def overlap_on(self, test: str) -> float:
+        return 1 / self.folds
+
+    def describe(self) -> Text:
+        return self._with_details(
+            say("{} periods of one table, each tested after training on its past", Given(self.folds))
+        )
+
+    def sizes(self, rows: int) -> tuple[int, int]:
+        return rows - rows // (self.folds + 1), rows // (self.folds + 1)
+
+    def split(self, rows: Rows, streams: Streams, notes: list[str]) -> Sequence[Array]:
+        periods = rows.periods(self.folds + 1)
+        past, period = rows.numbers[periods < streams.draw], rows.numbers[periods == streams.draw]
+        is_new = ~np.isin(rows.groups[period], rows.groups[past])
+        if not is_new.all():
+            notes.append("Rows whose group is in the training rows were left out of the period that is tested.")
+        return past, period[is_new]
+
+    def describe_splits(self, rows: Rows) -> Text:
+        return say(
+            "The rows are ordered by {} and cut into {} periods of about equal size. Each but the first is held out "
+            "in turn, and the models train on those before it.",
+            Given(self.column),
+            Given(self.folds + 1),
+        )
+
+    def identity(self, rows: Rows) -> dict[str, Any]:
+        return {"forward": self.folds, "periods": digest(rows.periods(self.folds + 1).tolist())}
+
+    def require(self, rows: Rows, root_seed: int, draws: Sequence[int]) -> None:
+        if max(draws) > self.folds:
+            raise InputError(f"The design has {self.folds} periods, not {max(draws)}. Leave out `draws`.")
+        super().require(rows, root_seed, draws)
+
+
+class Resplit(OfOneTable):
     """The sizes of resplits of one table that has a shifted side, which is resampled with replacement.
 
     Args:
@@ -197,6 +436,9 @@ class Resplit(Design):
         shifted: Shifted rows in a resplit.
         source_rows: Rows on the source side of the table.
         shifted_rows: Rows on its shifted side.
+        groups: How many groups of source rows were kept whole.
+        train_range: The fewest and the most training rows, where resplits differ.
+        test_range: Likewise for held-out rows.
 
     Example:
         >>> sizes = tb.Resplit(train=4000, held_out=2000, shifted=2000, source_rows=6000, shifted_rows=2000)
@@ -212,16 +454,17 @@ class Resplit(Design):
 
     unit = RandomSplits.unit
     meaning = RandomSplits.meaning
-    independent = False
+    spelled_with = ("train", "held_out", "shifted")
 
     def overlap_on(self, test: str) -> float:
         """Nadeau and Bengio allow for the held-out rows. A score after the shift also depends on which
         training and shifted rows the table happens to hold, so the largest of the three terms is used.
         """
-        if test == HELD_OUT:
+        if HELD_OUT in (test, parent_of(test)):
             return self.held_out_overlap
         unused_by_training = max(self.source_rows - self.train, self.held_out)
-        resampled = self.shifted / self.shifted_rows if test == SHIFTED else 1.0  # one site is resampled whole
+        is_site = SHIFTED not in (test, parent_of(test))
+        resampled = 1.0 if is_site else self.shifted / self.shifted_rows  # one site is resampled whole
         return max(self.held_out_overlap, self.train / unused_by_training, resampled)
 
     @property
@@ -230,17 +473,32 @@ class Resplit(Design):
 
     @property
     def held_out_overlap(self) -> float:
-        return self.held_out / self.train
+        return self.held_out / max(self.train, self.source_rows - self.held_out)
 
     @property
     def overlap(self) -> float:
         return self.overlap_on(SHIFTED)
 
     def describe(self) -> Text:
-        return say("random splits of one table, with its shifted rows resampled with replacement")
+        return self._with_details(say("random splits of one table, with its shifted rows resampled with replacement"))
+
+    def with_sizes(self, train: Sequence[int], test: Sequence[int], groups: int | None) -> Self:
+        typical = {"train": round(float(np.mean(train))), "held_out": round(float(np.mean(test)))}
+        return super().with_sizes(train, test, groups).model_copy(update=typical)
+
+    def _rounded_partners(self) -> dict[str, Any]:
+        train, held_out = _apart(self.train, self.held_out)
+        return super()._rounded_partners() | {"train": train, "held_out": held_out}
 
 
-DESIGNS: dict[str, type[Design]] = {"fresh": Fresh, "resplit": RandomSplits, "kfold": KFold, "one_sample": OneSample}
+DESIGNS: dict[str, type[Design]] = {
+    "fresh": Fresh,
+    "resplit": RandomSplits,
+    "kfold": KFold,
+    "forward": Forward,
+    "one_sample": OneSample,
+    "questions": Questions,
+}
 DesignField = Annotated[SerializeAsAny[Design], by_kind(DESIGNS, Resplit)]
 SPELLINGS = listed(
     (":".join([kind, *map(str.upper, design.spelled_with)]) for kind, design in DESIGNS.items()), last="or"

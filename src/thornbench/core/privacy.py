@@ -1,4 +1,4 @@
-"""The one masking rule: no count from 1 to 10 is published, nor anything that it would follow from."""
+"""The one rule for counts of rows: those from 1 to 10 are masked, and on a site the others are then rounded."""
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -6,35 +6,48 @@ from numpy.typing import ArrayLike, NDArray
 from thornbench.core import limits
 
 MASKED = "masked"
+STEP = 5
 
 
 def is_small(count: float) -> bool:
     return 0 < count <= limits.SMALL_COUNT
 
 
-def count_text(count: int) -> str:
-    """A count of rows as it may be published."""
-    return f"{MASKED} (1 to {limits.SMALL_COUNT})" if is_small(count) else f"{count:,}"
+def rounded(count: int) -> int:
+    """To the nearest 5. Every small count gives the same number, which no other count gives."""
+    if count <= limits.SMALL_COUNT:
+        return limits.SMALL_COUNT if count else 0
+    return max(STEP * round(count / STEP), limits.SMALL_COUNT + STEP)
+
+
+def count_text(count: int, exact: bool = False) -> str:
+    """A count of rows as it may be published, or if `exact` as the table's owner sees it."""
+    if is_small(count):
+        return f"{MASKED} (1 to {limits.SMALL_COUNT})"
+    return f"{count if exact else rounded(count):,}"
 
 
 def hidden(counts: ArrayLike) -> NDArray[np.bool_]:
-    """Which to hide, of counts that add up to a known total, so that no small one follows by subtraction."""
+    """Which to hide, of counts that add up to a known total, so that no small one follows by subtraction.
+
+    The zeros and the largest go with the small ones. That choice does not depend on how small they are, and the
+    largest is the count of which least is known otherwise.
+    """
     counts = np.asarray(counts)
-    hide = np.array([is_small(count) for count in counts], bool)
-    if hide.any():
-        for place in counts.argsort(kind="stable"):
-            # A sum that equals the count of masked cells would show that each is 1.
-            if counts[place] and counts[hide].sum() <= max(limits.SMALL_COUNT, hide.sum()):
-                hide[place] = True
-    return hide
+    if not any(map(is_small, counts)):
+        return np.zeros(len(counts), bool)
+    return (counts <= limits.SMALL_COUNT) | (np.arange(len(counts)) == counts.argmax())
 
 
-def shares(counts: ArrayLike) -> list[str]:
-    """Counts that add up to a known total, each with its share, as they may be published."""
+def shares(counts: ArrayLike, exact: bool = False) -> list[str]:
+    """Counts that add up to a known total, each with its share, which is worked out from the counts as shown."""
     counts = np.asarray(counts)
+    shown, total = counts.tolist(), int(counts.sum())
+    if not exact:
+        shown, total = list(map(rounded, shown)), rounded(total)
     return [
-        MASKED if hide else f"{count:,} ({count / counts.sum():.1%})"
-        for count, hide in zip(counts, hidden(counts), strict=True)
+        MASKED if hide else f"{count:,} ({count / total:.{1 if exact else 0}%})"
+        for count, hide in zip(shown, hidden(counts), strict=True)
     ]
 
 

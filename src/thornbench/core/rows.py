@@ -15,7 +15,7 @@ REDRAWN = "A split that left one set with a single class was drawn again. With s
 
 @dataclass(frozen=True)
 class Rows:
-    """`numbers` are some rows of a table. `groups` and `classes` have a code for every row of that table.
+    """`numbers` are some rows of a table. `groups`, `classes` and `times` have a value for every row of that table.
 
     A continuous outcome has no `classes`.
     """
@@ -24,9 +24,23 @@ class Rows:
     groups: Array
     classes: Array | None
     stratify: bool = False
+    times: Array | None = None
 
     def __len__(self) -> int:
         return len(self.numbers)
+
+    @cached_property
+    def group_sizes(self) -> Array:
+        sizes = np.bincount(self.groups[self.numbers])
+        return sizes[sizes > 0]
+
+    @property
+    def are_grouped(self) -> bool:
+        return len(self.group_sizes) < len(self)
+
+    def could_cut_a_group(self, count: int) -> bool:
+        """Whether the first so many rows, once shuffled, can end inside a group."""
+        return bool(np.ptp(self.group_sizes) or count % self.group_sizes[0])
 
     def can_be_scored(self, numbers: Array) -> bool:
         return len(numbers) > 1 and (self.classes is None or bool(np.ptp(self.classes[numbers])))
@@ -69,6 +83,30 @@ class Rows:
         while end < len(shuffled) and self.groups[shuffled[end]] == self.groups[shuffled[count - 1]]:
             end += 1
         return shuffled[:count], shuffled[end:]
+
+    def take_whole_groups(self, shuffled: Array, count: int) -> tuple[Array, Array]:
+        """The first groups that come nearest to so many rows, and the rest. Each has one group at least."""
+        ends = np.flatnonzero(np.diff(self.groups[shuffled])) + 1
+        if not len(ends):
+            raise InputError("Every row is in the same group, so there is none to hold out. Check the groups.")
+        end = ends[np.abs(ends - count).argmin()]
+        return shuffled[:end], shuffled[end:]
+
+    def periods(self, count: int) -> Array:
+        """Each row's period, from 0. They are as equal in size as they can be with no time in two of them."""
+        assert self.times is not None
+        _, moments, sizes = np.unique(self.times[self.numbers], return_inverse=True, return_counts=True)
+        if len(sizes) < count:
+            raise InputError(
+                f"design: the rows have {len(sizes)} different times, too few for {count - 1} periods after the "
+                "first. Lower `folds`, or use a finer `column`."
+            )
+        rows_until, starts = sizes.cumsum(), [0]
+        for left in range(count, 1, -1):  # each period takes its share of the rows that are left
+            done = rows_until[starts[-1]] - sizes[starts[-1]]
+            last = np.abs(rows_until - done - (len(self) - done) / left).argmin()
+            starts.append(int(np.clip(last + 1, starts[-1] + 1, len(sizes) - left + 1)))
+        return np.searchsorted(starts, moments, side="right") - 1
 
     def cuts(self, sizes: Sequence[int], generator: np.random.Generator) -> Iterator[list[Array]]:
         """Sets of these sizes that share no row, again and again until the rows run out."""

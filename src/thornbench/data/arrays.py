@@ -1,15 +1,16 @@
 """Draws from the `X` and `y` that scikit-learn takes. `X` reaches the models as it was given."""
 
+import copy
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated, Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from thornbench.config.design import Design, KFold, RandomSplits, Splitting
-from thornbench.config.schema import AnyCase, Real, Schema, Whole
+from thornbench.config.schema import AnyCase, Real, RootSeed, Schema, Whole
 from thornbench.core.counted import Given, Text, join, say
 from thornbench.core.errors import InputError
 from thornbench.core.outcomes import Binary, Classes, Continuous, Outcome, TaskName
@@ -18,8 +19,11 @@ from thornbench.core.rows import Rows
 from thornbench.core.runs import HELD_OUT
 from thornbench.core.seeding import Streams
 from thornbench.core.usercode import fingerprint
+from thornbench.data.indices import Split, checked, design_of
 from thornbench.data.keys import MOST_NUMBERED_CLASSES
 from thornbench.data.source import Data, Source
+from thornbench.data.splits import SplitSource
+from thornbench.data.subgroups import from_columns
 
 TEST_SIZE = 1 / 3
 
@@ -48,8 +52,18 @@ def _column(given: Any, name: str, rows: int | None = None) -> Array:
     return values
 
 
+def _inputs(X: Any, rows: int) -> Any:
+    if X is not None:
+        count = X.shape[0] if hasattr(X, "shape") else len(X)
+        if count != rows:
+            raise InputError(f"X has {count:,} rows and y has {rows:,}. They should match.")
+    return X
+
+
 def _outcomes(y: Array, regression: bool) -> tuple[Outcome, Array, Array | None]:
     """The kind of outcome, each row's value as the models take it, and what the user calls each class."""
+    if (y == y[:1]).all():
+        raise InputError("y has a single value, so there is nothing to predict.")
     if _has_fractions(y) and not regression:
         raise InputError('y is continuous, so it has no classes. Use regressors, with task="regression".')
     try:
@@ -69,8 +83,17 @@ class _Keys(Schema):
     task: Annotated[TaskName, AnyCase] | None = None
     test_size: Annotated[Real, Field(gt=0)] = TEST_SIZE
     folds: Annotated[Whole, Field(ge=2)] | None = None
+    cv: Any = None
+    root_seed: RootSeed = 0
+    params: dict[str, Any] | None = None
 
-    def design(self, rows: int) -> Splitting:
+    @model_validator(mode="after")
+    def _one_way_to_split(self) -> Self:
+        if self.cv is not None and (self.folds or self.test_size != TEST_SIZE):
+            raise ValueError("`cv` decides the splits, so leave out `folds` and `test_size`")
+        return self
+
+    def splitting(self, rows: int) -> Splitting:
         held_out = round(self.test_size * rows if self.test_size < 1 else self.test_size)
         if self.folds:
             held_out = rows // self.folds
@@ -79,26 +102,64 @@ class _Keys(Schema):
         return KFold(folds=self.folds) if self.folds else RandomSplits(train=rows - held_out, test=held_out)
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Arrays(Source, Data):
-    inputs: Any
-    outcomes: Array
-    labels: Array | None = None
-    kind: Outcome = None
-    rows: Rows = None
-    splitting: Splitting = None
+def _splits_of(cv: Any, X: Any, y: Array, groups: Array | None, classifier: bool, root_seed: int) -> list[Split]:
+    """As `cross_validate` makes them, except that a `random_state` left unset is set from the root seed."""
+    from sklearn.model_selection import check_cv
+
+    try:
+        splitter = copy.copy(check_cv(cv, y, classifier=classifier))
+        if hasattr(splitter, "random_state") and splitter.random_state is None:
+            splitter.random_state = root_seed % 2**32
+        return checked(splitter.split(np.empty((len(y), 0)) if X is None else X, y, groups), len(y))
+    except InputError as error:
+        raise InputError(f"cv: {error}") from None
+    except (TypeError, ValueError) as error:
+        raise InputError(f"cv: the splitter cannot split these rows. {error}") from None
+
+
+class _Listed(Splitting):
+    """The splits that `cv` gave."""
+
+    splits: list[Any]
+    mixes_groups: bool
+
+    def sizes(self, rows: int) -> tuple[int, int]:
+        return max(len(train) for train, _ in self.splits), max(len(test) for _, test in self.splits)
+
+    def split(self, rows: Rows, streams: Streams, notes: list[str]) -> Split:
+        if self.mixes_groups:
+            notes.append("cv puts rows of one group on both sides of a split, which inflates scores. Try GroupKFold.")
+        train, test = self.splits[streams.draw - 1]
+        return train, test
+
+    def describe_splits(self, rows: Rows) -> Text:
+        return say("The splits were given.")
+
+    def identity(self, rows: Rows) -> dict[str, Any]:
+        return {"splits": fingerprint(self.splits)}
+
+    def require(self, rows: Rows, root_seed: int, draws: Sequence[int]) -> None:
+        """A test set of one class, or of one row, is the splitter's choice, and some metrics can score it."""
+        if max(draws) > len(self.splits):
+            raise InputError(f"cv gives {len(self.splits):,} splits, not {max(draws):,}. Leave out `draws`.")
+        for draw in draws:
+            if not rows.can_be_scored(self.splits[draw - 1][0]):
+                raise InputError(f"cv: split {draw} trains on a single class, or a single row. Shuffle or stratify.")
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Arrays(SplitSource, Data):
+    whole: Dataset
+    kind: Outcome
+    given_design: Design | None = None  # of the splits that `cv` gave
 
     path: ClassVar[None] = None
     credit: ClassVar[None] = None
 
-    def __post_init__(self) -> None:
-        if isinstance(self.outcomes, Arrays):
-            if len(self.outcomes.rows) != (self.inputs.shape[0] if hasattr(self.inputs, "shape") else len(self.inputs)):
-                raise InputError("X and y should match.")
-            vars(self).update(vars(self.outcomes), inputs=self.inputs, splitter=None)
-
     @classmethod
-    def of(cls, X: Any, y: Any, *, groups: Any = None, regression: bool | None = None, **given: Any) -> Self:
+    def of(
+        cls, X: Any, y: Any, *, groups: Any = None, subgroups: Any = None, regression: bool | None = None, **given: Any
+    ) -> Self:
         """`regression` is what the models or metrics show. `task` overrules it, and `y` decides in want of both.
 
         Without `X`, it can only be split.
@@ -110,71 +171,82 @@ class Arrays(Source, Data):
         elif regression is None:
             regression = looks_continuous(y)
         kind, outcomes, labels = _outcomes(y, regression)
-        if (outcomes == outcomes[:1]).all():
-            raise InputError("y has a single value, so there is nothing to predict.")
-        design = keys.design(len(y))
         numbers = np.arange(len(y))
-        members = numbers if groups is None else pd.factorize(_column(groups, "groups", len(y)))[0]
-        if X is not None:
-            inputs = X.shape[0] if hasattr(X, "shape") else len(X)
-            if inputs != len(y):
-                raise InputError(f"X has {inputs:,} rows and y has {len(y):,}. They should match.")
+        groups = None if groups is None else _column(groups, "groups", len(y))
+        members = numbers if groups is None else pd.factorize(groups)[0]
         classes = outcomes.astype(int) if kind.classes else None
-        return cls(X, outcomes, labels, kind, Rows(numbers, members, classes, stratify=classes is not None), design)
+        whole = Dataset(_inputs(X, len(y)), outcomes, groups, labels, numbers, keys.params or {})
+        if keys.cv is None:
+            splitting, design = keys.splitting(len(y)), None
+        else:
+            splits = _splits_of(keys.cv, X, y, groups, not regression, keys.root_seed)
+            mixes = groups is not None and any(np.isin(members[test], members[train]).any() for train, test in splits)
+            splitting, design = _Listed(splits=splits, mixes_groups=mixes), design_of(splits, len(y))
+        return cls(
+            source_rows=Rows(numbers, members, classes, stratify=classes is not None),
+            splitting=splitting,
+            divisions=() if subgroups is None else from_columns(subgroups, len(y)),
+            whole=whole,
+            kind=kind,
+            given_design=design,
+        )
 
     @property
     def outcome(self) -> Outcome:
         return self.kind
 
     @property
-    def design(self) -> Splitting:
-        return self.splitting
-
-    @property
-    def tests(self) -> tuple[str, ...]:
-        return (HELD_OUT,)
-
-    @property
     def task(self) -> TaskName:
         return self.kind.task
 
     @property
+    def design(self) -> Design:
+        return self.given_design or self.splitting
+
+    @property
+    def draws(self) -> int | None:
+        return len(self.splitting.splits) if isinstance(self.splitting, _Listed) else None
+
+    @property
+    def groups_kept_whole(self) -> int | None:
+        is_mixed = isinstance(self.splitting, _Listed) and self.splitting.mixes_groups
+        return None if is_mixed else super().groups_kept_whole
+
+    @property
     def largest_set(self) -> int:
-        return max(self.splitting.sizes(len(self.rows)))
+        return max(self.splitting.sizes(len(self.source_rows)))
 
     def source(self, design: Design | None = None) -> Source:
         return self
 
     def identity(self) -> dict[str, Any]:
-        content = fingerprint(self.inputs, self.outcomes, self.labels, self.rows.groups)
-        return {"kind": "arrays", "content": content, "task": self.kind.task, **self.splitting.identity(self.rows)}
+        whole = self.whole
+        content = fingerprint(whole.inputs, whole.outcomes, whole.labels, self.source_rows.groups)
+        identity = {"kind": "arrays", "content": content, "task": self.kind.task}
+        if whole.params:
+            identity["params"] = fingerprint(whole.params)
+        return identity | self.splitting.identity(self.source_rows) | self.identity_of_subgroups()
 
     def describe(self) -> Text:
-        rows = say("The data are {} rows, with a {} outcome.", Given(len(self.rows)), self.kind.task)
-        return join([rows, self.splitting.describe_splits(self.rows)])
+        rows = say("The data are {} rows, with a {} outcome.", Given(len(self.source_rows)), self.kind.task)
+        return join([rows, self.splitting.describe_splits(self.source_rows)])
 
-    def require(self, root_seed: int, draws: Sequence[int]) -> None:
-        self.splitting.require(self.rows, root_seed, draws)
-
-    def split(self, streams: Streams) -> tuple[Array, Array]:
-        train, held_out = self.splitting.split(self.rows, streams, [])
+    def split(self, streams: Streams) -> Split:
+        train, held_out = self.rows(streams)
         return train, held_out
 
     def draw(self, streams: Streams) -> Sample:
-        from sklearn.utils import _safe_indexing  # documented, in spite of its name
-
         notes: list[str] = []
-        inputs = self.inputs.tocsr() if hasattr(self.inputs, "tocsr") else self.inputs  # not every sparse kind has rows
-        train, held_out = (
-            Dataset(_safe_indexing(inputs, rows), self.outcomes[rows], self.rows.groups[rows], self.labels)
-            for rows in self.splitting.split(self.rows, streams, notes)
-        )
-        return Sample(train, {HELD_OUT: held_out}, tuple(notes))
+        train, held_out = self.rows(streams, notes)
+        whole = self.whole
+        if hasattr(whole.inputs, "tocsr"):  # not every sparse kind has rows
+            whole = replace(whole, inputs=whole.inputs.tocsr())
+        tests = {HELD_OUT: _only(whole, held_out)}
+        return Sample(_only(whole, train), tests, tuple(notes), subgroups=self.subgroups([held_out]))
 
 
-class Target:  # until comparing.py calls Arrays.of
-    @staticmethod
-    def of(y: Any, groups: Any, regression: bool | None, test_size: float, folds: int | None) -> Arrays:
-        made = Arrays.of(None, y, groups=groups, regression=regression, test_size=test_size, folds=folds)
-        vars(made)["splitter"] = type("S", (), {"split": staticmethod(lambda streams, _: made.split(streams))})
-        return made
+def _only(whole: Dataset, rows: Array) -> Dataset:  # until Dataset.only
+    from sklearn.utils import _safe_indexing
+
+    groups = None if whole.groups is None else whole.groups[rows]
+    return Dataset(_safe_indexing(whole.inputs, rows), whole.outcomes[rows], groups, whole.labels, rows)

@@ -1,7 +1,7 @@
 """A user's table as a cohort: outcomes, sides and features, with every dropped row accounted for."""
 
 import functools
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -14,8 +14,9 @@ from thornbench.core.fingerprint import file_digest
 from thornbench.core.outcomes import Binary, Outcome, outcome_of
 from thornbench.core.records import Array
 from thornbench.data import identifiers
-from thornbench.data.columns import OUTCOME_READERS, Columns, read_sides
-from thornbench.data.keys import TableKeys
+from thornbench.data.columns import AS_MISSING, OUTCOME_READERS, Columns, read_sides, read_times
+from thornbench.data.keys import Subgroups, TableKeys
+from thornbench.data.subgroups import Division
 from thornbench.io import cells
 from thornbench.io.formats import read
 from thornbench.io.labels import distinct
@@ -24,6 +25,7 @@ from thornbench.io.sheet import header_key
 # A text feature with more levels than this, most starting with a digit, is a misread measurement.
 MOST_NUMBER_LIKE_LEVELS = 12
 POOLED = "other sites"
+OTHER_LEVELS = "(other levels)"
 RESERVED_TESTS = ("held_out", "shifted", "each", "train", POOLED)
 
 
@@ -48,6 +50,8 @@ class Cohort:
     sites: Mapping[str, Array] = field(default_factory=dict)  # the rows of each test set that `shift.each` adds
     classes: list[str] = field(default_factory=list)  # of a multi-class outcome
     ids: Mapping[str, Array] = field(default_factory=dict)  # codes of the columns that look like IDs, `group` aside
+    divisions: Sequence[Division] = ()
+    times: Array | None = None  # numbers that order the rows, for a design that goes forward
 
     def class_counts(self, rows: Array) -> Array:
         """For a continuous outcome, the count of rows alone."""
@@ -60,20 +64,21 @@ class Cohort:
         return min(len(np.unique(each[rows])) for each in codes)
 
 
-def load(table: TableKeys) -> Cohort:
-    """The last file read is remembered by its content, because a book asks for it once a page."""
+def load(table: TableKeys, time: str | None = None) -> Cohort:
+    """`time` is a column that orders the rows. The last file read is remembered, as a book asks once a page."""
     if table.path and table.path.is_file() and table.path.stat().st_size <= limits.TABLE_BYTES:
-        return _remembered(table, file_digest(table.path))
-    return _read(table)
+        return _remembered(table, time, file_digest(table.path))
+    return _read(table, time)
 
 
 @functools.lru_cache(maxsize=1)
-def _remembered(table: TableKeys, _content: str) -> Cohort:
-    return _read(table)
+def _remembered(table: TableKeys, time: str | None, _content: str) -> Cohort:
+    return _read(table, time)
 
 
-def _read(table: TableKeys) -> Cohort:
+def _read(table: TableKeys, time: str | None = None) -> Cohort:
     names = [table.outcome, *([table.shift.column] if table.shift else []), *table.features]
+    names += [each.column for each in table.subgroups] + ([time] if time else [])
     source = table.path if table.frame is None else table.frame
     wanted = [*names, table.group] if table.group else names
     sheet = read(source, wanted, table.encoding, table.sheet, table.decimal, identifiers.named_like_one)
@@ -81,6 +86,9 @@ def _read(table: TableKeys) -> Cohort:
     columns = Columns(sheet, table)
     outcomes, sides = OUTCOME_READERS[table.task](columns), read_sides(columns, table.shift)
     reasons = outcomes.unusable | sides.unusable
+    times = read_times(columns, time) if time else None
+    if times is not None:
+        reasons["the time is missing"] = np.isnan(times)
     groups = _groups(columns, table.group, sides.values, reasons) if table.group else np.arange(len(sheet.lines))
     kept, dropped = np.ones(len(groups), bool), {}
     for reason, rows in reasons.items():
@@ -102,6 +110,8 @@ def _read(table: TableKeys) -> Cohort:
     outcome = outcome_of(table.task, len(classes))
     ids = identifiers.find(usable.sheet, table, {feature.name for feature in features if feature.levels})
     cohort = Cohort(features, values, is_shifted, patients, dropped, columns.notes, outcome, {}, classes, ids)
+    divisions = [_division(usable, each, cohort) for each in table.subgroups]
+    cohort = replace(cohort, divisions=divisions, times=None if times is None else times[kept])
     if not table.group:
         every = [values, is_shifted, *(feature.values for feature in features)]
         identifiers.warn_of_repeats(ids, every, columns.notes)
@@ -168,6 +178,21 @@ def _feature(columns: Columns, name: str) -> Feature:
         )
         raise columns.sheet.error(name, ~cells.is_missing(text) & ~cells.looks_numeric(text), problem)
     return Feature(name, np.where(labels.codes < 0, np.nan, labels.codes), labels.levels)
+
+
+def _division(columns: Columns, subgroups: Subgroups, cohort: Cohort) -> Division:
+    """Values that few individuals have are pooled and not named, as in the summary."""
+    name = subgroups.column
+    if subgroups.cuts:
+        return Division.of_bands(name, columns.numbers(name, AS_MISSING), subgroups.cuts)
+    labels = columns.labels(name, words=["none", *columns.na_as_code(name)])
+    remedy = f"For numbers, give the cuts between bands, as in {{{name}: [65, 80]}}."
+    division = Division.of(name, labels.levels, labels.codes, remedy)
+    levels = [
+        OTHER_LEVELS if privacy.is_small(cohort.individuals(labels.codes == code)) else level
+        for code, level in enumerate(labels.levels)
+    ]
+    return Division.of(name, levels, labels.codes, remedy) if OTHER_LEVELS in levels else division
 
 
 def _sites(cohort: Cohort, codes: Array, names: list[str], columns: Columns) -> dict[str, Array]:

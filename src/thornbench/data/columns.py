@@ -4,6 +4,7 @@ import datetime
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -178,16 +179,30 @@ def read_sides(columns: Columns, shift: Shift | None) -> Reading:
     return Reading(is_shifted, {reason: sites.codes < 0}, sites)
 
 
+def read_times(columns: Columns, name: str) -> Array:
+    """Days, or the column's own numbers; NaN where missing."""
+    sheet, date_format = columns.without_missing(name), columns.table.date_format
+    if date_format or cells.is_text(sheet.columns[name]):
+        days = dates(sheet, name, date_format)
+        return np.where(np.isnat(days), np.nan, days.astype(float))
+    values = columns.numbers(name, AS_MISSING)
+    return _without_nines(values, sheet.columns[name], np.nanmedian(values) if np.isfinite(values).any() else 0)
+
+
+def _without_nines(values: Array, text: Any, near: float) -> Array:
+    """Among years, and days written as 20240131, a run of nines stands for unknown."""
+    for nines, low, high in (("9999", 1800, 2200), (r"9999\d{4}", 1800e4, 2200e4)):
+        if low < near < high and low < np.nanmedian(values[values < high].tolist() or [0]) < high:
+            values = np.where(cells.matching(pc.utf8_rtrim(text, ".0"), nines), np.nan, values)
+    return values
+
+
 def _from_start(columns: Columns, name: str, start: float | datetime.date) -> tuple[Array, Array]:
     sheet, date_format = columns.without_missing(name), columns.table.date_format
     if not isinstance(start, datetime.date):
         holds_dates = date_format or cells.is_text(sheet.columns[name])
         if not (holds_dates and start.is_integer() and 1 <= start <= 9999):
-            values = columns.numbers(name, AS_MISSING)
-            # Among years, and days written as 20240131, a run of nines stands for unknown.
-            for nines, low, high in (("9999", 1800, 2200), (r"9999\d{4}", 1800e4, 2200e4)):
-                if low < start < high and low < np.nanmedian(values[values < high].tolist() or [0]) < high:
-                    values = np.where(cells.matching(pc.utf8_rtrim(sheet.columns[name], ".0"), nines), np.nan, values)
+            values = _without_nines(columns.numbers(name, AS_MISSING), sheet.columns[name], start)
             return values >= start, np.isnan(values)
         start = datetime.date(int(start), 1, 1)
     days = dates(sheet, name, date_format, start)

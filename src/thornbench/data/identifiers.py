@@ -65,8 +65,9 @@ def warn_of_repeats(ids: Mapping[str, Array], columns: Sequence[Array], notes: l
     repeating = {name: codes for name, codes in ids.items() if len(np.unique(codes)) < len(codes)}
     risk = "can be in both the training and the held-out rows, which inflates scores"
     if copies := _copies(pd.DataFrame(dict(enumerate([*columns, *repeating.values()])))):
+        about = "" if privacy.is_small(copies) else "about "
         notes.append(
-            f"Rows that are exact copies of another, in the columns in use: {privacy.count_text(copies)}. "
+            f"Rows that are exact copies of another, in the columns in use: {about}{privacy.count_text(copies)}. "
             f"A copy {risk}. Remove the duplicates, or set data.group."
         )
     for name in repeating:

@@ -7,8 +7,9 @@ from typing import Annotated, Any, Literal, Self
 import pandas as pd
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
-from thornbench.config.schema import AnyCase, OneOrMany, RowCount, Schema, StudyPath
+from thornbench.config.schema import AnyCase, OneOrMany, Real, RowCount, Schema, StudyPath
 from thornbench.core.outcomes import TaskName
+from thornbench.data.subgroups import MOST_COLUMNS
 from thornbench.io.labels import spelling
 from thornbench.io.sheet import header_key
 
@@ -58,6 +59,34 @@ class Shift(Schema):
         return self
 
 
+class Subgroups(Schema):
+    """One column that divides the test sets.
+
+    Args:
+        column: Its name.
+        cuts: For a column of numbers, the first value of each band after the lowest.
+    """
+
+    column: str
+    cuts: Annotated[tuple[Real, ...], OneOrMany] = ()
+
+    @field_validator("cuts")
+    @classmethod
+    def _in_order(cls, cuts: tuple[float, ...]) -> tuple[float, ...]:
+        return tuple(sorted(set(cuts)))
+
+
+def _by_column(given: Any) -> list[Any]:
+    """A column may be given by its name alone, or as {name: cuts}."""
+    entries: list[Any] = []
+    for entry in given if isinstance(given, list | tuple) else [given]:
+        if isinstance(entry, dict) and not isinstance(entry.get("column"), str):
+            entries += [{"column": column, "cuts": cuts if cuts is not None else ()} for column, cuts in entry.items()]
+        elif entry is not None:
+            entries.append(entry if isinstance(entry, dict | Subgroups) else {"column": entry})
+    return entries
+
+
 class TableKeys(Schema):
     """The keys of `Table`, which documents them."""
 
@@ -81,6 +110,7 @@ class TableKeys(Schema):
     exact_labels: bool = False
     shift: Shift | None = None
     group: str | None = None
+    subgroups: Annotated[tuple[Subgroups, ...], BeforeValidator(_by_column), Field(max_length=MOST_COLUMNS)] = ()
     train: RowCount | None = None
     held_out: RowCount | None = None
     shifted: RowCount | None = None
@@ -107,6 +137,11 @@ class TableKeys(Schema):
             raise ValueError(f"`features` lists '{repeated[0]}' twice")
         if stray := [name for name in self.categorical if header_key(name) not in features]:
             raise ValueError(f"'{stray[0]}' is under `categorical` but not among the `features`")
+        divided = [header_key(each.column) for each in self.subgroups]
+        if len(set(divided)) < len(divided):
+            raise ValueError("`subgroups` lists a column twice")
+        if self.group and header_key(self.group) in divided:
+            raise ValueError(f"'{self.group}' is the group, so it cannot be among the `subgroups`")
         if self.negative and not self.positive:
             raise ValueError("`negative` needs `positive` too")
         if self.positive and self.task != "binary":

@@ -46,9 +46,14 @@ class Data:
         """Its draws. Only a table can be split in more than one way, so the others ignore `design`."""
         raise InputError("This study has scores and no data, so it cannot train. Give it a table or a world.")
 
-    def design_of_draws(self) -> Design | None:
-        """How its draws relate when the study states no design, or None if it cannot tell."""
-        return self.source().design if self.task else None
+    @property
+    def draws(self) -> int | None:
+        """How many draws it has, if it decides that."""
+        return None
+
+    def design_of_draws(self, root_seed: int = 0, draws: Sequence[int] = (1,)) -> Design | None:
+        """How these draws relate when the study states no design, or None if it cannot tell."""
+        return self.source().design_of(root_seed, draws) if self.task else None
 
 
 class Source:
@@ -82,6 +87,18 @@ class Source:
 
     @property
     def summary(self) -> "CohortSummary | None":
+        return None
+
+    def design_of(self, root_seed: int, draws: Sequence[int]) -> Design:
+        """`design` with the sizes that these draws really have."""
+        return self.design
+
+    def test_rows(self, root_seed: int, draws: Sequence[int]) -> dict[str, tuple[int, int]]:
+        """The fewest and the most rows in each test set of these draws, where there are subgroups."""
+        return {}
+
+    def summary_of(self, root_seed: int, draws: Sequence[int]) -> "CohortSummary | None":
+        """What a table says of its rows, with the test sets that are masked on these draws."""
         return None
 
     def identity(self) -> dict[str, Any]:

@@ -31,20 +31,23 @@ Race = tuple[str, Callable[[str], object], Callable[[], object]]
 
 
 def by_hand(model, samples, seeds: int) -> list[list[float]]:
-    """The five scores that a study stores. They are written out, since scikit-learn's own spend longer on checks."""
-    found = []
+    """The five scores that a study stores, from what each scorer asks of the model.
+
+    They are written out, since scikit-learn's own spend longer on checks.
+    """
+    scores = []
     for train, tests in samples:
         for seed in range(seeds):
             fitted = clone(model).set_params(random_state=seed).fit(*train)
             for inputs, y in tests:
-                risk = fitted.predict_proba(inputs)[:, 1]
-                right = (risk > 0.5) == y
+                risk, right = fitted.predict_proba(inputs)[:, 1], fitted.predict(inputs) == y
+                margins = fitted.decision_function(inputs) if hasattr(fitted, "decision_function") else risk
                 surprise = -np.log(np.where(y, risk, 1 - risk).clip(1e-16)).mean()
-                events, others = np.sort(risk[y]), np.sort(risk[~y])
+                events, others = np.sort(margins[y]), np.sort(margins[~y])
                 auroc = (others.searchsorted(events) + others.searchsorted(events, "right")).mean() / 2 / len(others)
                 balanced = (right[y].mean() + right[~y].mean()) / 2
-                found.append([right.mean(), balanced, auroc, ((risk - y) ** 2).mean(), surprise])
-    return found
+                scores.append([right.mean(), balanced, auroc, ((risk - y) ** 2).mean(), surprise])
+    return scores
 
 
 def draws() -> Iterator[Race]:

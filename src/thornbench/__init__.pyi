@@ -18,6 +18,8 @@ from .metrics.metric import accuracy as accuracy
 from .metrics.metric import auroc as auroc
 from .metrics.metric import balanced_accuracy as balanced_accuracy
 from .metrics.metric import brier as brier
+from .metrics.metric import calibration_intercept as calibration_intercept
+from .metrics.metric import calibration_slope as calibration_slope
 from .metrics.metric import log_loss as log_loss
 from .metrics.metric import mae as mae
 from .metrics.metric import r2 as r2

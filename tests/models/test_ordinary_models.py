@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import skorch
 from helpers import small_study
 from patient_tables import extract, table
 from sklearn.calibration import CalibratedClassifierCV
@@ -49,15 +50,19 @@ def test_awkward_modules_learn(model):
 
 
 def test_skorch():
-    skorch = pytest.importorskip("skorch")
     net = skorch.NeuralNetClassifier(nn.Sequential(nn.Linear(3, 2), nn.Softmax(dim=1)), lr=0.5, verbose=0)
     assert run(net).levels[0].value < 0.2
 
 
-def test_catboost_with_class_weights():
-    catboost = pytest.importorskip("catboost")
-    model = catboost.CatBoostClassifier(iterations=10, class_weights=[1, 2], verbose=0, allow_writing_files=False)
-    assert run(model).levels[0].value < 0.2
+class CopiesItsWeights(LogisticRegression):
+    """As CatBoost does, which `clone` refuses."""
+
+    def __init__(self, class_weight):
+        super().__init__(class_weight=dict(class_weight))
+
+
+def test_a_model_that_cannot_be_cloned():
+    assert run(CopiesItsWeights({0: 1, 1: 2})).levels[0].value < 0.2
 
 
 @pytest.mark.parametrize(

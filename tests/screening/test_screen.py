@@ -8,14 +8,16 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
 from sklearn import metrics
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import FixedThresholdClassifier
 
 import thornbench as tb
-from thornbench.core.outcomes import Binary
-from thornbench.metrics.predictions import Predictions
+from thornbench.metrics.given import read_tests
 from thornbench.screening import resampling
 from thornbench.screening.resampling import resampled_scores, times_picked
 
 GOOD = {"good": {"statistic": "score", "above": 0.75}}
+ILL = metrics.make_scorer(metrics.f1_score, pos_label="ill")
 SMALL = {"seeds": 6, "model": {"engine": "compiled"}, "data": {"train": 600, "held_out": 300, "shifted": 300}}
 
 
@@ -84,9 +86,8 @@ def test_resampled_scores_are_scikit_learns_with_weights(metric, reference, monk
     monkeypatch.setattr(resampling, "COUNTS_AT_ONCE", 500)
     outcomes, chances = noisy()
     groups = np.arange(200) // 3
-    (scores,) = resampled_scores(
-        [(metric, Predictions.given(Binary(), outcomes, chances, groups))], 5, np.random.default_rng(1)
-    )
+    predictions = read_tests({"t": (outcomes, chances, groups)}, {}, None, False)["t"]["model"]
+    (scores,) = resampled_scores([(metric, predictions)], 5, np.random.default_rng(1))
     weights = np.concatenate(list(times_picked(200, groups, 5, np.random.default_rng(1))))
     assert scores == pytest.approx(np.array([[reference(outcomes, p, w) for p in chances] for w in weights]))
 
@@ -109,7 +110,7 @@ def test_with_no_claims_it_screens_the_ranking_in_the_metrics_direction():
     generator = np.random.default_rng(0)
     truth = generator.integers(100, size=80)
     guesses = {name: truth + error * generator.normal(size=80) for name, error in {"poor": 30, "fine": 1}.items()}
-    for metric in ("rmse", "neg_mean_absolute_error"):
+    for metric in ("rmse", "neg_mean_absolute_error", metrics.mean_squared_error):
         screen = tb.screen({"held_out": (truth, guesses)}, metric=metric, resamples=30)
         assert {name: found.held for name, found in screen.claims.items()} == {"fine beats poor": 30}
 
@@ -122,6 +123,38 @@ def test_labels_follow_scikit_learns_order_of_columns(labels):
     assert (found.value.value, found.held) == (1, 20)
 
 
+@pytest.mark.parametrize("labels", [[0, 1, 2], ["ash", "elm", "oak"], [1, 2], ["no", "yes"]])
+def test_predicted_labels_are_screened_in_accuracy(labels):
+    codes = np.arange(60) % len(labels)
+    predicted = np.array(labels)[np.where(np.arange(60) < 6, (codes + 1) % len(labels), codes)]
+    screen = tb.screen({"held_out": (np.array(labels)[codes], predicted)}, GOOD, resamples=20)
+    assert screen.claims["good"].value.value == 0.9
+
+
+@pytest.mark.parametrize(("labels", "metric"), [([1, 2], "f1"), (["ill", "well"], ILL)])
+def test_a_scorer_sees_the_outcomes_own_labels(labels, metric):
+    outcomes, predicted = np.repeat([0, 1], [10, 90]), np.repeat([0, 1, 0, 1], [3, 7, 5, 85])
+    tests = {"held_out": (np.array(labels)[outcomes], np.eye(2)[predicted] * 0.8 + 0.1)}
+    assert tb.screen(tests, GOOD, metric=metric, resamples=20).claims["good"].value.value == pytest.approx(1 / 3)
+
+
+@pytest.mark.parametrize("metric", ["roc_auc", "average_precision"])
+def test_margins_are_screened_as_the_chances_in_their_order_are(metric):
+    outcomes, chances = noisy()
+    as_chances, as_margins = (
+        tb.screen({"held_out": (outcomes, each)}, GOOD, metric=metric, resamples=20).claims["good"].resampled
+        for each in (chances, 5000 * (chances - 0.6))
+    )
+    assert as_margins == pytest.approx(as_chances)
+
+
+def test_a_studys_screen_asks_the_model_itself():
+    never = FixedThresholdClassifier(LogisticRegression(), threshold=1.0)
+    study = tb.Study(data=SMALL["data"], model=never, seeds=1, claims=GOOD)
+    for metric in ("balanced_accuracy", "recall_macro"):
+        assert set(tb.screen(study, metric=metric, resamples=20).claims["good"].resampled) == {0.5}
+
+
 @pytest.mark.parametrize("metric", ["auroc", "balanced_accuracy"])
 def test_a_resample_that_loses_a_class_is_counted_as_undefined(metric):
     outcomes = np.arange(30) == 0
@@ -129,6 +162,23 @@ def test_a_resample_that_loses_a_class_is_counted_as_undefined(metric):
     found = screen.to_dict()["claims"]["good"]
     assert found["undefined"] / 1000 == pytest.approx((29 / 30) ** 30, abs=0.05)
     assert found["held"] + found["undefined"] == 1000 and found["fragile"] and "Undefined" in str(screen)
+
+
+@pytest.mark.parametrize(("right", "first"), [(78, "Alarm: good is fragile"), (99, "No alarm"), (60, "Nothing to")])
+def test_the_answer_comes_first(right, first):
+    assert str(tb.screen({"held_out": right_on(right, 100)}, GOOD)).startswith(first)
+
+
+def test_an_assumed_direction_is_said_before_the_answer():
+    def miss(outcomes, chances):
+        return abs(outcomes - chances).mean()
+
+    tests = {"held_out": (noisy()[0], {"a": noisy()[1], "b": noisy(seed=1)[1]})}
+    assumed, stated = (
+        tb.screen(tests, metric=metric, resamples=20) for metric in (miss, tb.Metric(miss, higher_is_better=False))
+    )
+    assert str(assumed).startswith("A higher miss is assumed") and "assumed" in assumed.to_dict()["notes"][0]
+    assert "assumed" not in str(stated) and list(stated.claims) == ["a beats b"]
 
 
 def test_a_claims_words_stay_text():

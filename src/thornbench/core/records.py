@@ -1,8 +1,10 @@
 """The plain values that pass between sources, models and metrics."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from typing import Any
+
+import numpy as np
 
 from thornbench.core.outcomes import Array as Array
 from thornbench.core.outcomes import Binary, Outcome
@@ -36,6 +38,23 @@ class Dataset:
     labels: Array | None = None
     rows: Array | None = None
     params: Mapping[str, Any] = field(default_factory=dict)
+
+    def only(self, positions: Array) -> "Dataset":
+        """Some of its rows. As in `cross_validate`, a parameter with no entry for each row is kept whole."""
+        from sklearn.utils import _safe_indexing  # documented, in spite of its name
+
+        def part(value: Any) -> Any:
+            shape = (len(value),) if isinstance(value, list | tuple) else np.shape(value)
+            return _safe_indexing(value, positions) if shape[:1] == self.outcomes.shape else value
+
+        params = {name: part(value) for name, value in self.params.items()}
+        inputs = _safe_indexing(self.inputs, positions)
+        return Dataset(inputs, self.outcomes[positions], part(self.groups), self.labels, part(self.rows), params)
+
+    def labelled(self, classes: Array) -> Array:
+        """What the user calls the classes with these numbers."""
+        numbers = classes.astype(int)
+        return numbers if self.labels is None else self.labels[numbers]
 
 
 @dataclass(frozen=True)
@@ -82,12 +101,15 @@ class Task:
 class Trained:
     """The seeds of one task. `predict` turns inputs into predictions, one row a seed.
 
-    `decide` is for a model with its own rule for choosing a class. `versions` are of the packages that it came from.
+    An estimator also answers for itself: `decide` gives its classes, `rank` its margins, and `score` what a scorer
+    makes of each seed on some rows. `versions` are of the packages that it came from. `notes` may grow as it is asked.
     """
 
     predict: Callable[[Any], Array]
-    notes: tuple[str, ...] = ()
+    notes: Collection[str] = ()
     decide: Callable[[Any], Array] | None = None
+    rank: Callable[[Any], Array] | None = None
+    score: Callable[[Any, Dataset], list[Any]] | None = None
     versions: Mapping[str, str] = field(default_factory=dict)
 
 

@@ -6,6 +6,7 @@ from thornbench.core import limits
 from thornbench.core.outcomes import Array
 
 CALIBRATION_BINS = 10
+_WIDEST_SHIFT = 100  # in log-odds: beyond the most extreme chance, and the rarest event, together
 _TINY = np.finfo(float).eps
 
 
@@ -20,10 +21,17 @@ def balanced_accuracy(outcomes: Array, decisions: Array) -> Array:
     return np.mean([(right & rows).sum(axis=-1, dtype=np.int32) / rows.sum() for rows in members], axis=0)
 
 
-def auroc(outcomes: Array, probabilities: Array) -> Array:
+def auroc(outcomes: Array, margins: Array) -> Array:
+    events = int(outcomes.sum())
+    are_chances = margins.min() >= 0 and margins.max() <= 1
+    wins = _wins_by_bits(outcomes, margins) if are_chances else np.array([_wins(outcomes, row) for row in margins])
+    return wins / (events * (len(outcomes) - events))
+
+
+def _wins_by_bits(outcomes: Array, probabilities: Array) -> Array:
     # Non-negative floats sort as their bits do, which leaves room to carry the outcome in the last
     # bit. A plain sort in single precision then ranks the events, many times faster than an argsort.
-    keys = np.atleast_2d(probabilities).astype(np.float32).view(np.uint32)
+    keys = probabilities.astype(np.float32).view(np.uint32)
     keys <<= 1
     keys |= outcomes
     keys.sort()
@@ -34,13 +42,13 @@ def auroc(outcomes: Array, probabilities: Array) -> Array:
     wins = keys.sum(axis=1, dtype=np.uint64) - events * (events - 1) / 2
     # Where single precision cannot tell an event from a non-event, count again in full.
     for seed in np.flatnonzero(tied):
-        wins[seed] = _wins(outcomes, np.atleast_2d(probabilities)[seed])
-    return wins.reshape(probabilities.shape[:-1]) / (events * (len(outcomes) - events))
+        wins[seed] = _wins(outcomes, probabilities[seed])
+    return wins
 
 
-def _wins(outcomes: Array, probabilities: Array) -> float:
-    """Pairs in which the event has the higher probability. A tie counts a half."""
-    events, others = np.sort(probabilities[outcomes]), np.sort(probabilities[~outcomes])
+def _wins(outcomes: Array, margins: Array) -> float:
+    """Pairs in which the event is ranked higher. A tie counts a half."""
+    events, others = np.sort(margins[outcomes]), np.sort(margins[~outcomes])
     return float((others.searchsorted(events, "left") + others.searchsorted(events, "right")).sum() / 2)
 
 
@@ -54,12 +62,48 @@ def log_loss(outcomes: Array, probabilities: Array) -> Array:
 
 
 def _surprise(likelihoods: Array) -> Array:
-    return -np.log(likelihoods.clip(_TINY, 1 - _TINY)).mean(axis=-1)
+    tiny = np.finfo(likelihoods.dtype).eps  # as in scikit-learn, a certainty is as sure as its precision can say
+    return -np.log(likelihoods.clip(tiny, 1 - tiny), dtype=float).mean(axis=-1)
 
 
-def auroc_of_classes(outcomes: Array, probabilities: Array) -> Array:
+def calibration_slope(outcomes: Array, probabilities: Array) -> Array:
+    """Of a logistic regression of the outcome on the predicted log-odds. Under 1, the chances are too extreme."""
+    return np.array([_logistic_slope(outcomes, row) for row in _log_odds(probabilities)])
+
+
+def calibration_intercept(outcomes: Array, probabilities: Array) -> Array:
+    """Of that regression with its slope held at 1: the shift in log-odds that makes the mean chance the event rate."""
+    from scipy.optimize import brentq
+    from scipy.special import expit
+
+    def excess(shift: float, log_odds: Array) -> float:
+        return float(expit(log_odds + shift).mean() - outcomes.mean())
+
+    if outcomes.all() or not outcomes.any():
+        return np.full(len(probabilities), np.nan)
+    return np.array([brentq(excess, -_WIDEST_SHIFT, _WIDEST_SHIFT, (row,)) for row in _log_odds(probabilities)])
+
+
+def _log_odds(probabilities: Array) -> Array:
+    chances = probabilities.astype(float).clip(_TINY, 1 - _TINY)
+    return np.log(chances) - np.log1p(-chances)
+
+
+def _logistic_slope(outcomes: Array, log_odds: Array) -> float:
+    """NaN unless the classes overlap: with constant chances there is no slope, and with separated ones no end to it."""
+    from sklearn.linear_model import LogisticRegression
+
+    events, others = log_odds[outcomes], log_odds[~outcomes]
+    if not (events.size and others.size and events.min() < others.max() and others.min() < events.max()):
+        return np.nan
+    standardised = (log_odds - log_odds.mean()) / log_odds.std()
+    unpenalised = LogisticRegression(C=np.inf, solver="newton-cholesky", tol=1e-10)
+    return float(unpenalised.fit(standardised[:, None], outcomes).coef_[0, 0] / log_odds.std())
+
+
+def auroc_of_classes(outcomes: Array, margins: Array) -> Array:
     """The mean over the classes present, each against the rest."""
-    return np.mean([auroc(outcomes == each, probabilities[..., each]) for each in np.unique(outcomes)], axis=0)
+    return np.mean([auroc(outcomes == each, margins[..., each]) for each in np.unique(outcomes)], axis=0)
 
 
 def brier_of_classes(outcomes: Array, probabilities: Array) -> Array:

@@ -1,132 +1,204 @@
 """Metrics score one model on one test set, and know their direction and their range."""
 
 import math
+import warnings
+from collections import Counter
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
-from thornbench.core.errors import InputError, suggestion
-from thornbench.core.outcomes import Array, Binary, Outcome
-from thornbench.metrics import formulas
+from thornbench.core.errors import InputError, SeedError, suggestion
+from thornbench.core.outcomes import Array, Outcome
+from thornbench.core.runs import MODEL
+from thornbench.metrics import conventions, formulas, given
 from thornbench.metrics.predictions import Predictions
 
 Formula = Callable[[Array, Array], Array]
 UNIT, POSITIVE, ANY = (0.0, 1.0), (0.0, math.inf), (-math.inf, math.inf)
+_UNSTATED: Any = ...  # None is taken: it states that there is no direction
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Metric:
     """A way of scoring one model.
 
     Args:
-        function: Takes `(outcomes, predictions)` of one model, as scikit-learn's metrics do. Predictions are the
-            chance of the event, a column of chances for each class, or values. None for scores made elsewhere.
+        function: Takes `(outcomes, predictions)` of one model, as scikit-learn's metrics do, or `(model, X, y)`, as
+            its scorers do. Predictions are the chance of the event, a column of chances for each class, or values.
+            None for scores made elsewhere.
         name: What the table calls it. By default the function's name.
-        higher_is_better: Its direction. None if it has none, as for a fitted slope.
+        higher_is_better: Its direction. None if it has none, as for a fitted slope. It is known for scorers and for
+            scikit-learn's own functions. For any other, higher is assumed to be better, and nothing is settled.
         label: What prose calls it.
         all_seeds_at_once: Whether `function` takes predictions with a leading axis of seeds.
         bounds: The lowest and the highest score that there can be.
 
     Example:
-        >>> from sklearn.metrics import average_precision_score
-        >>> tb.Metric(average_precision_score, label="AP").name
-        'average_precision_score'
+        >>> from sklearn.metrics import median_absolute_error
+        >>> tb.Metric(median_absolute_error)
+        median_absolute_error (lower is better)
     """
 
-    function: Callable[[Array, Array], Array | float] | None = None
+    function: Callable[..., Any] | None = None
     name: str = ""
-    higher_is_better: bool | None = True
+    higher_is_better: bool | None = _UNSTATED
     label: str = ""
     all_seeds_at_once: bool = False
     bounds: tuple[float, float] = ANY
-    # A built-in's formula for each kind of outcome that it fits, and whether it takes decisions, not chances.
-    formulas: Mapping[str, Formula] = field(default_factory=dict, compare=False, repr=False)
-    decides: bool = field(default=False, repr=False)
-    is_scorer: bool = field(default=False, repr=False)  # whether scikit-learn computes it, from its name or scorer
+    formulas: Mapping[str, Formula] = field(default_factory=dict, compare=False)  # a built-in's, for each task
+    reads: conventions.Reads = _UNSTATED
+    known_as: str = ""  # the name of the built-in, or of scikit-learn's scorer, that this is
+    direction_is_assumed: bool = False
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "name", self.name or getattr(self.function, "__name__", "metric"))
-        object.__setattr__(self, "label", self.label or self.name.replace("_", " "))
+        def fill(name: str, value: object) -> None:
+            object.__setattr__(self, name, value)
 
-    def __call__(self, outcomes: Array, probabilities: Array) -> Array:
-        """One score for each row of `probabilities`, on a binary outcome; or of values, for a regression metric."""
-        values = np.asarray(probabilities, float)
-        if "regression" in self.formulas:
-            return self.formulas["regression"](np.asarray(outcomes, float), values)
-        given = Predictions.given(Binary(), np.asarray(outcomes, bool), np.atleast_2d(values))
-        return self.score(given).reshape(values.shape[:-1])[()]
+        fill("name", self.name or conventions.name_of(self.function))
+        fill("label", self.label or self.name.replace("_", " "))
+        if self.reads is _UNSTATED:
+            fill("reads", conventions.what_it_reads(self.function))
+        if self.higher_is_better is _UNSTATED:
+            known = conventions.direction(self.function)
+            fill("higher_is_better", known is not False)
+            fill("direction_is_assumed", known is None and self.function is not None)
+
+    def __repr__(self) -> str:
+        if self.higher_is_better is None:
+            return f"{self.name} (no direction)"
+        is_ = "is assumed to be" if self.direction_is_assumed else "is"
+        return f"{self.name} ({'higher' if self.higher_is_better else 'lower'} {is_} better)"
+
+    def __call__(self, outcomes: Any, probabilities: Any) -> Array:
+        """The score of one model's predictions, or one for each row of them. They are read as `tb.screen` reads them.
+
+        Args:
+            outcomes: Labels or values. Of two labels, the later in sorted order is the event.
+            probabilities: Or predicted labels, or margins for a metric that only ranks, or values.
+        """
+        predictions = given.read_tests({"": (outcomes, probabilities)}, {}, None, self.for_regression)[""][MODEL]
+        require_fit(self, predictions.outcome)
+        computed, sign = stored_as(self, predictions.outcome.task)
+        scores = sign * computed.score(predictions)
+        return scores[0] if given.is_one_seed(np.shape(probabilities), len(predictions.outcomes)) else scores
 
     @property
     def for_regression(self) -> bool | None:
-        """Whether it is only for a continuous outcome, or only for classes. None if that is not known."""
-        formulas = stored_as(self)[0].formulas
-        return "regression" in formulas if formulas else None
+        """Whether it is meant for a continuous outcome, or for classes. None if that is not known."""
+        built_in, _ = SCORER_ALIASES.get(self.known_as, (self, 1))
+        return "regression" in built_in.formulas if built_in.formulas else None
 
     def fits(self, outcome: Outcome) -> bool:
         if self.formulas:
             return outcome.task in self.formulas
-        return self.is_scorer or self.function is not None
+        if self.reads in ("labels", "margins"):
+            return outcome.classes > 0
+        return self.reads == "model" or self.function is not None
 
     def score(self, predictions: Predictions) -> Array:
         """One score for each seed."""
-        outcome, outcomes = predictions.outcome, predictions.outcomes
+        if self.reads == "model":
+            return np.array([float(score) for score in self.scorer_results(predictions)])
+        outcomes, predicted = self._arguments(predictions)
         if self.formulas:
-            given = predictions.decisions if self.decides else predictions.values
-            return np.asarray(self.formulas[outcome.task](outcomes, given))
-        if self.function is None or self.is_scorer:
-            from thornbench.metrics.scorers import score_with
-
-            return score_with(self.function or self.name, predictions)
+            return np.asarray(self.formulas[predictions.outcome.task](outcomes, predicted))
+        assert self.function is not None
         if self.all_seeds_at_once:
-            return np.asarray(self.function(outcomes, predictions.values))
-        truth = outcomes.astype(int) if outcome.classes else outcomes
-        return np.array([float(self.function(truth, row)) for row in predictions.values])
+            return np.asarray(self.function(outcomes, predicted))
+        truth = outcomes.astype(int) if outcomes.dtype == bool and self.reads != "labels" else outcomes
+        return np.array([float(self.function(truth, of_seed)) for of_seed in predicted])
 
-    def score_where_defined(self, predictions: Predictions) -> Array:
-        """NaN in place of a score that these rows cannot give, as when they have lost a class."""
+    def _arguments(self, predictions: Predictions) -> tuple[Array, Array]:
+        match self.reads:
+            case "labels":
+                return predictions.labelled(predictions.outcomes), predictions.labelled(predictions.decisions)
+            case "decisions":
+                return predictions.outcomes, predictions.decisions
+            case "margins":
+                return predictions.outcomes, predictions.margins
+        return predictions.outcomes, predictions.values
+
+    def scorer_results(self, predictions: Predictions) -> list[Any]:
+        """What the scorer returns for each seed's fitted model: a number, or several by name."""
+        from sklearn.exceptions import UndefinedMetricWarning
+        from sklearn.metrics import get_scorer
+
+        from thornbench.metrics.scorers import stand_ins
+
+        scorer, rows = self.function or get_scorer(self.known_as), predictions.rows
+        if predictions.models.score:
+            return predictions.models.score(scorer, rows)
+        # A precision of 0 for a class that is never predicted is scikit-learn's own convention.
+        with warnings.catch_warnings(action="ignore", category=UndefinedMetricWarning):
+            return [scorer(model, rows.inputs, predictions.labelled(rows.outcomes)) for model in stand_ins(predictions)]
+
+    def scores_by_name(self, predictions: Predictions) -> dict[str, Array]:
+        """Under its own name; or under "name[key]" for each key, where a scorer returns a dict."""
+        if self.reads != "model":
+            return {self.name: self.score(predictions)}
+        results = self.scorer_results(predictions)
+        if not isinstance(results[0], Mapping):
+            return {self.name: np.array([float(score) for score in results])}
+        return {f"{self.name}[{key}]": np.array([float(each[key]) for each in results]) for key in results[0]}
+
+    def defined_scores(self, predictions: Predictions) -> dict[str, Array]:
+        """For a subgroup or a resample, which may have lost a class. It leaves out what such rows cannot give."""
         try:
             with np.errstate(divide="ignore", invalid="ignore"):
-                scores = self.score(predictions)
-        except ValueError:  # how scikit-learn's metrics refuse
+                scores = self.scores_by_name(predictions)
+        except (ValueError, SeedError):  # how scikit-learn's metrics refuse
             if len(np.unique(predictions.outcomes)) >= predictions.outcome.classes:
                 raise
-            return np.full(len(predictions.seeds), np.nan)
-        return np.where(np.isfinite(scores), scores, np.nan)
+            return {}
+        return {name: np.where(np.isfinite(values), values, np.nan) for name, values in scores.items()}
 
     def as_written(self) -> str | dict[str, Any]:
         """What a study file says to get its name and direction back."""
-        if self.formulas or self.is_scorer or self.higher_is_better is None:
+        if self.name == self.known_as or self.higher_is_better is None:
             return self.name
         return {"name": self.name, "higher_is_better": self.higher_is_better}
 
 
-def _of_classes(name: str, binary: Formula, multiclass: Formula, **traits: Any) -> Metric:
-    return Metric(binary, name, all_seeds_at_once=True, formulas={"binary": binary, "multiclass": multiclass}, **traits)
+def _built_in(name: str, higher: bool | None, reads: conventions.Reads = "values", **traits: Any) -> Metric:
+    by_task = {task: traits.pop(task) for task in given.TASKS if task in traits}
+    function = next(iter(by_task.values()))
+    return Metric(
+        function, name, higher, all_seeds_at_once=True, formulas=by_task, reads=reads, known_as=name, **traits
+    )
 
 
-def _of_values(formula: Formula, label: str, **traits: Any) -> Metric:
-    return Metric(formula, label=label, all_seeds_at_once=True, formulas={"regression": formula}, **traits)
-
-
-accuracy = _of_classes("accuracy", formulas.accuracy, formulas.accuracy, bounds=UNIT, decides=True)
-balanced_accuracy = _of_classes(
-    "balanced_accuracy", formulas.balanced_accuracy, formulas.balanced_accuracy, bounds=UNIT, decides=True
+accuracy = _built_in("accuracy", True, "decisions", binary=formulas.accuracy, multiclass=formulas.accuracy, bounds=UNIT)
+balanced_accuracy = _built_in(
+    "balanced_accuracy",
+    True,
+    "decisions",
+    binary=formulas.balanced_accuracy,
+    multiclass=formulas.balanced_accuracy,
+    bounds=UNIT,
 )
-auroc = _of_classes("auroc", formulas.auroc, formulas.auroc_of_classes, label="AUROC", bounds=UNIT)
+auroc = _built_in(
+    "auroc", True, "margins", binary=formulas.auroc, multiclass=formulas.auroc_of_classes, label="AUROC", bounds=UNIT
+)
 # Summed over three classes or more, a Brier score can reach 2.
-brier = _of_classes(
-    "brier", formulas.brier, formulas.brier_of_classes, label="Brier score", higher_is_better=False, bounds=(0.0, 2.0)
+brier = _built_in(
+    "brier", False, binary=formulas.brier, multiclass=formulas.brier_of_classes, label="Brier score", bounds=(0.0, 2.0)
 )
-log_loss = _of_classes(
-    "log_loss", formulas.log_loss, formulas.log_loss_of_classes, higher_is_better=False, bounds=POSITIVE
+log_loss = _built_in(
+    "log_loss", False, binary=formulas.log_loss, multiclass=formulas.log_loss_of_classes, bounds=POSITIVE
 )
-rmse = _of_values(formulas.rmse, "RMSE", higher_is_better=False, bounds=POSITIVE)
-mae = _of_values(formulas.mae, "MAE", higher_is_better=False, bounds=POSITIVE)
-r2 = _of_values(formulas.r2, "R²", bounds=(-math.inf, 1.0))
+rmse = _built_in("rmse", False, regression=formulas.rmse, label="RMSE", bounds=POSITIVE)
+mae = _built_in("mae", False, regression=formulas.mae, label="MAE", bounds=POSITIVE)
+r2 = _built_in("r2", True, regression=formulas.r2, label="R²", bounds=(-math.inf, 1.0))
+calibration_slope = _built_in("calibration_slope", None, binary=formulas.calibration_slope)
+calibration_intercept = _built_in("calibration_intercept", None, binary=formulas.calibration_intercept)
 
-METRICS = {metric.name: metric for metric in (accuracy, balanced_accuracy, auroc, brier, log_loss, rmse, mae, r2)}
+# Each of these fits a regression, which can take longer than training. So they are scored only when asked for.
+CALIBRATION = (calibration_slope, calibration_intercept)
+METRICS = {
+    metric.name: metric for metric in (accuracy, balanced_accuracy, auroc, brier, log_loss, rmse, mae, r2, *CALIBRATION)
+}
 
 # scikit-learn's names for built-in metrics, each with its sign. They are read off the stored scores.
 SCORER_ALIASES = {
@@ -138,6 +210,7 @@ SCORER_ALIASES = {
     "neg_mean_absolute_error": (mae, -1),
 }
 _SHARES = ("f1", "precision", "recall", "jaccard", "roc_auc", "average_precision", "top_k")
+_DESCRIPTION = {"name", "higher_is_better", "label"}
 
 
 def metric_named(written: str) -> Metric:
@@ -147,18 +220,28 @@ def metric_named(written: str) -> Metric:
         return METRICS[name]
     if name in SCORER_ALIASES:
         same, sign = SCORER_ALIASES[name]
-        if sign > 0:
-            return replace(same, name=name)
-    elif name not in scorer_names():
-        return Metric(None, written.strip(), higher_is_better=None)
+        return replace(same, name=name, known_as=name) if sign > 0 else _scorer_named(name)
+    return _scorer_named(name) if name in scorer_names() else Metric(None, written.strip(), higher_is_better=None)
+
+
+def _scorer_named(name: str) -> Metric:
+    bounds = UNIT if name.startswith(_SHARES) else ANY
     if name.startswith("neg_"):
-        return Metric(None, name, bounds=(-math.inf, 0.0), is_scorer=True)
-    return Metric(None, name, bounds=UNIT if name.startswith(_SHARES) else ANY, is_scorer=True)
+        bounds = (-math.inf, 0.0)
+    return Metric(None, name, True, bounds=bounds, reads="model", known_as=name)
 
 
-def stored_as(metric: Metric) -> tuple[Metric, int]:
+def stored_as(metric: Metric, task: str) -> tuple[Metric, int]:
     """The metric that is computed for this one, and the sign that turns it into this one."""
-    return SCORER_ALIASES.get(metric.name, (metric, 1)) if metric.formulas or metric.is_scorer else (metric, 1)
+    name = metric.known_as
+    if name in METRICS:
+        return METRICS[name], 1
+    if name in SCORER_ALIASES:
+        is_of_numbered_classes = metric.for_regression and task != "regression"
+        ranks_by_chances = name == "roc_auc_ovr" and task == "binary"  # where `auroc` reads margins first
+        if not (is_of_numbered_classes or ranks_by_chances):
+            return SCORER_ALIASES[name]
+    return _scorer_named(name) if name else metric, 1
 
 
 def scorer_names() -> list[str]:
@@ -172,16 +255,15 @@ def as_metric(value: Any) -> Metric | None:
     if value is None or isinstance(value, Metric):
         return value
     if callable(value):
-        if type(value).__module__.startswith("sklearn.metrics._scorer"):
-            # Its arguments may differ from those of the scorer with its function's name.
-            return Metric(value, f"{getattr(value._score_func, '__name__', 'own')}_scorer", is_scorer=True)
         return Metric(value)
     if not isinstance(value, Mapping):
         return metric_named(str(value))
     higher = value.get("higher_is_better")
-    if set(value) - {"name", "higher_is_better", "label"} or "name" not in value or not isinstance(higher, bool | None):
+    if set(value) - _DESCRIPTION or "name" not in value or not isinstance(higher, bool | None):
         raise ValueError("should be a name, or a mapping such as {name: bleu, higher_is_better: true}")
     known = metric_named(str(value["name"]))
+    if known in CALIBRATION and higher is not None:
+        raise ValueError(f"{known.name} has no direction; claim that it lies `between` two values")
     if known.higher_is_better is not None and higher not in (None, known.higher_is_better):
         raise ValueError(
             f"{'higher' if known.higher_is_better else 'lower'} is better in {known.name}; use another name"
@@ -191,25 +273,40 @@ def as_metric(value: Any) -> Metric | None:
 
 
 def metrics_of(scoring: Any) -> list[Metric]:
-    """From `compare`'s `scoring`."""
-    if scoring is None:
-        return []
+    """From anything that `cross_validate` takes as `scoring`, or that a study takes as a metric."""
     try:
-        metrics = [as_metric(each) for each in (scoring if isinstance(scoring, list | tuple) else [scoring])]
+        if isinstance(scoring, Mapping) and not ("name" in scoring and set(scoring) <= _DESCRIPTION):
+            return [_renamed(each, str(name)) for name, each in scoring.items()]
+        if isinstance(scoring, set | frozenset):
+            scoring = sorted(scoring, key=str)
+        listed = scoring if isinstance(scoring, list | tuple) else [scoring]
+        metrics = dict.fromkeys(metric for metric in map(as_metric, listed) if metric)
     except ValueError as error:
         raise InputError(f"scoring: {error}.") from None
-    return [metric for metric in metrics if metric]
+    times: Counter[str] = Counter()
+    distinct = []
+    for metric in metrics:  # two scorers of one function have one name
+        times[metric.name] += 1
+        distinct.append(_renamed(metric, f"{metric.name}_{times[metric.name]}") if times[metric.name] > 1 else metric)
+    return distinct
+
+
+def _renamed(value: Any, name: str) -> Metric:
+    metric = as_metric(value)
+    if metric is None or not (metric.function or metric.known_as):
+        raise ValueError(f"'{name}' is not a metric: {suggestion(str(value), [*METRICS, *scorer_names()])[:-1]}")
+    return metric if name == metric.name else replace(metric, name=name, label=name.replace("_", " "))
 
 
 def require_fit(metric: Metric, outcome: Outcome) -> None:
     """Before training: whether this metric can be computed for this kind of outcome."""
-    computed, _ = stored_as(metric)
+    computed, _ = stored_as(metric, outcome.task)
     if computed.fits(outcome):
         return
     fitting = [name for name, each in METRICS.items() if each.fits(outcome)]
-    if computed.formulas:
+    if computed.function:
         raise InputError(
             f"The metric '{metric.name}' does not fit a {outcome.task} outcome. "
-            f"Choose from {', '.join(fitting)}, or correct data.task."
+            f"Choose from {', '.join(fitting)}, or correct the `task`."
         )
     raise InputError(f"unknown metric '{metric.name}': {suggestion(metric.name, [*fitting, *scorer_names()])}")

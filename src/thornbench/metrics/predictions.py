@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -26,15 +26,13 @@ class Predictions:
     positions: Array | None = None
     answers: dict[str, Array] = field(default_factory=dict, repr=False)
 
-    @classmethod
-    def given(cls, outcome: Outcome, outcomes: Array, values: Array, groups: Array | None = None) -> Self:
-        """For predictions made elsewhere. The inputs are row numbers, by which the model looks them up."""
-        rows = Dataset(np.arange(len(outcomes)), outcomes, groups)
-        return cls(Trained(lambda numbers: values.take(numbers, axis=1)), rows, outcome, range(1, len(values) + 1))
-
     def only(self, positions: Array) -> Self:
         """On some of these rows, as for a subgroup or a resample."""
         return replace(self, positions=positions if self.positions is None else self.positions[positions])
+
+    @cached_property
+    def rows(self) -> Dataset:
+        return self.test_set if self.positions is None else self.test_set.only(self.positions)
 
     @cached_property
     def outcomes(self) -> Array:
@@ -56,7 +54,16 @@ class Predictions:
             return self._answer("decisions", self.models.decide)
         return self.outcome.decide(self.values)
 
-    def _answer(self, kind: str, ask: Callable[[object], Array]) -> Array:
+    @cached_property
+    def margins(self) -> Array:
+        """What the rows are ranked by, laid out as chances are. Chances near 0 or 1 tie where margins do not."""
+        return self._answer("margins", self.models.rank) if self.models.rank else self.values
+
+    def labelled(self, classes: Array) -> Array:
+        """What the user calls these classes."""
+        return self.test_set.labelled(classes) if self.outcome.classes else classes
+
+    def _answer(self, kind: str, ask: Callable[[Any], Array]) -> Array:
         if kind not in self.answers:
             answer = ask(self.test_set.inputs)
             self.require_finite(answer.reshape(len(self.seeds), -1).sum(axis=1), DIVERGED)
@@ -69,3 +76,11 @@ class Predictions:
     def require_finite(self, by_seed: Array, cause: str) -> None:
         if not np.isfinite(by_seed).all():
             raise SeedError(self.seeds[np.isfinite(by_seed).argmin()], cause)
+
+
+def class_numbers(predicted: Array, labels: Array) -> Array | None:
+    """The place of each among the labels, or None unless all of them are labels."""
+    distinct, inverse = np.unique(predicted, return_inverse=True)
+    places = {label: place for place, label in enumerate(labels.tolist())}
+    numbers = [places.get(label) for label in distinct.tolist()]
+    return None if None in numbers else np.array(numbers)[inverse].reshape(predicted.shape)

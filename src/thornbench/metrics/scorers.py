@@ -1,46 +1,51 @@
-"""scikit-learn's scorers, applied to predictions that have already been made."""
+"""A scorer needs an estimator. This stands in for the models that are not one, such as the built-in network."""
 
-import warnings
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
-from sklearn.exceptions import UndefinedMetricWarning
-from sklearn.metrics import get_scorer
+from sklearn.utils.metaestimators import available_if
 
 from thornbench.core.outcomes import Array
 from thornbench.metrics.predictions import Predictions
 
 
-class _Replay(BaseEstimator):
-    """A scorer wants an estimator. This one repeats what a seed predicted."""
-
-    def __init__(self, predictions: Predictions, seed: int, classes: Array) -> None:
-        self.predictions, self.seed, self.classes = predictions, seed, classes
-        self.classes_ = classes
-
-    def predict(self, _inputs: Any) -> Array:
-        decisions = self.predictions.decisions[self.seed]
-        return self.classes[decisions.astype(int)] if len(self.classes) else decisions
+def stand_ins(predictions: Predictions) -> list[Any]:
+    """One for each seed."""
+    kind = _Classifier if predictions.outcome.classes else _Regressor
+    return [kind(predictions, place) for place in range(len(predictions.seeds))]
 
 
-class _Regressor(RegressorMixin, _Replay):
-    pass
+class _StandIn(BaseEstimator):
+    def __init__(self, predictions: Predictions, place: int) -> None:
+        self.predictions, self.place = predictions, place
+
+    def _on(self, inputs: Any) -> Predictions:
+        """A scorer of the user's may ask about other inputs than those that it was given."""
+        made = self.predictions
+        if inputs is made.rows.inputs:
+            return made
+        return Predictions(made.models, replace(made.rows, inputs=inputs), made.outcome, made.seeds)
 
 
-class _Classifier(ClassifierMixin, _Replay):
-    def predict_proba(self, _inputs: Any) -> Array:
-        chances = self.predictions.values[self.seed]
+class _Regressor(RegressorMixin, _StandIn):
+    def predict(self, inputs: Any) -> Array:
+        return self._on(inputs).values[self.place]
+
+
+class _Classifier(ClassifierMixin, _StandIn):
+    @property
+    def classes_(self) -> Array:
+        return self.predictions.labelled(np.arange(self.predictions.outcome.classes))
+
+    def predict(self, inputs: Any) -> Array:
+        return self.predictions.labelled(self._on(inputs).decisions[self.place])
+
+    def predict_proba(self, inputs: Any) -> Array:
+        chances = self._on(inputs).values[self.place]
         return np.column_stack([1 - chances, chances]) if chances.ndim == 1 else chances
 
-
-def score_with(scorer: Any, predictions: Predictions) -> Array:
-    """`scorer` is a name, or what `make_scorer` returns."""
-    outcome, outcomes, labels = predictions.outcome, predictions.outcomes, predictions.test_set.labels
-    classes = np.arange(outcome.classes) if labels is None else labels
-    replay, truth = (_Classifier, classes[outcomes.astype(int)]) if outcome.classes else (_Regressor, outcomes)
-    scorer = get_scorer(scorer)
-    # A precision of 0 for a class that is never predicted is scikit-learn's own convention.
-    with warnings.catch_warnings(action="ignore", category=UndefinedMetricWarning):
-        seeds = range(len(predictions.seeds))
-        return np.array([scorer(replay(predictions, seed, classes), truth, truth) for seed in seeds])
+    @available_if(lambda self: self.predictions.models.rank is not None)
+    def decision_function(self, inputs: Any) -> Array:
+        return self._on(inputs).margins[self.place]

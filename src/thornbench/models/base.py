@@ -15,6 +15,7 @@ class Model(Protocol):
     """`version` rises with any change to this library that changes the model's scores."""
 
     version: ClassVar[int]
+    is_users: ClassVar[bool]  # whether it may be an estimator, with its own rules for classes and margins
 
     @property
     def thread_safe(self) -> bool:
@@ -39,6 +40,7 @@ class ModelKeys(Schema):
     features: Annotated[tuple[str, ...], OneOrMany, Field(min_length=1)] | None = None
 
     version: ClassVar[int] = 1
+    is_users: ClassVar[bool] = False
     seeded: ClassVar[bool] = True  # whether its seeds can differ
 
     @property

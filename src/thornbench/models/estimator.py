@@ -1,8 +1,9 @@
-"""Fit anything with scikit-learn's `fit` and `predict`."""
+"""Fit anything with scikit-learn's `fit` and `predict`, and ask it what scikit-learn's scorers would ask."""
 
 import copy
-from collections.abc import Callable
-from dataclasses import dataclass
+import sys
+from collections.abc import Mapping
+from contextlib import nullcontext
 from typing import Any
 
 import numpy as np
@@ -10,86 +11,152 @@ import numpy as np
 from thornbench.core.errors import InputError
 from thornbench.core.outcomes import Classes, Outcome, sigmoid
 from thornbench.core.records import Array, Dataset
+from thornbench.metrics.predictions import class_numbers
 
-# The parts of scikit-learn whose `predict` may not be the likeliest class.
-_OWN_RULE = ("_classification_threshold", "svm", "dummy", "_voting", "frozen", "multiclass")
+NO_CHANCES = "The model has no predict_proba, so its Brier score, log loss and calibration mean little."
+FROZEN = "The model holds a FrozenEstimator, which is not retrained on each draw, and may have seen the held-out rows."
+_NOT_LABELS = (
+    "the model predicts values that are not the outcome's labels, so it has no classes to score. "
+    "Use a classifier, or a metric that only ranks, such as roc_auc"
+)
 
 
-@dataclass(frozen=True)
 class Fitted:
-    """One seed's model. Without `decide`, it chooses the likeliest class."""
+    """One seed's model. Making this fits it."""
 
-    predict: Callable[[Any], Array]
-    decide: Callable[[Any], Array] | None = None
+    def __init__(self, model: Any, train: Dataset, outcome: Outcome, raw: bool, notes: set[str]) -> None:
+        from sklearn.frozen import FrozenEstimator
+
+        role = estimator_type(model)
+        if role == {"multiclass": "regressor", "regression": "classifier"}.get(outcome.task, ""):
+            raise InputError(f"{type(model).__name__} is a {role}, and the task is {outcome.task}. Check `task`.")
+        self.model, self.train, self.outcome, self.raw, self.notes = model, train, outcome, raw, notes
+        self.labels = train.labelled(np.arange(outcome.classes))
+        self.parameters = _parameters(model)
+        parts = [model, *self.parameters.values()]
+        if any(isinstance(part, FrozenEstimator) for part in parts):
+            notes.add(FROZEN)
+        skorch = sys.modules.get("skorch")
+        self.is_skorch = skorch is not None and any(isinstance(part, skorch.NeuralNet) for part in parts)
+        self.takes_kernel = train.rows is not None and _is_pairwise(model)
+        self._fit()
+
+    def _fit(self) -> None:
+        params, settings = _for_fit(self.model, self.train.params), {}
+        if self.train.groups is not None and "groups" not in params and _splits_by_group(self.parameters):
+            if not params:  # then only routing can take them to a search inside a pipeline, and it changes nothing else
+                settings = {"enable_metadata_routing": True}
+            params = {**params, "groups": self.train.groups}
+        targets = self._targets(self.train)
+        if self.is_skorch and not self.outcome.classes:
+            targets = targets.astype(np.float32)[:, None]
+        with with_settings(settings):
+            self.model.fit(self._inputs(self.train.inputs), targets, **params)
+
+    def _targets(self, rows: Dataset) -> Array:
+        return rows.labelled(rows.outcomes) if self.outcome.classes else rows.outcomes.copy()
+
+    def _inputs(self, inputs: Any) -> Any:
+        """A copy, as a model may write to it. Encoded features are stored in single precision, which skorch needs."""
+        if self.takes_kernel:
+            from sklearn.utils import _safe_indexing  # documented, in spite of its name
+
+            if np.shape(inputs)[1] <= np.max(self.train.rows):  # type: ignore[arg-type]
+                raise InputError("The model takes a precomputed kernel, so X should be square: a column for each row.")
+            return _safe_indexing(inputs, self.train.rows, axis=1)
+        if self.is_skorch and isinstance(inputs, np.ndarray):
+            return inputs.astype(np.float32)
+        return copy.copy(inputs) if self.raw else np.array(inputs, float)
+
+    def score(self, scorer: Any, rows: Dataset) -> Any:
+        """As in `cross_validate`, a scorer gets weights only if it has asked for them by metadata routing."""
+        requested = _consumes(scorer, "score", list(rows.params)) if rows.params and _is_routing() else ()
+        params = {name: rows.params[name] for name in requested}
+        return scorer(self.model, self._inputs(rows.inputs), self._targets(rows), **params)
+
+    def decisions(self, inputs: Any) -> Array:
+        """The number of the class that the model itself gives each row."""
+        if not hasattr(self.model, "predict"):
+            return self.outcome.decide(self.values(inputs))
+        predicted = self._predicted(inputs)
+        classes = class_numbers(predicted, self.labels)
+        if classes is not None:
+            return classes
+        if self.outcome.classes == 2 and self.train.labels is None:  # a table's event, of which this is the chance
+            return self.outcome.decide(predicted)
+        raise ValueError(_NOT_LABELS)
+
+    def values(self, inputs: Any) -> Array:
+        """Chances, or a regressor's predictions."""
+        if not self.outcome.classes:
+            return self._predicted(inputs).astype(float)
+        if hasattr(self.model, "predict_proba"):
+            return self._for_every_class(np.asarray(self.model.predict_proba(self._inputs(inputs))))
+        self.notes.add(NO_CHANCES)
+        if not self._has_margins:
+            return self._without_margins(inputs)
+        margins = np.asarray(self.model.decision_function(self._inputs(inputs)))
+        if margins.size == len(margins):
+            event = sigmoid(margins.ravel())
+            return self._for_every_class(np.column_stack([1 - event, event]))
+        return self._for_every_class(Classes(margins.shape[1]).from_outputs(margins))
+
+    @property
+    def ranks_by_chances(self) -> bool:
+        """As `roc_auc` does for two classes, it prefers margins. For more it prefers chances, as `roc_auc_ovr` does."""
+        return hasattr(self.model, "predict_proba") and (self.outcome.classes > 2 or not self._has_margins)
+
+    def margins(self, inputs: Any) -> Array:
+        if self.ranks_by_chances:
+            return self.values(inputs)
+        if not self._has_margins:
+            return self._without_margins(inputs)
+        margins = np.asarray(self.model.decision_function(self._inputs(inputs)))
+        return self._for_every_class(np.column_stack([-margins, margins]) if margins.size == len(margins) else margins)
+
+    @property
+    def _has_margins(self) -> bool:
+        """One for each class. A support vector machine can be set to give one for each pair of classes."""
+        shapes = [value for name, value in self.parameters.items() if name.endswith("decision_function_shape")]
+        return hasattr(self.model, "decision_function") and not (self.outcome.classes > 2 and "ovo" in shapes)
+
+    def _without_margins(self, inputs: Any) -> Array:
+        """Certainty in the predicted class; or, from a regressor of a binary outcome, what it predicts."""
+        predicted = self._predicted(inputs)
+        classes = class_numbers(predicted, self.labels)
+        if self.outcome.classes == 2:
+            return (predicted if classes is None else classes).astype(float)
+        if classes is None:
+            raise ValueError(_NOT_LABELS)
+        return np.eye(self.outcome.classes)[classes]
+
+    def _predicted(self, inputs: Any) -> Array:
+        return np.ravel(self.model.predict(self._inputs(inputs)))
+
+    def _for_every_class(self, columns: Array) -> Array:
+        """The columns follow the model's `classes_`, where it has them, or else the classes that it was trained on."""
+        classes = (
+            class_numbers(np.asarray(self.model.classes_), self.labels) if hasattr(self.model, "classes_") else None
+        )
+        if classes is None:
+            classes = np.unique(self.train.outcomes.astype(int))
+        return for_every_class(columns, classes, self.outcome)
 
 
-def chances(by_seen_class: Array, seen: Array, outcome: Outcome) -> Array:
-    """Predictions from a column for each class seen in training. A class that was not seen has no chance."""
-    every = np.zeros((len(by_seen_class), outcome.classes))
-    every[:, seen] = by_seen_class
+def for_every_class(columns: Array, classes: Array, outcome: Outcome) -> Array:
+    """Predictions from a column for each of some classes. A class that was not seen in training has no chance."""
+    every = np.zeros((len(columns), outcome.classes), np.result_type(columns, np.float32))
+    every[:, classes] = columns
     return every[:, 1] if outcome.outputs == 1 else every
 
 
 def seeded_copy(given: Any, seed: int) -> tuple[Any, bool]:
     """With each unset random_state set to the seed; and whether none had been set."""
     model = unfitted_copy(given)
-    parameters = model.get_params() if hasattr(model, "get_params") else {}
-    states = {name: value for name, value in parameters.items() if name.endswith("random_state")}
+    states = {name: value for name, value in _parameters(model).items() if name.endswith("random_state")}
     if unset := [name for name, value in states.items() if value is None]:
         model.set_params(**dict.fromkeys(unset, seed))
     return model, 0 < len(unset) == len(states)
-
-
-def fit(model: Any, train: Dataset, outcome: Outcome, raw: bool, notes: set[str]) -> Fitted:
-    parts = model.get_params().values() if hasattr(model, "get_params") else ()
-    kinds = [type(part) for part in (model, *parts) if hasattr(part, "fit")]
-    role = estimator_type(model)
-    if role == {"multiclass": "regressor", "regression": "classifier"}.get(outcome.task, ""):
-        raise InputError(f"{type(model).__name__} is a {role}, and the task is {outcome.task}. Check `task`.")
-    skorch = any(base.__module__.startswith("skorch") for kind in kinds for base in kind.__mro__)
-
-    def own_copy(inputs: Any) -> Any:
-        """A model may write to its inputs. Encoded features are stored in single precision, which skorch needs."""
-        if skorch and isinstance(inputs, np.ndarray):
-            return inputs.astype(np.float32)
-        return copy.copy(inputs) if raw else np.array(inputs, float)
-
-    if not outcome.classes:
-        model.fit(
-            own_copy(train.inputs), train.outcomes.astype(np.float32)[:, None] if skorch else train.outcomes.copy()
-        )
-        return Fitted(lambda inputs: np.ravel(model.predict(own_copy(inputs))).astype(float))
-
-    labels = np.arange(outcome.classes) if train.labels is None else train.labels
-    seen = np.unique(train.outcomes.astype(int))
-    model.fit(own_copy(train.inputs), labels[train.outcomes.astype(int)])
-
-    def decide(inputs: Any) -> Array:
-        return np.searchsorted(labels, np.ravel(model.predict(own_copy(inputs))))
-
-    if hasattr(model, "predict_proba"):
-        usual = all(kind.__module__.startswith("sklearn.") and not _has_own_rule(kind) for kind in kinds)
-        return Fitted(
-            lambda inputs: chances(np.asarray(model.predict_proba(own_copy(inputs))), seen, outcome),
-            None if usual or not hasattr(model, "predict") else decide,  # spares a second pass
-        )
-    notes.add("The model has no predict_proba, so its Brier score, log loss and calibration mean little.")
-    if hasattr(model, "decision_function"):
-        return Fitted(lambda inputs: _from_margins(model.decision_function(own_copy(inputs)), seen, outcome), decide)
-    if outcome.outputs == 1 and train.labels is None:  # what it predicts is taken for the chance of the event
-        return Fitted(lambda inputs: np.ravel(model.predict(own_copy(inputs))).astype(float))
-    return Fitted(lambda inputs: chances(np.eye(len(labels))[decide(inputs)], np.arange(len(labels)), outcome))
-
-
-def _has_own_rule(kind: type) -> bool:
-    return any(part in _OWN_RULE for part in kind.__module__.split("."))
-
-
-def estimator_type(model: Any) -> str | None:
-    try:
-        return model.__sklearn_tags__().estimator_type
-    except AttributeError:
-        return None
 
 
 def unfitted_copy(model: Any) -> Any:
@@ -102,8 +169,62 @@ def unfitted_copy(model: Any) -> Any:
         return copy.deepcopy(model)
 
 
-def _from_margins(margins: Array, seen: Array, outcome: Outcome) -> Array:
-    if margins.ndim == 1:
-        event = sigmoid(margins)
-        return chances(np.column_stack([1 - event, event]), seen, outcome)
-    return chances(Classes(len(seen)).from_outputs(margins), seen, outcome)
+def changed_settings() -> dict[str, Any]:
+    """Those of scikit-learn's global settings that change what a model does. A worker process would not have them."""
+    if "sklearn" not in sys.modules:
+        return {}
+    settings = sys.modules["sklearn"].get_config()
+    defaults = {"enable_metadata_routing": False, "transform_output": "default"}
+    return {name: settings[name] for name, default in defaults.items() if settings[name] != default}
+
+
+def with_settings(settings: Mapping[str, Any]) -> Any:
+    """A context."""
+    if not settings:
+        return nullcontext()
+    from sklearn import config_context
+
+    return config_context(**settings)
+
+
+def estimator_type(model: Any) -> str | None:
+    try:
+        return model.__sklearn_tags__().estimator_type
+    except AttributeError:
+        return None
+
+
+def _is_pairwise(model: Any) -> bool:
+    try:
+        return model.__sklearn_tags__().input_tags.pairwise
+    except AttributeError:
+        return False
+
+
+def _parameters(model: Any) -> dict[str, Any]:
+    return model.get_params() if hasattr(model, "get_params") else {}
+
+
+def _is_routing() -> bool:
+    return "enable_metadata_routing" in changed_settings()
+
+
+def _consumes(consumer: Any, method: str, names: list[str]) -> set[str]:
+    from sklearn.utils.metadata_routing import get_routing_for_object
+
+    return get_routing_for_object(consumer).consumes(method, names)
+
+
+def _for_fit(model: Any, params: Mapping[str, Any]) -> Mapping[str, Any]:
+    """As in `cross_validate`, it takes them all unless metadata routing is on. Then it takes what it has asked for."""
+    from sklearn.utils.metadata_routing import MetadataRouter, MethodMapping
+
+    if not params or not _is_routing():
+        return params
+    router = MetadataRouter("compare").add(model=model, method_mapping=MethodMapping().add(caller="fit", callee="fit"))
+    return router.route_params(caller="fit", params=dict(params)).model.fit
+
+
+def _splits_by_group(parameters: Mapping[str, Any]) -> bool:
+    splitters = [value for name, value in parameters.items() if name.endswith("cv")]
+    return any(_consumes(splitter, "split", ["groups"]) for splitter in splitters)

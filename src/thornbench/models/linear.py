@@ -10,7 +10,7 @@ from thornbench.core.errors import InputError
 from thornbench.core.outcomes import Outcome
 from thornbench.core.records import Array, Task, Trained
 from thornbench.models.base import Model, ModelKeys
-from thornbench.models.estimator import chances
+from thornbench.models.estimator import for_every_class
 from thornbench.models.guard import one_thread
 
 
@@ -68,13 +68,13 @@ def _fit(task: Task) -> Trained:
 
     model = LogisticRegression(max_iter=1000) if task.outcome.classes else LinearRegression()
     with one_thread():
-        model.fit(np.asarray(task.train.inputs, float), task.train.outcomes)
+        model.fit(np.asarray(task.train.inputs, float), task.train.outcomes, **task.train.params)
 
     def predict(inputs: Array) -> Array:
         inputs = np.asarray(inputs, float)
         with one_thread():
             if task.outcome.classes:
-                predictions = chances(model.predict_proba(inputs), model.classes_.astype(int), task.outcome)
+                predictions = for_every_class(model.predict_proba(inputs), model.classes_.astype(int), task.outcome)
             else:
                 predictions = model.predict(inputs)
         return np.repeat(predictions[None], task.seeds, axis=0)

@@ -2,8 +2,9 @@
 
 import inspect
 import sys
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal
 
@@ -81,7 +82,7 @@ class PythonModel(Schedule, ModelKeys):
             _require_arguments(make, self.params, key)
         schedule = Schedule(epochs=self.epochs, batch_size=self.batch_size, learning_rate=self.learning_rate)
         files = watched_files(self.folder, self.depends_on, key)
-        return OwnModel(make, self.params, schedule, self.takes_raw_inputs, key, files)
+        return OwnModel(make, self.params, schedule, self.takes_raw_inputs, key, files, estimator.changed_settings())
 
 
 def adopt(value: Any) -> PythonModel | None:
@@ -125,8 +126,10 @@ class OwnModel:
     raw: bool
     key: str
     files: dict[str, str]
+    settings: dict[str, Any]  # of scikit-learn
 
     version: ClassVar[int] = 1
+    is_users: ClassVar[bool] = True
     thread_safe: ClassVar[bool] = False
     draws_at_once: ClassVar[int] = 1
 
@@ -159,50 +162,31 @@ class OwnModel:
 
     def _train(self, make: Any, task: Task) -> Trained:
         notes: set[str] = set()
-        fitted, starts = [], []
-        numbers = [task.streams.word(Purpose.FACTORY, seed) >> 33 for seed in task.seed_numbers]  # fit every library
-        for place, (seed, number) in enumerate(zip(task.seed_numbers, numbers, strict=True)):
-            with users_code(task.streams.draw, seed, number, notes):
+        seeds = _Seeds(task, self.settings)
+        estimators, modules, starts = [], [], []
+        for place, number in enumerate(seeds.numbers):
+            with seeds.running(place, notes):
                 had_torch, model = "torch" in sys.modules, self._new(make, number)
                 if not had_torch and "torch" in sys.modules:  # the factory imported it, too late to be seeded
                     return self._train(make, task)
-                if hasattr(model, "named_modules") and not _is_estimator(model):
-                    from thornbench.models import torch_module
-
-                    starts.append(torch_module.start_digest(model))
-                    state = shuffle_states(task)[place]
-                    fitted.append(torch_module.fit(model, task.train, task.outcome, self.schedule, state, notes))
-                else:
+                if _is_estimator(model):
                     model, was_unseeded = estimator.seeded_copy(model, number)
                     if was_unseeded and not _is_estimator(make):
                         notes.add(UNSEEDED)
                     with one_thread():
-                        fitted.append(estimator.fit(model, task.train, task.outcome, self.raw, notes))
+                        estimators.append(estimator.Fitted(model, task.train, task.outcome, self.raw, notes))
+                else:
+                    from thornbench.models import torch_module
+
+                    starts.append(torch_module.start_digest(model))
+                    state = shuffle_states(task)[place]
+                    modules.append(torch_module.fit(model, task.train, task.outcome, self.schedule, state, notes))
+        if estimators and modules:
+            raise InputError(f"{self.key} returned an estimator for one seed, and a torch module for another.")
         if len(starts) > 1 and len(set(starts)) == 1:
             notes.add("The factory ignores its seed: every module starts alike, and only the example order differs.")
-
-        def by_seed(use: Callable[[estimator.Fitted], Array]) -> Array:
-            rows = []
-            with one_thread():
-                for seed, number, each in zip(task.seed_numbers, numbers, fitted, strict=True):
-                    with users_code(task.streams.draw, seed, number, set()):
-                        rows.append(use(each))
-            return np.stack(rows)
-
-        def predict(inputs: Any) -> Array:
-            values = by_seed(lambda each: each.predict(inputs))
-            outside = ((values < 0) | (values > 1 + 1e-6)).reshape(task.seeds, -1).any(axis=1)
-            if task.outcome.classes and outside.any():
-                raise SeedError(task.seed_numbers[outside.argmax()], "the model gave probabilities outside 0 to 1.")
-            return values
-
-        def decide(inputs: Any) -> Array:
-            return by_seed(
-                lambda each: each.decide(inputs) if each.decide else task.outcome.decide(each.predict(inputs))
-            )
-
-        own_rule = any(each.decide for each in fitted)
-        return Trained(predict, tuple(sorted(notes)), decide if own_rule else None, _package_versions(model))
+        trained = seeds.of_estimators(estimators) if estimators else Trained(seeds.predicting(modules))
+        return replace(trained, notes=notes, versions=_package_versions(model))
 
     def _new(self, make: Any, number: int) -> Any:
         if _is_estimator(make):
@@ -212,6 +196,55 @@ class OwnModel:
             kind = type(model).__name__
             raise InputError(f"{self.key} returned {kind}. Return a scikit-learn estimator or a torch module.")
         return model
+
+
+class _Seeds:
+    """The seeds of one task. The user's code runs for each with the same surroundings in fitting and in predicting."""
+
+    def __init__(self, task: Task, settings: dict[str, Any]) -> None:
+        self.task, self.settings = task, settings
+        # Of 31 bits, which every library takes.
+        self.numbers = [task.streams.word(Purpose.FACTORY, seed) >> 33 for seed in task.seed_numbers]
+
+    @contextmanager
+    def running(self, place: int, notes: set[str]) -> Iterator[None]:
+        guard = users_code(self.task.streams.draw, self.task.seed_numbers[place], self.numbers[place], notes)
+        with guard, estimator.with_settings(self.settings):
+            yield
+
+    def answers(self, by_seed: Sequence[Callable[..., Any]], *arguments: Any) -> list[Any]:
+        answers = []
+        with one_thread():
+            for place, ask in enumerate(by_seed):
+                with self.running(place, set()):
+                    answers.append(ask(*arguments))
+        return answers
+
+    def stacking(self, by_seed: Sequence[Callable[[Any], Array]]) -> Callable[[Any], Array]:
+        return lambda inputs: np.stack(self.answers(by_seed, inputs))
+
+    def predicting(self, by_seed: Sequence[Callable[[Any], Array]]) -> Callable[[Any], Array]:
+        def predict(inputs: Any) -> Array:
+            values = np.stack(self.answers(by_seed, inputs))
+            outside = ((values < 0) | (values > 1 + 1e-6)).reshape(len(by_seed), -1).any(axis=1)
+            if self.task.outcome.classes and outside.any():
+                seed = self.task.seed_numbers[outside.argmax()]
+                raise SeedError(seed, "the model gave probabilities outside 0 to 1.")
+            return values
+
+        return predict
+
+    def of_estimators(self, fitted: Sequence[estimator.Fitted]) -> Trained:
+        scorers = [each.score for each in fitted]
+        trained = Trained(
+            self.predicting([each.values for each in fitted]),
+            score=lambda scorer, rows: self.answers(scorers, scorer, rows),
+        )
+        if self.task.outcome.classes:
+            trained = replace(trained, decide=self.stacking([each.decisions for each in fitted]))
+        if self.task.outcome.classes and not all(each.ranks_by_chances for each in fitted):
+            trained = replace(trained, rank=self.stacking([each.margins for each in fitted]))
+        return trained
 
 
 def _package_versions(model: Any) -> dict[str, str]:

@@ -2,6 +2,7 @@
 
 import copy
 import hashlib
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -9,8 +10,7 @@ import torch
 
 from thornbench.core.outcomes import Outcome, standardised
 from thornbench.core.records import Array, Dataset
-from thornbench.models.estimator import Fitted
-from thornbench.models.mlp.network import Schedule, epoch_orders
+from thornbench.models.mlp.network import Schedule, epoch_orders, refuse_params
 from thornbench.models.mlp.torch_engine import one_thread
 
 ROWS_AT_ONCE = 10_000
@@ -28,7 +28,9 @@ def start_digest(module: torch.nn.Module) -> str:
 
 def fit(
     module: torch.nn.Module, train: Dataset, outcome: Outcome, schedule: Schedule, state: Array, notes: set[str]
-) -> Fitted:
+) -> Callable[[Any], Array]:
+    """Gives what predicts from new inputs."""
+    refuse_params(train)
     module = copy.deepcopy(module).train()  # a factory may hand out the same object every time
     kind = next((each.dtype for each in module.parameters() if each.is_floating_point()), torch.float32)
     values, to_predictions = standardised(outcome, train.outcomes)
@@ -61,7 +63,7 @@ def fit(
             pieces = torch.tensor(np.asarray(new_inputs), dtype=kind).split(ROWS_AT_ONCE)
             return to_predictions(torch.cat([outputs(piece) for piece in pieces]).numpy())
 
-    return Fitted(predict)
+    return predict
 
 
 def _ending(step: Any) -> str:

@@ -1,7 +1,7 @@
 """The job of training one model on one source's draws, and scoring it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
 import numpy as np
@@ -9,15 +9,18 @@ import numpy as np
 from thornbench.core.counted import Text
 from thornbench.core.errors import InputError, RunError
 from thornbench.core.records import Array, Dataset, Sample, Task, Trained
-from thornbench.core.runs import MODEL, Diagnostics, Run, Series
+from thornbench.core.runs import MODEL, Diagnostics, Run, Series, parent_of
 from thornbench.core.seeding import Streams
 from thornbench.core.usercode import fingerprint
 from thornbench.data.source import Source
 from thornbench.metrics import formulas
-from thornbench.metrics.metric import METRICS, Metric, stored_as
+from thornbench.metrics.metric import CALIBRATION, METRICS, Metric, calibration_slope, stored_as
 from thornbench.metrics.predictions import Predictions
 from thornbench.models.base import Model
+from thornbench.running import audit
 from thornbench.running.job import Job, Slot, blamed_on
+
+_NO_SLOPE = "The calibration slope is undefined where the chances are all alike, or separate the classes."
 
 
 @dataclass(frozen=True)
@@ -32,6 +35,7 @@ class Training(Job):
     root_seed: int
     metrics: Sequence[Metric] = ()
     only_own_metrics: bool = False
+    audited: Run | None = None  # then the notes of its runs say only what is wrong with this stored one
 
     version: ClassVar[int] = 1  # rises with any change to seeding, metrics or diagnostics that changes a result
 
@@ -50,7 +54,15 @@ class Training(Job):
     @property
     def _asked(self) -> list[Metric]:
         """The metrics that must be stored for those that were asked for."""
-        return list(dict.fromkeys(stored_as(metric)[0] for metric in self.metrics))
+        return list(dict.fromkeys(stored_as(metric, self.source.outcome.task)[0] for metric in self.metrics))
+
+    @property
+    def _computed(self) -> list[Metric]:
+        if self.only_own_metrics:
+            return self._asked
+        wants_calibration = any(metric in CALIBRATION for metric in self._asked)
+        built_in = [metric for metric in METRICS.values() if wants_calibration or metric not in CALIBRATION]
+        return [*(metric for metric in built_in if metric.fits(self.source.outcome)), *self._own_metrics]
 
     @property
     def _own_metrics(self) -> list[Metric]:
@@ -74,7 +86,10 @@ class Training(Job):
 
     def can_use(self, run: Run) -> bool:
         """A draw that was stored before a built-in metric existed is good for all the others."""
-        return {metric.name for metric in self._asked} <= {series.metric for series in run.scores}
+        return all(_stored_names(metric, run) for metric in self._asked)
+
+    def audit(self, stored: Run) -> Job | None:
+        return replace(self, audited=stored) if self.model.is_users and self.source.outcome.classes else None
 
     def run(self, slots: Sequence[Slot]) -> list[Run]:
         runs = []
@@ -86,7 +101,10 @@ class Training(Job):
     def predictions(self, draw: int) -> dict[str, Predictions]:
         """On each test set of one draw, which is trained here and now, and not stored."""
         ((task, sample, models),) = self.train([Slot(draw, range(1, self.seeds + 1))])
-        return {test: predictions(task, models, rows) for test, rows in sample.tests.items()}
+        tests = {test: predictions(task, models, rows) for test, rows in sample.tests.items()}
+        for subgroup, positions in sample.subgroups.items():
+            tests[subgroup] = tests[parent_of(subgroup) or ""].only(positions)
+        return tests
 
     def train(self, slots: Sequence[Slot]) -> list[tuple[Task, Sample, Trained]]:
         with self._blamed_on([slot.draw for slot in slots]):
@@ -103,42 +121,85 @@ class Training(Job):
         return blamed_on(draws, "" if self.name == MODEL else self.name)
 
     def _sample(self, streams: Streams) -> Sample:
+        """A test set of one outcome is for a splitter to choose, as when it leaves out one row or one group."""
         sample = self.source.draw(streams)
-        for name, rows in {"train": sample.train, **sample.tests}.items():
-            if (rows.outcomes == rows.outcomes[:1]).all():
-                raise RunError(f"Draw {streams.draw} failed: its {name} rows all have one outcome. Raise data.{name}.")
+        for name, rows in {"train": sample.train, **({} if self.only_own_metrics else sample.tests)}.items():
+            if _has_one_outcome(rows.outcomes):
+                remedy = "Use other splits." if self.only_own_metrics else f"Raise data.{name}."
+                raise RunError(f"Draw {streams.draw} failed: its {name} rows all have one outcome. {remedy}")
         return sample
 
     def score(self, task: Task, sample: Sample, models: Trained) -> Run:
-        built_in = [metric for metric in METRICS.values() if metric.fits(task.outcome) and not self.only_own_metrics]
-        scores, diagnostics = {}, {}
-        for test, rows in sample.tests.items():
-            predicted = predictions(task, models, rows)
-            for metric in (*built_in, *self._own_metrics):
-                values = metric.score(predicted)
-                predicted.require_finite(values, f"the metric '{metric.name}' did not give a finite number.")
-                scores[Series("", test, metric.name)] = values.tolist()
-            if built_in and task.outcome.task == "binary":
-                diagnostics[test] = _diagnostics(predicted)
-        notes = [*sample.notes, *models.notes]
+        tests = {test: predictions(task, models, rows) for test, rows in sample.tests.items()}
+        by_test = {test: self._scores_on(predicted) for test, predicted in tests.items()}
+        for subgroup, positions in sample.subgroups.items():
+            parent = parent_of(subgroup) or ""
+            undefined = dict.fromkeys(by_test[parent], np.full(task.seeds, np.nan))
+            by_test[subgroup] = undefined | self._scores_on_subgroup(tests[parent].only(positions))
+        scores = {Series("", test, name): values.tolist() for test in by_test for name, values in by_test[test].items()}
+        diagnostics = {}
+        if task.outcome.task == "binary" and not self.only_own_metrics:
+            diagnostics = {test: _diagnostics(predicted) for test, predicted in tests.items()}
+        notes = [*sample.notes, *sorted(models.notes)]
+        slopes = [by_test[test][calibration_slope.name] for test in tests if calibration_slope in self._asked]
+        if np.isnan(slopes).any():
+            notes.append(_NO_SLOPE)
+        if self.audited:
+            notes = audit.faults(self.audited, tests, sample.train, self._computed)
         return Run(task.streams.draw, task.seed_numbers, scores, diagnostics, notes, versions=models.versions)
+
+    def _scores_on(self, predicted: Predictions) -> dict[str, Array]:
+        scores = {}
+        for metric in self._computed:
+            with np.errstate(divide="ignore", invalid="ignore"):
+                by_name = metric.scores_by_name(predicted)
+            scores.update(by_name)
+            if metric in CALIBRATION:  # which sound chances can leave undefined
+                continue
+            cause = f"the metric '{metric.name}' did not give a finite number"
+            if _has_one_outcome(predicted.outcomes):
+                cause += ", as the test rows all have one outcome"
+            for values in by_name.values():
+                predicted.require_finite(values, f"{cause}.")
+        return scores
+
+    def _scores_on_subgroup(self, predicted: Predictions) -> dict[str, Array]:
+        scores: dict[str, Array] = {}
+        if not _has_one_outcome(predicted.outcomes):
+            for metric in self._computed:
+                scores.update(metric.defined_scores(predicted))
+        return scores
 
     def scores(self, runs: Sequence[Run]) -> dict[tuple[str, Metric], Array]:
         """Draws x seeds, on each test set in each metric that was asked for."""
         tests = dict.fromkeys(series.test for series in runs[0].scores)
         scores = {}
-        for metric in self.metrics:
-            stored, sign = stored_as(metric)
-            for test in tests:
-                series = Series("", test, stored.name)
-                if absent := [run.draw for run in runs if series not in run.scores]:
-                    raise InputError(f"Draw {absent[0]} has no test set '{test}'. Give every draw the same ones.")
-                scores[test, metric] = sign * np.array([run.scores[series] for run in runs], float)
+        for asked in self.metrics:
+            stored, sign = stored_as(asked, self.source.outcome.task)
+            for name in _stored_names(stored, runs[0]):
+                key = name.removeprefix(f"{stored.name}[").removesuffix("]")
+                metric = asked if name == stored.name else Metric(None, key, higher_is_better=True)
+                for test in tests:
+                    series = Series("", test, name)
+                    if absent := [run.draw for run in runs if series not in run.scores]:
+                        raise InputError(f"Draw {absent[0]} has no test set '{test}'. Give every draw the same ones.")
+                    scores[test, metric] = sign * np.array([run.scores[series] for run in runs], float)
         return scores
 
 
 def predictions(task: Task, models: Trained, rows: Dataset) -> Predictions:
     return Predictions(models, rows, task.outcome, task.seed_numbers)
+
+
+def _stored_names(metric: Metric, run: Run) -> list[str]:
+    """Its own; or one for each key, where a scorer returns a dict."""
+    names = dict.fromkeys(series.metric for series in run.scores)
+    return [name for name in names if name == metric.name or name.startswith(f"{metric.name}[")]
+
+
+def _has_one_outcome(outcomes: Array) -> bool:
+    """Or none."""
+    return bool((outcomes == outcomes[:1]).all())
 
 
 def _fingerprint(metric: Metric) -> str:

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from thornbench.core.counted import Counted, Given, Part, Printable, Text, how_many, plural, say
+from thornbench.core.counted import Counted, Given, Part, Printable, Text, how_many, listed, plural, say
 from thornbench.core.outcomes import Array
 from thornbench.core.render import Document, Labelled
 from thornbench.show import wording
@@ -17,6 +17,7 @@ CANNOT_SEE = (
     "A screen sees only the luck of the test sets. It cannot see what new training data or retraining would change, "
     "so it can raise an alarm but cannot confirm a claim. For a verdict, run more {}s."
 )
+ASSUMED = "A higher {} is assumed to be better. State its direction with tb.Metric(function, higher_is_better=...)."
 
 
 @dataclass(frozen=True, repr=False)
@@ -65,6 +66,10 @@ class Screened:
     def fragile(self) -> bool:
         """Whether it holds on the draw, but on less than its required share of resamples."""
         return self.holds and self.held / len(self.resampled) < self.on_draw.claim.required_share
+
+    @property
+    def assumes_direction(self) -> bool:
+        return self.on_draw.metric.direction_is_assumed and self.on_draw.claim.statistic.oriented
 
     @property
     def value(self) -> Counted:
@@ -138,7 +143,23 @@ class Screen(Printable):
         which = f"one {self.unit}" if self.draw is None else Given(f"{self.unit} {self.draw}")
         rows = "groups" if self.grouped else "rows"
         resamples = how_many(self.resamples, "resample")
-        return say("A screen of {}: {} of its test {}, with the models frozen", which, resamples, rows)
+        return say("Screened on {}: {} of its test {}, with the models frozen", which, resamples, rows)
+
+    @property
+    def answer(self) -> Text:
+        """Which claims are fragile, in one sentence."""
+        holding = [name for name, each in self.claims.items() if each.holds]
+        if self.fragile:
+            names, verb = Given(listed(self.fragile)), "is" if len(self.fragile) == 1 else "are"
+            return say("Alarm: {} {} fragile, and may be the luck of these test rows.", names, verb)
+        if holding:
+            return say("No alarm: {} stood up to resampling of the test rows.", Given(listed(holding)))
+        return say("Nothing to screen: no claim holds on this {}.", self.unit)
+
+    @property
+    def assumptions(self) -> list[Text]:
+        metrics = dict.fromkeys(each.on_draw.metric for each in self.claims.values() if each.assumes_direction)
+        return [say(ASSUMED, Given(metric.name)) for metric in metrics]
 
     @property
     def caveat(self) -> str:
@@ -146,7 +167,8 @@ class Screen(Printable):
 
     def to_dict(self) -> dict[str, Any]:
         """What `thornbench screen --json` prints."""
-        return {"claims": {name: each.to_dict() for name, each in self.claims.items()}, "notes": [self.caveat]}
+        claims = {name: each.to_dict() for name, each in self.claims.items()}
+        return {"claims": claims, "notes": [*map(str, self.assumptions), self.caveat]}
 
     def to_json(self) -> str:
         return json.dumps(self.to_dict(), indent=2, ensure_ascii=False)
@@ -162,4 +184,4 @@ class Screen(Printable):
             Labelled([Given(name), Given(each.on_draw.claim.statement)], each.details())
             for name, each in self.claims.items()
         ]
-        return Document([self.heading, *claims, self.caveat])
+        return Document([*self.assumptions, self.answer, *claims, say("{}. {}", self.heading, self.caveat)])

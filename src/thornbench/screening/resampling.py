@@ -90,6 +90,8 @@ def resampled_scores(
 ) -> list[Array]:
     """Resamples x seeds, for each metric and model wanted on one test set. NaN where a resample cannot be scored."""
     _, any_model = wanted[0]
+    if not len(any_model.outcomes):  # a subgroup
+        return [np.full((resamples, len(predictions.seeds)), np.nan) for _, predictions in wanted]
     scorers = [_block_scorer(metric, predictions) for metric, predictions in wanted]
     picked = times_picked(len(any_model.outcomes), any_model.groups, resamples, generator)
     blocks = [[scorer(counts) for scorer in scorers] for counts in picked]
@@ -110,7 +112,7 @@ def times_picked(rows: int, groups: Array | None, resamples: int, generator: np.
 
 
 def _block_scorer(metric: Metric, predictions: Predictions) -> Callable[[Array], Array]:
-    if metric == accuracy:  # a mean over rows, so a block of resamples is one product of matrices
+    if metric.known_as == accuracy.name:  # a mean over rows, so a block of resamples is one product of matrices
         right = (predictions.decisions == predictions.outcomes).T.astype(float)
         return lambda counts: counts.astype(float) @ right / counts.sum(axis=1, keepdims=True)
     every_row = np.arange(len(predictions.outcomes))
@@ -118,5 +120,8 @@ def _block_scorer(metric: Metric, predictions: Predictions) -> Callable[[Array],
 
 
 def _score(metric: Metric, predictions: Predictions) -> Array:
-    same, sign = stored_as(metric)
-    return sign * same.score_where_defined(predictions)
+    """NaN where these rows cannot be scored."""
+    same, sign = stored_as(metric, predictions.outcome.task)
+    scores = same.defined_scores(predictions) if len(predictions.outcomes) else {}
+    # Of a scorer that returns a dict, the first.
+    return sign * next(iter(scores.values()), np.full(len(predictions.seeds), np.nan))

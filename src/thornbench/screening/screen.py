@@ -10,12 +10,12 @@ import numpy as np
 from thornbench.core import limits
 from thornbench.core.errors import InputError
 from thornbench.core.seeding import Streams
+from thornbench.metrics.given import read_tests
 from thornbench.metrics.metric import Metric
 from thornbench.metrics.predictions import Predictions
 from thornbench.prepared import PreparedModels
 from thornbench.resolve import Offer, Request, default_metric, resolve
 from thornbench.screening.alarms import Screen
-from thornbench.screening.predictions import read_tests
 from thornbench.screening.resampling import screen_predictions
 from thornbench.study import Study
 from thornbench.verdicts.claims import Claim
@@ -68,15 +68,24 @@ def screen(
 def _of_predictions(
     given: Any, request: Request, groups: Mapping[str, Any], task: str | None, resamples: int
 ) -> Screen:
+    are_pairs = isinstance(given, Mapping) and all(_is_pair(each) for each in given.values())
+    if not (are_pairs and given):
+        raise InputError('screen takes a study, or a mapping such as {"held_out": (outcomes, predictions)}.')
+    if not isinstance(groups, Mapping) or set(groups) - set(given):
+        raise InputError(f"groups should map test sets ({', '.join(map(str, given))}) to a label for each row.")
     named = [metric for metric in (request.metric, *request.metrics_of_claims) if metric]
-    if task is None and any(metric.for_regression for metric in named):
-        task = "regression"
-    tests = read_tests(given, groups, task)
+    for_regression = {metric.for_regression for metric in named}
+    tests = read_tests(given, groups, task, None if for_regression == {None} else True in for_regression)
     by_model = next(iter(tests.values()))
     outcome = next(iter(by_model.values())).outcome
     seeds = max(len(predictions.seeds) for predictions in by_model.values())
     metrics, claims, design = resolve(request, Offer(default_metric(outcome.task), list(by_model), list(tests), seeds))
     return screen_predictions(tests, claims, metrics[0], Streams(0, 1), design, resamples)
+
+
+def _is_pair(given: Any) -> bool:
+    """A third part is the groups."""
+    return isinstance(given, tuple | list) and len(given) in (2, 3)
 
 
 def _of_study(study: Study, draw: int, resamples: int) -> Screen:

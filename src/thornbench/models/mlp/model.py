@@ -16,7 +16,7 @@ from thornbench.core.errors import DIVERGED, InputError, SeedError
 from thornbench.core.outcomes import Outcome, standardised
 from thornbench.core.records import Array, Dataset, Task, Trained
 from thornbench.models.base import Model, ModelKeys
-from thornbench.models.mlp.network import Schedule, Weights
+from thornbench.models.mlp.network import Schedule, Weights, refuse_params
 
 GPU_DRAWS_AT_ONCE = 64
 LARGEST_OUTPUT_WEIGHT = 1e4  # in log-odds; a probability is 0 or 1 in double precision long before this
@@ -72,6 +72,7 @@ class MLP(Schedule, ModelKeys):
         return say(template, *sizes, how_many(self.epochs, "epoch"))
 
     def train(self, tasks: Sequence[Task]) -> list[Trained]:
+        refuse_params(tasks[0].train)
         self._require_memory(tasks)
         scaled = [standardised(task.outcome, task.train.outcomes) for task in tasks]
         tasks = [

@@ -8,7 +8,8 @@ from pydantic import Field
 
 from thornbench.config.schema import Real, Schema, Whole
 from thornbench.core import limits
-from thornbench.core.records import Array, Task
+from thornbench.core.errors import InputError
+from thornbench.core.records import Array, Dataset, Task
 from thornbench.core.seeding import Purpose
 
 
@@ -27,6 +28,11 @@ class Weights(NamedTuple):
     hidden_bias: Array  # seeds x 1 x units
     output: Array  # seeds x units x outputs
     output_bias: Array  # seeds x 1 x outputs
+
+
+def refuse_params(train: Dataset) -> None:
+    if train.params:
+        raise InputError(f"A network that thornbench trains cannot take `{min(train.params)}`. Compare it without.")
 
 
 def initial_weights(task: Task, units: int) -> Weights:

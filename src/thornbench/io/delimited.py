@@ -31,7 +31,12 @@ def opened(path: Path, encoding: str | None = None) -> Any:
     opener = OPENERS.get(path.suffix.lower(), open)
     if encoding is None:
         return opener(path, "rb")
-    return opener(path, "rt", encoding="utf-8-sig" if codecs.lookup(encoding).name == "utf-8" else encoding, newline="")
+    return opener(path, "rt", encoding=_codec(encoding), newline="")
+
+
+def _codec(encoding: str) -> str:
+    """It drops a byte-order mark. It also makes pyarrow decode every byte, even in a row that it sets aside."""
+    return "utf-8-sig" if codecs.lookup(encoding).name == "utf-8" else encoding
 
 
 def open_text(path: Path, names: Collection[str], encoding: str) -> Opened:
@@ -123,7 +128,7 @@ class _Body:
                         block_size=limits.ROW_BYTES,
                         skip_rows=self.skipped,
                         column_names=names,
-                        encoding="utf8" if codecs.lookup(self.encoding).name.startswith("utf-8") else self.encoding,
+                        encoding=_codec(self.encoding),
                     ),
                     arrow_csv.ParseOptions(
                         delimiter=self.separator,
@@ -134,8 +139,6 @@ class _Body:
                     arrow_csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
                 )
         except pa.ArrowInvalid as error:
-            if "UTF8" in str(error):
-                raise UnicodeError from None
             if not any(sign in str(error) for sign in ("Empty CSV", "Could not skip")):
                 require_size(len(irregular), self.path.name)
                 problem = f"a row is over the limit of {limits.ROW_BYTES:,} bytes, or {STRAY_QUOTE}"

@@ -2,8 +2,10 @@
 
 import json
 import lzma
+import re
 import zlib
 from collections.abc import Callable, Collection, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +25,7 @@ JSON = (".jsonl", ".ndjson", ".json")
 TOTALS = ("total", "total:", "totals", "grand total", "sum", "mean", "average")
 SAS_ZERO = 16.0**-65  # what pandas makes of a 0 in a transport file
 EXPORT = "Export the table as CSV or Parquet."
+JSON_SHAPES = "Write one object a line, a list of objects, or an object of lists of one length."
 # By its extension, or else by how it starts.
 NOT_TEXT: dict[str, tuple[tuple[str, ...], tuple[bytes, ...]]] = {
     f"an SPSS file. {EXPORT}": ((".sav", ".zsav", ".por"), (b"$FL2", b"$FL3")),
@@ -108,7 +111,7 @@ def _of_file(path: Path, names: Collection[str], encoding: str, tab: str | None,
     if b"\0" in start[:2] and "16" not in encoding and "32" not in encoding:
         raise UnicodeError
     if suffix in JSON:
-        return _of_frame(_records(path, encoding), path.name, decimal)
+        return _of_frame(_of_json(path, encoding), path.name, decimal)
     return delimited.open_text(path, names, encoding)
 
 
@@ -123,21 +126,63 @@ def _statistical(path: Path, suffix: str, encoding: str) -> pd.DataFrame:
         ) from None
 
 
-def _records(path: Path, encoding: str) -> pd.DataFrame:
-    """JSON Lines, or one JSON list. Nested keys become columns such as config.seed."""
+def json_object(path: Path, encoding: str) -> dict[str, Any] | None:
+    """What the file holds, if it is one JSON object."""
+    text = _json_text(path, encoding).strip()
+    with suppress(ValueError, RecursionError):
+        return json.loads(text) if text.startswith("{") else None
+    return None
+
+
+def _json_text(path: Path, encoding: str) -> str:
     with delimited.opened(path, encoding) as file:
         text = file.read(limits.JSON_BYTES + 1)
     if len(text) > limits.JSON_BYTES:
         raise InputError(f"{path.name} is over the limit of {limits.JSON_BYTES:,} bytes of JSON. {EXPORT}")
-    records, is_list = [], text.lstrip().startswith("[")
-    for number, line in enumerate([text] if is_list else text.split("\n"), 1):
+    return text
+
+
+def _of_json(path: Path, encoding: str) -> pd.DataFrame:
+    """JSON Lines, a list of objects, or one object of columns."""
+    whole = json_object(path, encoding)
+    if whole is None:
+        return pd.DataFrame(_json_records(path, encoding))
+    if not all(isinstance(each, list | dict) for each in whole.values()):
+        return pd.DataFrame([_flat(whole)])
+    try:
+        rows = pd.DataFrame(whole, dtype=object).to_dict("records")
+    except (ValueError, TypeError):
+        raise InputError(f"{path.name} is JSON in a shape that is not supported. {JSON_SHAPES}") from None
+    return pd.DataFrame(map(_flat, rows))
+
+
+def _json_records(path: Path, encoding: str) -> list[dict[str, Any]]:
+    text = _json_text(path, encoding)
+    is_list, records = text.lstrip().startswith("["), []
+    for number, line in enumerate([text] if is_list else re.split("\r\n?|\n", text), 1):
         try:
-            parsed = json.loads(line.strip() or "{}", parse_int=str)
-            records += [{**record} for record in (parsed if is_list else [parsed])]
-        except (ValueError, TypeError, RecursionError) as error:
-            where = f"{path.name}, line {number + getattr(error, 'lineno', 1) - 1}"
+            parsed = json.loads(line.strip() or "{}")
+            records += map(_flat, parsed if is_list else [parsed])
+        except (AttributeError, RecursionError):
+            raise InputError(f"{path.name} is JSON in a shape that is not supported. {JSON_SHAPES}") from None
+        except ValueError as error:
+            lines_down = error.lineno - 1 if isinstance(error, json.JSONDecodeError) else 0
+            where = f"{path.name}, line {number + lines_down}"
             raise InputError(f"{where}: not a whole JSON object. Write one a line, and remove a cut-off one.") from None
-    return pd.json_normalize(records)
+    return records
+
+
+def _flat(record: dict[str, Any], prefix: str = "") -> dict[str, Any]:
+    """Nested keys become columns such as config.seed. Whole numbers become text, which keeps every digit."""
+    cells: dict[str, Any] = {}
+    for key, value in record.items():
+        if isinstance(value, dict):
+            cells |= _flat(value, f"{prefix}{key}.")
+        elif type(value) in (list, int):
+            cells[prefix + key] = json.dumps(value, ensure_ascii=False)
+        else:
+            cells[prefix + key] = value
+    return cells
 
 
 def _of_workbook(path: Path, names: Collection[str], tab: str | None, decimal: str) -> Opened:

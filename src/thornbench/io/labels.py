@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any, Self
@@ -21,6 +21,11 @@ _FRACTION = re.compile(r"-?\d+[.,](?!0$)\d+")
 def spelling(value: object) -> str:
     """Spaces, and the way an accent is stored, never count."""
     return " ".join(unicodedata.normalize("NFKC", str(value)).split())
+
+
+def as_typed(name: str) -> str:
+    """As `spelling`, but letters that only look alike stay apart: x² is not x2."""
+    return " ".join(unicodedata.normalize("NFC", name).split())
 
 
 def loosely(value: object) -> str:
@@ -45,12 +50,13 @@ class Levels:
     levels: list[str]
     exact: bool
     merged: bool  # whether some level had several spellings
+    spell: Callable[[str], str] = spelling
 
     @classmethod
-    def of(cls, text: Any, exact: bool = False) -> Self:
+    def of(cls, text: Any, exact: bool = False, spell: Callable[[str], str] = spelling) -> Self:
         """Unless `exact`, letter case does not count, and among whole numbers 1.0 is 1, as pandas writes it."""
         rows, cells = distinct(text)
-        written = keys = shown = [spelling(cell) for cell in cells.to_pylist()]
+        written = keys = shown = [spell(cell) for cell in cells.to_pylist()]
         if not exact:
             if not any(map(_FRACTION.fullmatch, written)):
                 shown = [cell[:-2] if _WHOLE_AS_FLOAT.fullmatch(cell) else cell for cell in written]
@@ -60,11 +66,11 @@ class Levels:
         # Codes are part of a table's store key, so their order must not change.
         order = {key: code for code, key in enumerate(sorted(commonest, key=lambda key: (loosely(key), key)))}
         codes = np.array([order.get(key, -1) for key in keys], int)[rows]
-        return cls(codes, [commonest[key] for key in order], exact, len(set(written)) > len(set(keys)))
+        return cls(codes, [commonest[key] for key in order], exact, len(set(written)) > len(set(keys)), spell)
 
     def find(self, name: str) -> int | None:
         """The code of a label that a study names. A plain number also finds its only other spelling: 1 finds 1.00."""
-        name = spelling(name)
+        name = self.spell(name)
         fold = str if self.exact else str.casefold
         codes = [code for code, level in enumerate(self.levels) if fold(level) == fold(name)]
         if not codes and not self.exact and _NUMBER.fullmatch(name):

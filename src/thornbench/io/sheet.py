@@ -57,8 +57,13 @@ class Opened:
         exact = [place for place, cell in enumerate(self.header) if cell == name]
         return exact or [place for place, cell in enumerate(self.header) if header_key(cell) == header_key(name)]
 
-    def select(self, names: Sequence[str], extra: Iterable[int] = ()) -> Sheet:
-        """The named columns, and those at the `extra` places under their own names."""
+    def text(self, name: str) -> Any:
+        """The first column with this name, tidy and as typed."""
+        [text], _ = self.fetch(self.places(name)[:1])
+        return _tidy(text, as_typed=True)
+
+    def select(self, names: Sequence[str], extra: Iterable[int] = (), as_typed: bool = False) -> Sheet:
+        """The named columns, and those at the `extra` places. Unless `as_typed`, look-alike letters become one."""
         places = {name: self.places(name) for name in names}
         for name in names:
             if not places[name]:
@@ -69,7 +74,7 @@ class Opened:
         columns, lines = self.fetch(wanted)
         if not len(lines):
             raise InputError(f"{self.origin} has a header but no rows.")
-        text = dict(zip(wanted, map(_tidy, columns), strict=True))
+        text = {place: _tidy(column, as_typed) for place, column in zip(wanted, columns, strict=True)}
         for name, (first, *others) in places.items():
             if not all(text[first].equals(text[other]) for other in others):
                 problem = f"{len(others) + 1} columns are called '{name}', and they differ. Rename all but one."
@@ -121,10 +126,11 @@ def raw_bytes(text: Any) -> bytes:
     return b"".join(chunk.buffers()[2] or b"" for chunk in chunks)
 
 
-def _tidy(text: Any) -> Any:
+def _tidy(text: Any, as_typed: bool) -> Any:
     unusual = raw_bytes(text).translate(None, _PRINTABLE)
     if unusual.strip(b" "):
         text = pc.replace_substring_regex(text, INVISIBLE, "")
-        text = pc.replace_substring_regex(text, r"(\d)(\p{No})", r"\1^\2")  # or normalising would turn 10³ into 103
-        text = pc.utf8_normalize(text, "NFKD")
+        if not as_typed:
+            text = pc.replace_substring_regex(text, r"(\d)(\p{No})", r"\1^\2")  # or 10³ would become 103
+            text = pc.utf8_normalize(text, "NFKD")
     return pc.utf8_trim_whitespace(text) if unusual else text

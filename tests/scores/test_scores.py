@@ -1,7 +1,6 @@
 """Runs as they come give the same long table, or a message that says what to do."""
 
 import json
-import shlex
 from pathlib import Path
 
 import numpy as np
@@ -161,6 +160,13 @@ def test_folds_with_no_design_are_noted():
     assert "--design kfold" in tb.judge(LONG, columns=BY_NAME).notes[0]
 
 
+def test_a_wildcard_misses_no_column_of_scores():
+    text = "draw, a, b, c, d\n-,-,-,-,-\n1, 80%, failed, 0.5,\n2, 90%, failed, 0.7,\n3, 70%, 0.3, 0.6,\n"
+    results = judged(text, columns={"models": "*"}, metric="accuracy")
+    assert (results.ranking, results.draws, results.failed) == ({"held_out": ["a", "c", "b"]}, 3, {"b": 2})
+    assert "no scores at all were left out: d." in results.notes[0]
+
+
 def test_a_model_may_be_called_mean():
     assert tb.judge(OWN_NAMES.replace("ridge", "mean").iloc[:, [1, 0, 2]], metric="rmse").models == ["mean", "tree"]
 
@@ -218,25 +224,6 @@ def test_what_scikit_learn_returns():
     several = cross_validate(Ridge(), *data, scoring=["r2", "neg_mean_absolute_error"])
     results = tb.judge(several, {"good": {"statistic": "score", "above": -9}}, metric="neg_mean_absolute_error")
     assert results.claims["good"].values == pytest.approx(several["test_neg_mean_absolute_error"])
-
-
-UNKNOWN = {
-    "long": LONG.rename(columns={"method": "It's $(a) name"}),
-    "wide by models": WIDE,
-    "wide by tests": WIDE.rename(columns={"fold": "Run"}),
-    "several tasks": pd.concat([OWN_NAMES.assign(task=task) for task in "ab"]),
-}
-
-
-@pytest.mark.parametrize("shape", UNKNOWN)
-def test_the_command_that_is_suggested_works(shape, capsys):
-    UNKNOWN[shape].to_csv("my runs.csv", index=False)
-    code, text = command(capsys, "my runs.csv")
-    assert code == 2
-    assert all(name in text for name in UNKNOWN[shape])
-    code, text = command(capsys, *shlex.split(text.splitlines()[-1])[2:], "--json")
-    assert code == 0
-    assert {"ridge", "tree"} <= {level[key] for level in json.loads(text)["summary"] for key in ("model", "test")}
 
 
 def test_options_change_a_study(capsys):

@@ -9,7 +9,7 @@ from thornbench.config.schema import Schema, StudyPath
 from thornbench.data.keys import CellValues
 from thornbench.data.source import Data
 
-KEYS = ("draw", "seed", "model", "test", "metric")
+KEYS = ("draw", "question", "seed", "model", "test", "metric")  # a column with one of these names has that role
 WIDE = {"tests": "test", "models": "model", "metrics": "metric"}
 
 
@@ -26,9 +26,26 @@ Named = Annotated[dict[str, str], BeforeValidator(_own_names), Field(min_length=
 
 
 class ScoreColumns(Schema):
-    """The file's column for each of the long table's. `tests`, `models` or `metrics` name one column for each."""
+    """Which of a file's columns hold what. A column that has a role's name needs no mention, except for `cluster`.
+
+    Args:
+        draw: The sample, resplit or fold. This and the next six may each be a list of columns.
+        question: The question of a benchmark. In a file with no `draw`, it is the unit.
+        cluster: The group of related questions, for which the intervals then allow.
+        seed: The run within a draw, or the answer to a question.
+        model: The model's name.
+        test: The test set or task.
+        metric: The metric's name.
+        score: The number.
+        tests: In a wide file, a column of scores for each test set: a list, in which `*` is a wildcard, or a
+            mapping from names to columns.
+        models: Likewise, a column for each model.
+        metrics: Likewise, a column for each metric.
+    """
 
     draw: CellValues | None = None
+    question: CellValues | None = None
+    cluster: CellValues | None = None
     seed: CellValues | None = None
     model: CellValues | None = None
     test: CellValues | None = None
@@ -52,7 +69,7 @@ class ScoreColumns(Schema):
     @property
     def by_key(self) -> dict[str, tuple[str, ...]]:
         """The columns that are stated to say what a run was."""
-        return {key: names for key, names in self if key in KEYS and names}
+        return {key: names for key, names in self if key in (*KEYS, "cluster") and names}
 
     @property
     def wide(self) -> dict[str, dict[str, str]]:
@@ -71,9 +88,8 @@ class ScoresFile(Schema, Data):
     """Scores made elsewhere, in place of data and a model.
 
     Args:
-        path: A text file, workbook, Parquet or JSON Lines file.
-        columns: The file's names for `draw`, `seed`, `model`, `test`, `metric` and `score`, where they differ.
-            For a wide file, `tests`, `models` or `metrics` lists the columns of scores, or maps names to them.
+        path: A text file, workbook, Parquet, JSON or JSON Lines file.
+        columns: Which columns hold the `draw` or `question`, `seed`, `model`, `test`, `metric` and `score`.
         where: Keep only the rows in which each of these columns has this value, or one of these values.
         encoding: Of a text file.
         sheet: Of a workbook, if several have the columns.

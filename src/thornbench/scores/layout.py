@@ -5,15 +5,20 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from itertools import product
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+import pyarrow.compute as pc
+
+from thornbench.core.counted import listed
 from thornbench.core.errors import InputError
 from thornbench.core.runs import BASELINE, HELD_OUT, SHIFTED
 from thornbench.io import cells
+from thornbench.io.labels import as_typed
 from thornbench.io.sheet import Opened, header_key
 from thornbench.scores.file import KEYS, ScoreColumns
 
 _TRACKER = re.compile(r"^(params|metrics|tags|config|summary|hparams?)[./:]\s*", re.IGNORECASE)
+_FAILED = r"(?i)[-+]?inf(inity)?|fail(ed)?|error|crashed|diverged|timeout|oom|-+|\x{2013}|\x{2014}"
 _SPLIT = re.compile(r"split(\d+)_test_(.+)")
 
 
@@ -32,13 +37,21 @@ class ScoreColumn(NamedTuple):
 class Layout:
     keys: dict[str, list[str]]  # the columns for each of KEYS that has any
     scores: list[ScoreColumn]
-    optional: frozenset[str]  # keys that were found by their name, and count only if they tell rows apart
+    optional: list[str]  # keys that were found by their name, and count only if they tell rows apart
     metrics_are_named: bool  # by the headings of the scores
     is_released: bool  # held_out, shifted, baseline_shifted_auroc and so on
     is_cross_validation: bool
+    is_from_scikit_learn: bool  # surely, so that a higher score is better
+    rounds: str | None  # the column that numbers the rounds of a halving search
+    notes: list[str]
+
+    @property
+    def has_questions(self) -> bool:
+        """Whether a question is the unit. Within draws, questions are only averaged."""
+        return "question" in self.keys and "draw" not in self.keys
 
 
-def layout_of(table: Opened, columns: ScoreColumns) -> Layout:
+def layout_of(table: Opened, columns: ScoreColumns, by_model: bool) -> Layout:
     keys = {key: spelt(table, names) for key, names in columns.by_key.items()}
     scores = list(_stated_scores(table, columns, _unused(table, keys, [])))
     free = _unused(table, keys, scores)
@@ -46,13 +59,14 @@ def layout_of(table: Opened, columns: ScoreColumns) -> Layout:
     by_name = {header_key(bare(name)): name for name in sorted(free, key=lambda name: bare(name) == name)}
 
     released = [] if scores else _released_scores(by_name)
-    folds = [] if scores or released else _cross_validation_scores(free)
+    folds = [] if scores or released else _cross_validation_scores(free, by_model)
     scores = scores or released or folds
     if not scores and "score" in by_name:
         scores = [ScoreColumn(by_name["score"], {})]
 
     in_headings = {key for column in scores for key in column.says}
-    if folds and "draw" in in_headings and "params" in by_name:
+    is_search = "draw" in in_headings
+    if is_search and "params" in by_name:
         keys.setdefault("model", [by_name["params"]])
     for key in KEYS:
         if key in by_name and key not in in_headings and not (key == "metric" and released):
@@ -60,8 +74,20 @@ def layout_of(table: Opened, columns: ScoreColumns) -> Layout:
     if "metric" not in keys and in_headings <= {"draw"}:  # then a claim may name any other column as its metric
         scores = scores + [ScoreColumn(name, {"metric": name}) for name in _unused(table, keys, scores)]
 
-    optional = {"model" if released else "seed"} & set(keys) - set(columns.by_key)
-    return Layout(keys, scores, frozenset(optional), "metric" in in_headings, bool(released), bool(folds))
+    optional = ["model" if released else "seed"]
+    if "draw" in keys:
+        optional.insert(0, "question")
+    return Layout(
+        keys,
+        scores,
+        optional=[key for key in optional if key in keys and key not in columns.by_key],
+        metrics_are_named="metric" in in_headings,
+        is_released=bool(released),
+        is_cross_validation=bool(folds),
+        is_from_scikit_learn=bool(folds) and (is_search or "fit_time" in free),
+        rounds="iter" if is_search and {"iter", "n_resources"} <= set(free) else None,
+        notes=_passed_over(table, columns, free),
+    )
 
 
 def bare(column: str) -> str:
@@ -83,8 +109,20 @@ def spelt(table: Opened, names: Sequence[str]) -> list[str]:
 
 
 def holds_numbers(table: Opened, name: str) -> bool:
-    [text], _ = table.fetch(table.places(name)[:1])
+    text = table.text(name)
+    if cells.is_text(text):
+        text = without_marks(text)
     return name != "index" and not cells.is_missing(text).all() and not cells.is_text(text)
+
+
+def without_marks(text: Any) -> Any:
+    """Scores with no percent sign, and empty where a word or a dash says that the run failed."""
+    return pc.if_else(cells.matching(text, _FAILED), "", pc.utf8_rtrim(text, "% "))
+
+
+def _holds_truths(table: Opened, name: str) -> bool:
+    text = table.text(name)
+    return bool(2 * cells.matching(text, "(?i)true|false").sum() > len(text))
 
 
 def _heading(table: Opened, name: str) -> str | None:
@@ -106,13 +144,15 @@ def _stated_scores(table: Opened, columns: ScoreColumns, free: list[str]) -> Ite
         others = [name for name in free if name not in named.values() and header_key(bare(name)) not in KEYS]
         for label, pattern in named.items():
             for each, name in _matching(table, label, pattern, others).items():
-                yield ScoreColumn(name, {key: each})
+                yield ScoreColumn(name, {key: as_typed(each)})
 
 
 def _matching(table: Opened, label: str, pattern: str, others: list[str]) -> dict[str, str]:
     """Columns by label. One that is absent is kept, because that matters only if a claim needs it."""
     if "*" in pattern and not table.places(pattern):
-        fitting = [name for name in others if fnmatchcase(name, pattern) and holds_numbers(table, name)]
+        named = [name for name in others if fnmatchcase(name, pattern)]
+        fitting = [name for name in named if holds_numbers(table, name)]
+        fitting = fitting or [name for name in named if _holds_truths(table, name)]
         return {bare(name): name for name in fitting} or {label: pattern}
     try:
         names = spelt(table, [pattern])
@@ -121,6 +161,14 @@ def _matching(table: Opened, label: str, pattern: str, others: list[str]) -> dic
     if len(names) == 1:
         return {label: names[0]}
     return {bare(name): name for name in names}
+
+
+def _passed_over(table: Opened, columns: ScoreColumns, free: list[str]) -> list[str]:
+    """A wildcard takes columns of numbers, and so would quietly miss a model whose every run failed."""
+    patterns = [pattern for named in columns.wide.values() for pattern in named.values()]
+    named = [name for name in free if any(fnmatchcase(name, pattern) for pattern in patterns)]
+    empty = [name for name in named if cells.is_missing(without_marks(table.text(name))).all()]
+    return [f"Columns with no scores at all were left out: {listed(empty)}."] if empty else []
 
 
 def _released_scores(by_name: dict[str, str]) -> list[ScoreColumn]:
@@ -137,7 +185,7 @@ def _released_scores(by_name: dict[str, str]) -> list[ScoreColumn]:
     return scores if sides or len(scores) > 1 else []
 
 
-def _cross_validation_scores(names: list[str]) -> list[ScoreColumn]:
+def _cross_validation_scores(names: list[str], by_model: bool) -> list[ScoreColumn]:
     """`cv_results_` has a column for each split, and `cross_validate` a row."""
 
     def metric(name: str) -> dict[str, str]:
@@ -146,6 +194,6 @@ def _cross_validation_scores(names: list[str]) -> list[ScoreColumn]:
     splits = [match for match in map(_SPLIT.fullmatch, names) if match]
     if splits:
         return [ScoreColumn(match[0], {"draw": str(int(match[1]) + 1), **metric(match[2])}) for match in splits]
-    if "fit_time" in names or all(name.startswith(("test_", "train_")) for name in names):
+    if by_model or "fit_time" in names or all(name.startswith(("test_", "train_")) for name in names):
         return [ScoreColumn(name, metric(name.removeprefix("test_"))) for name in names if name.startswith("test_")]
     return []

@@ -14,7 +14,7 @@ from thornbench.core.records import Array
 from thornbench.io import cells
 from thornbench.io.sheet import Sheet, header_key
 from thornbench.metrics.metric import ANY, METRICS, SCORER_ALIASES, Metric, metric_named
-from thornbench.scores.layout import bare
+from thornbench.scores.layout import bare, without_marks
 
 ROUNDING = 1e-6
 OWN_METRIC = "--metric NAME, and for one of your own --higher-is-better or --lower-is-better"
@@ -23,7 +23,6 @@ _SHORT = {"acc": "accuracy", "auc": "auroc", "rocauc": "auroc", "bacc": "balance
 _KNOWN = {header_key(name): name for name in (*METRICS, *SCORER_ALIASES)} | _SHORT
 # Only a name that starts like one of scikit-learn's scorers is worth the second that importing it takes.
 _SCORER = re.compile("f1|neg|precision|recall|average|roc|jaccard|matthews|explained|top.k|d2|adjusted", re.IGNORECASE)
-_FAILED = r"(?i)[-+]?inf(inity)?|fail(ed)?|error|crashed|diverged|timeout|oom|-+|\x{2013}|\x{2014}"
 
 
 def metric_called(written: str) -> Metric:
@@ -54,21 +53,26 @@ def written_for(metric: Metric, offered: Sequence[str]) -> str | None:
     return names[0] if names else None
 
 
-def scores_in(sheet: Sheet, column: str, metric: Metric, decimal: str | None) -> Array:
-    """NaN where a run failed. 84.5% is 0.845."""
+def scores_in(sheet: Sheet, column: str, decimal: str | None) -> Array:
+    """NaN where a run failed. 84.5% is 0.845, and True is 1."""
     values = cells.plain_numbers(sheet, column, decimal)
     if values is None:
         text = sheet.columns[column]
         in_percent = np.asarray(pc.ends_with(text, "%"))
-        text = pc.if_else(cells.matching(text, _FAILED), "", pc.utf8_rtrim(text, "% "))
+        text = without_marks(text)
+        for truth, digit in (("true", "1"), ("false", "0")):
+            text = pc.if_else(pc.equal(pc.ascii_lower(text), truth), digit, text)
         remedy = "Write each run's score as a plain number, or leave it empty if the run failed."
         values = cells.numbers(replace(sheet, columns={**sheet.columns, column: text}), column, decimal, remedy)
         values = np.where(in_percent, np.round(values / 100, 15), values)
+    return values
+
+
+def require_range(sheet: Sheet, column: str, values: Array, metric: Metric) -> None:
     low, high = metric.bounds
     outside = (values < low - ROUNDING) | (values > high + ROUNDING)
     if outside.any():
         raise sheet.error(column, outside, _out_of_range(values[outside], metric))
-    return values
 
 
 def _out_of_range(wrong: Array, metric: Metric) -> str:

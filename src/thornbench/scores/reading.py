@@ -3,14 +3,13 @@
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from pathlib import Path
 
 from thornbench.config.design import Design
 from thornbench.core.counted import listed
 from thornbench.core.errors import InputError
 from thornbench.io import cells
-from thornbench.io.sheet import Opened, header_key
+from thornbench.io.sheet import header_key
 from thornbench.metrics.metric import Metric, accuracy
 from thornbench.scores.advice import Advice
 from thornbench.scores.file import ScoreColumns, ScoresFile
@@ -18,9 +17,10 @@ from thornbench.scores.layout import UnclearError, bare, layout_of
 from thornbench.scores.metric import metric_called
 from thornbench.scores.rows import Rows, rows_of
 from thornbench.scores.selection import Selection
-from thornbench.scores.sources import ScoreSource, open_scores
+from thornbench.scores.sources import OpenedScores, ScoreSource, open_scores
 
 UNNAMED = "score"  # the name of a metric of which only the direction is stated
+HIGHER = "A higher score is taken to be better, as it is for all of scikit-learn's scorers."
 
 
 def read_scores(
@@ -35,35 +35,43 @@ def read_scores(
     if file:
         columns, where = columns or file.columns, where or file.where
     columns, where = columns or ScoreColumns(), where or {}
-    table = open_scores(source, columns)
-    return Contents(table, columns, where, file.decimal if file else None, Advice(table, file, columns, where))
+    opened = open_scores(source, columns)
+    advice = Advice(opened.table, file, columns, where)
+    with advice.attached():
+        rows = rows_of(opened.table, layout_of(opened.table, columns, opened.by_model), where)
+    return Contents(opened, rows, advice)
 
 
-@dataclass
+@dataclass(frozen=True)
 class Contents:
     """What a file of scores holds."""
 
-    table: Opened
-    columns: ScoreColumns
-    where: Mapping[str, Sequence[str]]
-    decimal: str | None
+    source: OpenedScores
+    rows: Rows
     advice: Advice
     notes: list[str] = field(default_factory=list)
 
-    @cached_property
-    def rows(self) -> Rows:
-        return rows_of(self.table, layout_of(self.table, self.columns), self.where)
-
     def metrics(self, stated: Metric | None, of_claims: Sequence[Metric | None]) -> list[Metric]:
-        """What its scores are in. `of_claims` has each claim's own metric, or None for a claim in the study's."""
-        self.advice.metric = stated
+        """What its scores are in, the main one first. `of_claims` has None for a claim in the study's metric."""
         with self.advice.attached():
-            return [self._reconciled(stated) if stated else self._unstated(of_claims)]
+            metrics = [self._reconciled(stated)] if stated else self._unstated(of_claims)
+        if not self.rows.layout.is_from_scikit_learn:
+            return metrics
+        undirected = [metric for metric in of_claims if metric and metric.higher_is_better is None]
+        by_name = {metric.name: metric for metric in [*metrics, *undirected]} | {metrics[0].name: metrics[0]}
+        return [self._as_scorer(metric) for metric in by_name.values()]
 
     def select(self, metrics: Sequence[Metric], design: Design | None) -> Selection:
         """Its scores in these metrics. Those whose metric it does not name are in the first."""
         with self.advice.attached():
-            return Selection(self.rows, metrics, design, self.decimal, self.advice, self.notes)
+            return Selection(self.rows, metrics, design, self.source, self.advice, self.notes)
+
+    def _as_scorer(self, metric: Metric) -> Metric:
+        """Whatever a scorer is called, a higher score is better. A known error keeps its name and loses its sign."""
+        if metric.formulas or (metric.higher_is_better is not None and not metric.direction_is_assumed):
+            return metric
+        self.notes.append(HIGHER)
+        return replace(metric, higher_is_better=True, direction_is_assumed=False)
 
     def _heading(self) -> Metric | None:
         """The metric that the heading of its one column of scores names."""
@@ -80,7 +88,7 @@ class Contents:
             return stated
         if {stated.higher_is_better, heading.higher_is_better} == {True, False}:
             raise InputError(
-                f"{self.table.origin}: the scores are called {heading.name}, in which "
+                f"{self.rows.table.origin}: the scores are called {heading.name}, in which "
                 f"{'higher' if heading.higher_is_better else 'lower'} is better, and the metric is {stated.name}, "
                 "in which it is not. Correct the metric, or choose another column."
             )
@@ -88,37 +96,50 @@ class Contents:
             return replace(heading, higher_is_better=stated.higher_is_better)
         return stated
 
-    def _unstated(self, of_claims: Sequence[Metric | None]) -> Metric:
+    def _unstated(self, of_claims: Sequence[Metric | None]) -> list[Metric]:
         rows, heading = self.rows, self._heading()
         if rows.layout.is_released and rows.unnamed:
-            return accuracy
+            return [accuracy]
         if heading and heading.higher_is_better is not None:
-            return heading
+            return [heading]
         if of_claims and all(of_claims) and (not rows.unnamed or len(set(of_claims)) == 1):
-            return next(filter(None, of_claims))
+            return [next(filter(None, of_claims))]
         if not rows.unnamed:
             return self._named_by_file()
         if rows.layout.is_cross_validation:
-            self.notes.append("A higher score is taken to be better, as it is for all of scikit-learn's scorers.")
-            return Metric(None, UNNAMED)
+            self.notes.append(HIGHER)
+            return [Metric(None, UNNAMED)]
         if heading and header_key(heading.name) == UNNAMED and self._are_shares(rows.unnamed[0].name):
             self.notes.append("No metric was named, so the scores are taken to be accuracy, where higher is better.")
-            return accuracy
-        return heading or Metric(None, UNNAMED, higher_is_better=None)
+            return [accuracy]
+        return [heading or Metric(None, UNNAMED, higher_is_better=None)]
 
-    def _named_by_file(self) -> Metric:
-        offered = {name: metric_called(name) for name in self.rows.metric_names}
+    def _named_by_file(self) -> list[Metric]:
+        """The first that is known, and then any that a test set needs because it has none of the earlier ones."""
+        rows = self.rows
+        offered = {name: metric_called(name) for name in rows.metric_names}
         known = [name for name, metric in offered.items() if metric.higher_is_better is not None]
         # Otherwise these are merely the columns that are left over.
-        are_metrics = "metric" in self.rows.keys or self.rows.layout.metrics_are_named
+        are_metrics = "metric" in rows.keys or rows.layout.metrics_are_named
         if not offered or not (are_metrics or len(known) == 1):
-            raise UnclearError(f"{self.table.origin}: cannot tell which column holds the scores.")
-        if are_metrics and len(offered) > 1:
+            raise UnclearError(f"{rows.table.origin}: cannot tell which column holds the scores.")
+        chosen = (known or list(offered))[:1]
+        if len(known) > 1 and not rows.layout.is_released:
+            covered = rows.tests_in(known[0])
+            for name in known[1:]:
+                tests = rows.tests_in(name)
+                if tests - covered:
+                    chosen.append(name)
+                    covered |= tests
+        if len(chosen) > 1:
+            labels = listed(offered[name].label for name in chosen)
+            self.notes.append(f"The test sets differ in metric. Each is judged in the first of {labels} that it has.")
+        elif are_metrics and len(offered) > 1:
             names = listed(map(bare, offered))
             self.notes.append(f"The file has {names}. No metric was named, so the first that is known is used.")
-        return offered[(known or list(offered))[0]]
+        return [offered[name] for name in chosen]
 
     def _are_shares(self, column: str) -> bool:
-        text = self.table.select([column]).only(self.rows.keep).columns[column]
+        text = self.rows.text(column)
         shares = cells.matching(text, r"0?[.,]\d+|[01]([.,]0*)?|\d([.,]\d+)?[eE]-\d+")
         return bool((shares | ~cells.looks_numeric(text)).all())

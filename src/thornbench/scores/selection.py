@@ -8,7 +8,7 @@ import pandas as pd
 from pandas.api.types import union_categoricals
 
 from thornbench.compat.columns import column_name
-from thornbench.config.design import Design, Fresh, KFold, OneSample
+from thornbench.config.design import Design, Fresh
 from thornbench.core import limits
 from thornbench.core.counted import listed
 from thornbench.core.errors import InputError
@@ -17,9 +17,12 @@ from thornbench.core.records import Array
 from thornbench.core.runs import BASELINE, COLUMNS, HELD_OUT, MODEL, Series
 from thornbench.metrics.metric import Metric
 from thornbench.scores.advice import Advice
+from thornbench.scores.design import clusters_of, design_of, doubts
+from thornbench.scores.keys import groups_in
 from thornbench.scores.layout import ScoreColumn, UnclearError
-from thornbench.scores.metric import refuse_mixed_units, scores_in, written_for
+from thornbench.scores.metric import refuse_mixed_units, require_range, scores_in, written_for
 from thornbench.scores.rows import Rows
+from thornbench.scores.sources import OpenedScores
 
 RUN, SERIES = list(COLUMNS[:-1]), list(Series._fields)
 
@@ -29,6 +32,7 @@ class LongTable:
     table: pd.DataFrame
     notes: list[str]
     draw_labels: dict[int, str]
+    clusters: dict[int, str]
 
 
 @dataclass(frozen=True)
@@ -48,11 +52,11 @@ class Selection:
         rows: Rows,
         metrics: Sequence[Metric],
         design: Design | None,
-        decimal: str | None,
+        source: OpenedScores,
         advice: Advice,
         notes: Sequence[str],
     ) -> None:
-        self._rows, self._metrics, self._decimal, self._advice = rows, metrics, decimal, advice
+        self._rows, self._metrics, self._decimal, self._advice = rows, metrics, source.decimal, advice
         self._origin, self._notes = rows.table.origin, [*rows.notes, *notes]
         self._pieces = self._all_pieces()
         self._cells = self._with_draws_and_seeds(self._addresses(), design)
@@ -67,7 +71,10 @@ class Selection:
                 f"Draws have from {seeds.min()} to {seeds.max()} seeds. Were failed seeds left out? "
                 "A spread ratio depends on the count of seeds; an SD ratio does not."
             )
-        self.design = design or self._implied_design(len(seeds))
+        self._note_tests_left_out()
+        self.design = design_of(rows, design, source.splits, len(seeds))
+        self._clusters = clusters_of(rows, self.design)
+        self._notes += doubts(rows, self.design, is_stated=design is not None)
 
     @property
     def has_released_columns(self) -> bool:
@@ -83,9 +90,9 @@ class Selection:
                 raise UnclearError(f"{self._origin}: column '{self._pieces[0].column.name}' has no scores.")
         for metric in self._metrics:
             refuse_mixed_units(scores, metric, self._origin)
-        kinds = {"draw": "int64", "seed": "int64"} | dict.fromkeys(SERIES, str)
-        table = scores[list(COLUMNS)].astype(kinds).reset_index(drop=True)
-        return LongTable(table, notes, {} if self.design.one_draw else self._rows.draw_labels)
+        names = {key: scores[key].cat.categories.take(scores[key].cat.codes) for key in SERIES}
+        table = scores[list(COLUMNS)].astype({"draw": "int64", "seed": "int64"}).reset_index(drop=True).assign(**names)
+        return LongTable(table, notes, {} if self.design.one_draw else self._rows.draw_labels, self._clusters)
 
     def _all_pieces(self) -> list[_Piece]:
         rows = self._rows
@@ -99,16 +106,16 @@ class Selection:
         return pieces
 
     def _pieces_in(self, metric: Metric) -> list[_Piece]:
-        rows, every_row = self._rows, np.arange(len(self._rows.keys))
+        rows, chosen = self._rows, np.ones(len(self._rows.keys), bool)
         columns = rows.unnamed if metric is self._metrics[0] else []
-        if not columns or rows.layout.is_released:
-            written = written_for(metric, rows.metric_names)
-            if written and "metric" in rows.keys:
-                chosen = np.flatnonzero(rows.keys["metric"] == written)
-                return [_Piece(column, metric, chosen) for column in rows.layout.scores]
-            if written:
-                columns = [column for column in rows.layout.scores if column.says.get("metric") == written]
-        return [_Piece(column, metric, every_row) for column in columns]
+        written = written_for(metric, rows.metric_names) if not columns or rows.layout.is_released else None
+        if written:
+            columns = [column for column in rows.layout.scores if column.says.get("metric") == written]
+            if "metric" in rows.keys:
+                columns, chosen = rows.layout.scores, rows.in_metric(written)
+            elif "test" in rows.keys and len(self._metrics) > 1:  # a column that is empty for a test set is not for it
+                chosen = (rows.keys["test"].isin(rows.tests_in(written)) | rows.keys["test"].isna()).to_numpy()
+        return [_Piece(column, metric, np.flatnonzero(chosen)) for column in columns if chosen.any()]
 
     def _addresses(self) -> pd.DataFrame:
         """A row for each score: its place in the long table, its piece, and its row in the file."""
@@ -133,29 +140,21 @@ class Selection:
             design = design or Fresh()
         if "draw" not in cells and "seed" not in cells:
             if design is None:
-                raise UnclearError(f"{self._origin} has no column called draw or seed.")
+                raise UnclearError(f"{self._origin} has no column called draw, question or seed.")
+            logs = [self._rows.only_log_others(piece.column.name)[piece.rows] for piece in self._pieces]
+            cells = cells[~np.concatenate(logs)].reset_index(drop=True)
             count = cells.groupby(SERIES, dropna=False, observed=True).cumcount() + 1
             cells["seed" if design.one_draw else "draw"] = count
         elif "draw" not in cells and design and not design.independent and not design.one_draw:
             raise UnclearError(f"{self._origin} has seeds, and no column called draw to hold the {design.unit}.")
         return cells.assign(**{key: 1 for key in ("draw", "seed") if key not in cells})
 
-    def _implied_design(self, draws: int) -> Design:
-        rows = self._rows
-        if rows.layout.is_cross_validation and draws > 1:
-            self._notes.append(
-                f"The {draws} splits are taken to be one round of {draws}-fold cross-validation. "
-                "If they were repeated or shuffled, give the `design`."
-            )
-            return KFold(folds=draws)
-        if "draw" not in rows.keys:
-            return OneSample()
-        if any("fold" in name.lower() for name in (*rows.layout.keys["draw"], *rows.draw_labels.values())):
-            self._notes.append(
-                "The draws are called folds, but are taken to be fresh samples. "
-                "If they share one table, these intervals are too narrow: give the design, as in --design kfold:10."
-            )
-        return Fresh()
+    def _note_tests_left_out(self) -> None:
+        every = self._rows.keys["test"].cat.categories if "test" in self._rows.keys else ()
+        left_out = [test for test in every if test not in self.tests]
+        if left_out:
+            metrics = listed((metric.name for metric in self._metrics), last="or")
+            self._notes.append(f"Test sets with no score in {metrics} were left out: {listed(left_out)}.")
 
     def _require_size(self) -> None:
         models, tests = len(self.models), len(self.tests)
@@ -174,83 +173,109 @@ class Selection:
     def _scores(self, needed: Collection[Series], notes: list[str]) -> pd.DataFrame:
         """The cells with their scores, less those that are not needed and cannot be read."""
         cells = self._cells
-        series = cells.groupby(SERIES, dropna=False, observed=True, sort=False).ngroup().to_numpy()
+        series = pd.factorize(groups_in(cells[SERIES]))[0]
         names = cells[SERIES].iloc[pd.Series(series).drop_duplicates().index]
         present = [Series(*name) for name in names.itertuples(index=False)]
         absent = set(needed) - set(present)
         if absent and self.has_released_columns:
             name = column_name(min(absent), self._metrics[0].name)
             raise InputError(f"{self._origin}: there is no column '{name}'. Add it, or check its spelling.")
+        # A test set that lacks the main metric is judged in another.
+        needed = {*needed, *(each for each in present if each._replace(metric=self._metrics[0].name) in absent)}
         is_needed = (np.array([each in needed for each in present]) | names.isna().any(axis=1).to_numpy())[series]
 
-        scores, is_read, unread = np.full(len(cells), np.nan), np.ones(len(cells), bool), []
+        scores, is_kept, unread = np.full(len(cells), np.nan), np.ones(len(cells), bool), []
         for piece, places in self._parts(is_needed):
             try:
-                scores[places] = self._read(piece, cells["row"].to_numpy()[places])
+                scores[places] = self._read(piece, cells["row"].to_numpy()[places], notes)
             except InputError as error:
                 if is_needed[places[0]]:
                     raise
                 unread.append(str(error).removeprefix(f"{self._origin}: ").partition(". ")[0].rstrip("."))
-                is_read[places] = False
+                is_kept[places] = False
         if unread:
             others = f" The same goes for {len(unread) - 1:,} more." if len(unread) > 1 else ""
             notes.append(f"Scores that no claim uses were left out ({unread[0]}).{others}")
-        has_scores = np.bincount(series, ~np.isnan(scores))[series] > 0
-        return cells.assign(score=scores)[is_read & (is_needed | has_scores)]
+        pieces = cells["piece"].to_numpy()
+        is_empty_column = np.bincount(pieces, ~np.isnan(scores))[pieces] == 0
+        return cells.assign(score=scores)[is_kept & (is_needed | ~is_empty_column)]
 
     def _parts(self, is_needed: Array) -> Iterator[tuple[_Piece, Array]]:
         """The places of each piece's needed cells, and of its others."""
-        start = 0
-        for piece in self._pieces:
-            places = start + np.arange(len(piece.rows))
-            start += len(places)
+        for number, places in self._cells.groupby("piece").indices.items():
             for part in (places[is_needed[places]], places[~is_needed[places]]):
                 if len(part):
-                    yield piece, part
+                    yield self._pieces[number], part
 
-    def _read(self, piece: _Piece, places: Array) -> Array:
+    def _read(self, piece: _Piece, places: Array, notes: list[str]) -> Array:
         rows, column = self._rows, piece.column.name
         if not rows.table.places(column):
             raise UnclearError(f"{self._origin}: there is no column '{column}'.")
-        # Other columns of scores may show which mark is the decimal.
-        beside = [other.name for other in rows.unnamed[:4] if len(rows.table.places(other.name)) == 1]
         finished, wanted = ~rows.unfinished[places], np.zeros(len(rows.keep), bool)
         wanted[np.flatnonzero(rows.keep)[places[finished]]] = True
         scores = np.full(len(places), np.nan)
-        if finished.any():
-            sheet = rows.table.select([column, *beside]).only(wanted)
-            scores[finished] = scores_in(sheet, column, piece.metric, self._decimal)
+        if not finished.any():
+            return scores
+        # Other columns of scores may show which mark is the decimal.
+        beside = [other.name for other in rows.unnamed[:4] if len(rows.table.places(other.name)) == 1]
+        sheet = rows.table.select([column, *beside]).only(wanted)
+        values = scores_in(sheet, column, self._decimal)
+        is_negated = (values < 0).any() and not (values > 0).any()
+        if rows.layout.is_from_scikit_learn and piece.metric.higher_is_better is False and is_negated:
+            notes.append(f"scikit-learn negates an error, so the sign of {piece.metric.label} was removed.")
+            values = 0.0 - values
+        require_range(sheet, column, values, piece.metric)
+        scores[finished] = values
         return scores
 
     def _one_score_a_run(self, scores: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
         failed, nameless = scores["score"].isna(), scores[RUN].isna().any(axis=1)
         if (nameless & ~failed).any():
             first = scores[nameless & ~failed].iloc[0]
-            key = first[RUN].isna().idxmax()
+            key = self._role(first[RUN].isna().idxmax())
             raise UnclearError(
                 f"{self._origin}: column '{self._rows.layout.keys[key][0]}', line {self._rows.lines[first['row']]}: "
                 f"a score with no {key}. Fill it in, or remove the row if it is a summary."
             )
-        failures_last = scores.iloc[failed.to_numpy().argsort(kind="stable")] if failed.any() else scores
-        again = failures_last.duplicated(RUN).reindex(scores.index)
+        runs = pd.Series(groups_in(scores[RUN]), scores.index)
+        if np.bincount(runs).max() == 1 and not nameless.any():
+            return scores
+        again = pd.concat([runs[~failed], runs[failed]]).duplicated().reindex(scores.index)
         if (again & ~failed).any():
             first = scores[again & ~failed].iloc[0]
-            run = ", ".join(f"{key} {self._shown(key, first[key])}" for key in RUN if key in self._rows.keys)
+            run = ", ".join(self._shown(key, first[key]) for key in RUN if key in self._rows.keys)
             raise UnclearError(
                 f"{self._origin}, line {self._rows.lines[first['row']]}: {run or 'a run'} is repeated. "
                 "Keep one row for each, name the column that tells them apart, or choose rows with --where."
             )
         left_out = nameless | again
-        if left_out.any():
-            count = scores["row"][left_out].nunique()
-            notes.append(f"Failed runs that were run again, or that do not say what they were: {count:,}.")
+        notes += self._left_out(scores[left_out])
         return scores[~left_out]
+
+    def _left_out(self, unscored: pd.DataFrame) -> list[str]:
+        """A row that is merely empty here is not a failed run: logs give each kind of value a row of its own."""
+        rows, failed = self._rows, set()
+        for number, places in unscored.groupby("piece")["row"]:
+            says_so = rows.unfinished | rows.filled(self._pieces[number].column.name)
+            failed |= set(places[says_so[places]])
+        counts = {
+            "Failed runs that were run again, or that do not say what they were": len(failed),
+            "Rows with no score, which repeat a run or name none, were left out": len(set(unscored["row"]) - failed),
+        }
+        return [f"{what}: {count:,}." for what, count in counts.items() if count]
 
     def _shown(self, key: str, value: str | float) -> str:
         if isinstance(value, str):
-            return f"'{value}'"
+            return f"{key} '{value}'"
+        if key == "seed" and {"draw", "question"} <= set(self._rows.layout.keys):
+            return "a question"
         labels = self._rows.draw_labels if key == "draw" else {}
-        return labels.get(int(value), str(int(value)))
+        return f"{self._role(key)} {labels.get(int(value), int(value))}"
+
+    def _role(self, key: str) -> str:
+        """What the file calls a key of the long table."""
+        keys = self._rows.layout.keys
+        return "question" if key not in keys and "question" in keys else key
 
 
 def _near_twins(names: list[str], kind: str) -> list[str]:

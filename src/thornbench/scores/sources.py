@@ -1,59 +1,83 @@
-"""Open what holds runs: a file, a DataFrame, or what scikit-learn's cross-validation returns."""
+"""Open what holds scores: a file, a DataFrame, or what scikit-learn's cross-validation returns."""
 
 import functools
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from thornbench.core import limits
 from thornbench.core.errors import InputError
 from thornbench.core.fingerprint import file_digest
-from thornbench.io.formats import open_table
+from thornbench.data.indices import Split
+from thornbench.io.formats import json_object, open_table
 from thornbench.io.sheet import Opened
 from thornbench.scores.file import ScoreColumns, ScoresFile
 
 ScoreSource: TypeAlias = ScoresFile | pd.DataFrame | Mapping[Any, Any] | list[Any]
-HEADINGS = ("draw", "seed", "score", "fold")  # which help to find the header, being rare as values
+HEADINGS = ("draw", "seed", "score", "fold", "question")  # which help to find the header, being rare as values
+NOT_MODELS = (*HEADINGS, "params", "fit_time", "held_out", "shifted")
 NOT_SCORES = ("estimator", "indices")
+SAME_SPLITS = "Give cross_validate the same `cv` for each, with a `random_state` if it shuffles."
 
 
-def open_scores(source: ScoreSource, columns: ScoreColumns) -> Opened:
+@dataclass(frozen=True)
+class OpenedScores:
+    table: Opened
+    by_model: bool = False  # made from each model's scores on its splits
+    splits: Sequence[Split] = ()  # the training and test rows, where `cross_validate` returned them
+    decimal: str | None = None
+
+
+def open_scores(source: ScoreSource, columns: ScoreColumns) -> OpenedScores:
     """The last file read is remembered by its content, because a book may ask for it once a page."""
     if not isinstance(source, ScoresFile):
-        return _whole(open_table(_as_frame(source, bool(columns.names)), ()))
+        return _of_object(source, columns, "the DataFrame")
     path, names = source.path, (*HEADINGS, *columns.names)
     content = file_digest(path) if path.is_file() and path.stat().st_size <= limits.TABLE_BYTES else None
-    return _remembered(path, content, names, source.encoding, source.sheet, source.decimal)
+    table = _remembered(path, content, names, source.encoding, source.sheet, source.decimal)
+    whole = json_object(path, source.encoding) if path.suffix.lower() == ".json" else None
+    if whole and not columns.names and _by_model(whole):
+        return _of_object(whole, columns, path.name)
+    return OpenedScores(table, decimal=source.decimal)
 
 
 @functools.lru_cache(maxsize=1)
 def _remembered(path: Path, _content: str | None, *reading: Any) -> Opened:
-    return _whole(open_table(path, *reading))
+    table = open_table(path, *reading)
+    return _whole(table, table.origin)
 
 
-def _whole(table: Opened) -> Opened:
+def _whole(table: Opened, origin: str) -> Opened:
     if not any(table.header):
-        raise InputError(f"{table.origin} is empty.")
+        raise InputError(f"{origin} is empty.")
     columns, lines = table.fetch(list(range(len(table.header))))
-    # A column of row names has no heading.
-    header = [name or ("index" if not place else "") for place, name in enumerate(table.header)]
-    return Opened(table.origin, header, lambda places: ([columns[place] for place in places], lines))
+    header = [table.header[0] or "index", *table.header[1:]]  # a column of row names has no heading
+    return Opened(origin, header, lambda places: ([columns[place] for place in places], lines))
 
 
-def _as_frame(source: Any, has_columns: bool) -> pd.DataFrame:
+def _of_object(source: Any, columns: ScoreColumns, origin: str) -> OpenedScores:
     try:
-        if isinstance(source, Mapping) and not has_columns and (models := _by_model(source)):
-            return pd.concat(models, names=["model", "draw"]).reset_index()
-        if isinstance(source, Mapping):
-            source = {key: column for key, column in source.items() if key not in NOT_SCORES}
-        frame = pd.DataFrame(source)
-    except (ValueError, TypeError):
+        models = _by_model(source) if isinstance(source, Mapping) and not columns.names else {}
+        frame = pd.concat(models, names=["model", "draw"]).reset_index() if models else _as_frame(source)
+        splits = _shared_splits(list(source.values()) if models else [source])
+    except (ValueError, TypeError, KeyError):
         raise InputError(
             "The scores should be a file, a DataFrame, columns of one length, or what cross_validate returns."
         ) from None
+    return OpenedScores(_whole(open_table(frame, ()), origin), bool(models), splits)
+
+
+def _as_frame(source: Any) -> pd.DataFrame:
+    if isinstance(source, Mapping):
+        source = {key: column for key, column in source.items() if key not in NOT_SCORES}
+    elif hasattr(source, "__arrow_c_stream__") and not isinstance(source, pd.DataFrame | pd.Series):
+        source = pa.table(source).to_pandas(integer_object_nulls=True)  # from polars, Arrow, DuckDB and the like
+    frame = pd.DataFrame(source)
     if "params" in frame and all(isinstance(each, Mapping) for each in frame["params"]):
         frame["params"] = [", ".join(f"{k}={v}" for k, v in each.items()) or "default" for each in frame["params"]]
     has_row_names = frame.index.names == [None] and frame.index.dtype.kind not in "iu"
@@ -62,17 +86,30 @@ def _as_frame(source: Any, has_columns: bool) -> pd.DataFrame:
 
 def _by_model(source: Mapping[Any, Any]) -> dict[str, pd.DataFrame]:
     """Of a mapping from each model's name to what `cross_validate` or `cross_val_score` gave. Else nothing."""
-    if {*HEADINGS, "params", "fit_time", "held_out", "shifted", "model"} & {
-        name for name, each in source.items() if np.ndim(each) == 1 or name != "model"
-    } or all(str(name).startswith(("test_", "train_")) for name in source):
+    has_column_of_models = "model" in source and not isinstance(source["model"], Mapping | pd.DataFrame)
+    is_one_result = all(str(name).startswith(("test_", "train_")) for name in source)
+    if has_column_of_models or is_one_result or any(name in NOT_MODELS for name in source):
         return {}
     frames = {}
     for name, result in source.items():
-        scores = result if isinstance(result, Mapping | pd.DataFrame) else {"test_score": list(result)}
-        frame = pd.DataFrame({key: scores[key] for key in scores if str(key).startswith("test_")})
-        if frame.empty or not all(kind.kind in "iuf" for kind in frame.dtypes):
+        scores = result if isinstance(result, Mapping | pd.DataFrame) else {"test_score": result}
+        kept = {key: np.asarray(scores[key]) for key in scores if str(key).startswith("test_") or key == "fit_time"}
+        if not kept or not all(each.ndim == 1 and each.dtype.kind in "iuf" for each in kept.values()):
             return {}
-        frames[str(name)] = frame.assign(fit_time=0).set_axis(range(1, len(frame) + 1))
+        frames[str(name)] = pd.DataFrame(kept).rename(index=lambda split: split + 1)
     if len({len(frame) for frame in frames.values()}) > 1:
-        raise InputError("The models have different counts of splits. Give cross_validate the same `cv` for each.")
+        raise InputError(f"The models have different counts of splits. {SAME_SPLITS}")
     return frames
+
+
+def _shared_splits(results: list[Any]) -> list[Split]:
+    """Scores are paired split by split, so every model that says which rows it had must have had the same."""
+    indices = [result["indices"] for result in results if isinstance(result, Mapping) and "indices" in result]
+    if not indices:
+        return []
+    first, *others = indices
+    for other in others:
+        pairs = zip(first["test"], other["test"], strict=True)
+        if not all(np.array_equal(np.sort(one), np.sort(another)) for one, another in pairs):
+            raise InputError(f"The models were tested on different rows, so their scores do not pair. {SAME_SPLITS}")
+    return list(zip(first["train"], first["test"], strict=True))

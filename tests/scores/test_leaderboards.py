@@ -1,0 +1,204 @@
+"""Scores on each question of a benchmark, and on tasks that differ in metric."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from helpers import ROOT
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import stats
+
+import thornbench as tb
+
+QUESTIONS = 40
+_GENERATOR = np.random.default_rng(0)
+WIDE = pd.DataFrame(
+    {
+        "question": [f"{number * 7919:x}z" for number in range(QUESTIONS)],
+        "subject": np.repeat(list("vwxyz"), QUESTIONS // 5),
+        "a": _GENERATOR.uniform(0.3, 1, QUESTIONS),
+        "b": _GENERATOR.uniform(0, 0.8, QUESTIONS),
+    }
+)
+LONG = WIDE.melt(["question", "subject"], var_name="model", value_name="score")
+REPEATED = pd.concat([LONG.assign(epoch=n, score=LONG["score"] * share) for n, share in enumerate((1, 0.8, 0.9))])
+ITEMS = REPEATED.rename(columns={"question": "item"})
+NARROW = "intervals are too narrow"
+
+
+def judged(frame, **columns):
+    return tb.judge(frame, columns=columns or None, metric="accuracy")
+
+
+def lead(results):
+    [pair] = results.to_dict()["pairs"]
+    return pair["value"], pair["low"], pair["high"]
+
+
+def paired(scale=1.0):
+    differences = (WIDE["a"] - WIDE["b"]) * scale
+    return pytest.approx((differences.mean(), *stats.ttest_1samp(differences, 0).confidence_interval()))
+
+
+@pytest.mark.parametrize(
+    ("frame", "columns"),
+    [
+        (LONG, {}),
+        (LONG.rename(columns={"question": "item"}), {"question": "item"}),
+        (LONG.sample(frac=1, random_state=0), {}),
+        (WIDE, {"models": "*"}),
+        (WIDE.assign(question=range(QUESTIONS)), {"models": "*"}),
+        (pd.concat([WIDE, WIDE[:1].assign(question="Mean")]), {"models": "*"}),
+        (WIDE.assign(question=WIDE.index % 8), {"models": "*", "question": ["subject", "question"]}),
+    ],
+)
+def test_questions_are_the_unit_and_pair_the_models(frame, columns):
+    results = judged(frame, **columns)
+    assert (results.design.kind, results.to_dict()["unit"], results.draws) == ("questions", "question", QUESTIONS)
+    assert lead(results) == paired()
+    assert NARROW not in " ".join(results.notes)
+
+
+@pytest.mark.parametrize(
+    ("frame", "columns"),
+    [
+        (ITEMS, {"question": "item", "seed": "epoch"}),
+        (REPEATED.rename(columns={"epoch": "seed"}), {}),
+        (REPEATED.drop(columns="epoch"), {}),
+    ],
+)
+def test_repeated_answers_are_seeds(frame, columns):
+    results = judged(frame, **columns)
+    assert (results.draws, results.seeds, lead(results)) == (QUESTIONS, 3, paired(0.9))
+    assert NARROW not in " ".join(results.notes)
+
+
+@pytest.mark.parametrize(
+    ("frame", "column"),
+    [(LONG.rename(columns={"model": "system"}), "system"), (LONG.assign(question=LONG.index % 8), "subject")],
+)
+def test_other_models_or_questions_are_not_pooled_as_seeds(frame, column):
+    with pytest.raises(tb.InputError, match=f"the column '{column}' tells its rows apart"):
+        judged(frame)
+
+
+@pytest.mark.parametrize(
+    ("frame", "keys"),
+    [
+        (ITEMS, {"columns": {"draw": "epoch", "seed": "item"}}),
+        (ITEMS, {"columns": {"draw": "epoch", "question": "item"}}),
+        (REPEATED, {"columns": {"draw": "epoch"}}),
+        (ITEMS, {"columns": {"draw": ["item", "epoch"]}}),
+        (ITEMS, {"columns": {"question": ["item", "epoch"]}}),
+        (ITEMS.assign(uid=ITEMS["item"] + ITEMS["epoch"].astype(str)), {"columns": {"question": "uid"}}),
+        (ITEMS, {"design": {"kind": "fresh"}}),
+    ],
+)
+def test_repeats_that_count_as_independent_get_a_warning(frame, keys):
+    assert NARROW in str(tb.judge(frame, metric="accuracy", **keys)).replace("\n", " ")
+
+
+def test_disjoint_sets_of_questions_are_fresh_draws():
+    results = judged(LONG.assign(draw=LONG["subject"]))
+    assert (results.design.kind, results.draws, list(results.notes)) == ("fresh", 5, [])
+    assert lead(results)[0] == pytest.approx((WIDE["a"] - WIDE["b"]).mean())
+
+
+def test_clusters_count_only_when_they_are_named():
+    differences = WIDE["a"] - WIDE["b"]
+    by_subject = stats.ttest_1samp(differences.groupby(WIDE["subject"]).mean(), 0)  # the clusters are of one size
+    expected = pytest.approx((differences.mean(), *by_subject.confidence_interval()))
+    assert lead(judged(LONG, cluster="subject")) == expected
+    assert lead(judged(WIDE, models="*", cluster="subject")) == expected
+    assert lead(judged(LONG.rename(columns={"subject": "cluster"}))) == paired()
+
+
+@pytest.mark.parametrize(
+    ("frame", "message"),
+    [
+        (LONG.assign(question=LONG.index % 8), "line 9: this question is in the clusters 'v', 'w'"),
+        (LONG.assign(subject=LONG["subject"].mask(LONG.index == 3)), "line 4: a question with no cluster"),
+        (LONG.assign(subject="all"), "only one cluster"),
+        (LONG.rename(columns={"question": "draw"}), "clusters are groups of questions"),
+        (LONG.assign(question=LONG["question"].mask(LONG.index == 3)), "line 4: a score with no question"),
+    ],
+)
+def test_unsound_questions_and_clusters_are_refused(frame, message):
+    with pytest.raises(tb.InputError, match=message):
+        judged(frame, cluster="subject")
+
+
+@given(st.permutations(["1.1", "1.10", "007", "7", "aB", "Ab", "None", "sum", "max_flow", "Mean of x?"]))
+def test_every_identifier_is_a_question_of_its_own(names):
+    results = judged({"question": [*names, "last"], "score": np.linspace(0, 1, 11)})
+    assert results.draws == 11
+
+
+def test_right_and_wrong_may_be_true_and_false():
+    right = WIDE[["a", "b"]] > 0.5
+    right.assign(question=WIDE["question"]).to_csv("answers.csv", index=False)
+    assert lead(judged("answers.csv", models="*"))[0] == pytest.approx(right["a"].mean() - right["b"].mean())
+
+
+def tasks():
+    """`good` leads on every task. `shaky` failed on task u, and was never run on task z."""
+    rows = []
+    for task, metric in zip("uvwxyz", ["auc", "logloss"] * 3, strict=True):
+        for place, model in enumerate(["good", "shaky", "poor"]):
+            for fold in range(3):
+                lag = place / 10 + _GENERATOR.uniform(0, 0.01)
+                rows.append((fold, model, task, metric, 0.9 - lag if metric == "auc" else 1.2 + lag))
+    frame = pd.DataFrame(rows, columns=["draw", "model", "test", "metric", "score"])
+    frame.loc[(frame["model"] == "shaky") & (frame["test"] == "u"), "score"] = np.nan
+    return frame[(frame["model"] != "shaky") | (frame["test"] != "z")]
+
+
+TASKS = tasks()
+BY_METRIC = TASKS.pivot(index=["draw", "model", "test"], columns="metric", values="score")
+
+
+@pytest.mark.parametrize("claims", [None, {"wins": {"model": "good", "beats": "poor", "test": "all"}}])
+@pytest.mark.parametrize(
+    ("frame", "columns"),
+    [
+        (TASKS, None),
+        (TASKS.assign(metric=TASKS["metric"].where(TASKS["score"].notna())), None),
+        (BY_METRIC, {"metrics": ["auc", "logloss"]}),
+    ],
+)
+def test_test_sets_may_differ_in_metric(frame, columns, claims):
+    results = tb.judge(frame, claims, columns=columns)
+    table, overall = results.table, results.to_dict()["overall"]
+    assert set(zip(table["test"], table["metric"], strict=True)) == set(
+        zip("uvwxyz", ["auroc", "log_loss"] * 3, strict=True)
+    )
+    shaky = table[table["model"] == "shaky"].groupby("test")["score"].count()
+    assert shaky.to_dict() == {"u": 0, "v": 3, "w": 3, "x": 3, "y": 3}
+    wins = {(pair["model"], pair["against"]): (pair["wins"], pair["losses"]) for pair in overall["pairs"]}
+    assert wins == {("good", "poor"): (6, 0), ("good", "shaky"): (5, 0), ("shaky", "poor"): (4, 1)}
+
+
+def test_test_sets_outside_the_stated_metric_are_named():
+    results = tb.judge(TASKS, metric="auroc")
+    assert results.tests == ["u", "w", "y"]
+    assert "left out: v, x and z" in " ".join(results.notes)
+
+
+def test_a_bad_score_in_the_second_metric_is_refused():
+    with pytest.raises(tb.InputError, match="log_loss cannot be negative"):
+        tb.judge(TASKS.assign(score=TASKS["score"].mask(TASKS["test"] == "z", -1)))
+
+
+def test_the_recipe_for_lm_evaluation_harness(capsys):
+    for (model, task), answers in LONG.groupby(["model", "subject"]):
+        Path("results", model).mkdir(parents=True, exist_ok=True)
+        lines = pd.DataFrame({"doc_id": range(8), "doc": [{"q": "?"}] * 8, "filter": "none", "acc": answers["score"]})
+        path = f"results/{model}/samples_mmlu_{task}_2025-01-31T10-00-00.123456.jsonl"
+        lines.to_json(path, orient="records", lines=True)
+    names = {"pd": pd, "tb": tb}
+    exec(re.search(r"```py\n(.*?)```", (ROOT / "docs/scores.md").read_text(encoding="utf-8"), re.DOTALL)[1], names)
+    assert capsys.readouterr().out.splitlines()[0] == str(judged(LONG)).splitlines()[0]
+    assert len(names["answers"]) == len(LONG)

@@ -12,7 +12,8 @@ from scipy.stats import binom
 
 import thornbench as tb
 from thornbench.core.records import Array
-from thornbench.verdicts.estimates import Pooled, share_bounds
+from thornbench.verdicts.estimates import Pooled
+from thornbench.verdicts.tallies import share_bounds
 
 SIZES = (5, 20)
 STUDIES = 10_000

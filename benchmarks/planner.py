@@ -5,11 +5,12 @@ from dataclasses import replace
 import numpy as np
 from evidence import ROOT_SEED, Findings, findings, markdown, subset
 from intervals import on_scale
+from settling import RULES
 
 import thornbench as tb
 from thornbench.verdicts.estimates import Pooled
 from thornbench.verdicts.forecasts import MORE_SEEDS, draws_for_precision, draws_to_decide, narrowing_from_seeds
-from thornbench.verdicts.rules import EveryDraw, Totals
+from thornbench.verdicts.rules import EveryDraw, Rule, Totals
 
 PILOTS = (5, 20)
 
@@ -46,6 +47,30 @@ def settled(share: float, pilot: int, trials: int = 20_000) -> tuple[float, floa
     ]
     decided = [is_decided(held, total) for held, total in ends]
     return float(np.mean(decided)), float(np.median([total for _, total in ends]))
+
+
+def settles_as_forecast(rule: Rule, effect: float, pilot: int, trials: int = 500) -> tuple[float, float]:
+    """Of provisional pilots that are given a count under 5,000: the share settled by then, and its median."""
+    generator, reached, totals = np.random.default_rng(ROOT_SEED), [], []
+    for first in generator.normal(effect, 1, (trials, pilot)):
+        now = rule.totals(first, running=False)
+        if rule.settled(now):
+            continue
+        _, more = rule.draws_needed(now)
+        if more and more < 5000:
+            values = np.append(first, generator.normal(effect, 1, more))
+            reached.append(rule.settled(rule.totals(values)).any())
+            totals.append(len(values))
+    return float(np.mean(reached)), float(np.median(totals))
+
+
+def forecast_table() -> str:
+    rows = [
+        [name, effect, *("{:.0%} ({:.0f})".format(*settles_as_forecast(rule, effect, pilot)) for pilot in PILOTS)]
+        for name, rule in RULES.items()
+        for effect in (0.25, 0.5, 1)
+    ]
+    return markdown(["Rule", "Effect in SDs", *(f"From {pilot} draws" for pilot in PILOTS)], rows)
 
 
 def with_fewer_seeds(many: tb.Finding) -> list[tb.Finding]:
@@ -94,4 +119,5 @@ def seeds_table(many_seeds: Findings) -> str:
 
 if __name__ == "__main__":
     print(precision_table(findings(tb.Thornbury(), 3000)), settling_table(), sep="\n\n", end="\n\n")
+    print(forecast_table(), end="\n\n")
     print(seeds_table(findings(tb.Thornbury(), 400, seeds=20 * MORE_SEEDS)))

@@ -3,7 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from statistics import median
 from typing import Any
 
@@ -14,78 +14,10 @@ from thornbench.results import Results
 from thornbench.show import wording
 from thornbench.verdicts import forecasts
 from thornbench.verdicts.findings import Finding
-from thornbench.verdicts.forecasts import ASSURANCE, MORE_SEEDS
-from thornbench.verdicts.rules import FEWEST_DRAWS
+from thornbench.verdicts.forecasts import MORE_SEEDS, Advice
+from thornbench.verdicts.rules import ASSURANCE, FEWEST_DRAWS
 
-
-@dataclass(frozen=True)
-class Advice:
-    """Counts of draws are totals, and None where no count within the limit would do."""
-
-    verdict: str
-    draws: int
-    draws_to_settle: int | None  # for a verdict other than undecided, which may still be provisional
-    draws_to_show_share: int | None
-    precision: float | None
-    pooled_draws: int
-    draws_for_precision: int | None
-    narrowing_from_seeds: float | None
-    narrowing_from_draws: float | None
-    settled: bool
-    draws_until_settled: int | None
-    needs_more_data: bool
-
-
-def advise(finding: Finding, precision: float | None = None) -> Advice:
-    """`precision` is a half-width in the statistic's own terms: a factor for a ratio."""
-    claim, pooled, scale = finding.claim, finding.pooled, finding.claim.statistic.scale
-    if precision is None:
-        precision = _usual_precision(finding)
-    elif not 0 < scale.pooled(precision) < math.inf:
-        raise InputError(f"The precision for '{finding.name}' should be a half-width such as {scale.precision}.")
-    run, share = len(finding.values), claim.required_share
-    by_tally = finding.rule.rests_on == "tally"
-
-    def in_all(more: int | None, usable: int = finding.draws, selected: bool = False) -> int | None:
-        """Allow for undefined draws at the rate seen so far. The selected draw is lost only once."""
-        return None if more is None or not usable else run + math.ceil(more * max(1, (run - selected) / usable))
-
-    hopeless = bool(wording.obstacle(finding)) or not finding.draws
-    decide, settle = (None, None) if hopeless else forecasts.further_draws(finding)
-    if by_tally and not hopeless and finding.verdict == "undecided":
-        total = forecasts.draws_to_decide(finding.held, finding.draws, share)
-        decide = total and total - finding.draws
-    for_precision, pooled_draws = None, int(pooled.draws) if pooled else 0
-    if pooled and precision:
-        total = forecasts.draws_for_precision(pooled, float(scale.pooled(precision)))
-        more = None if total is None else total - pooled_draws
-        for_precision = in_all(more, pooled_draws, finding.selected_draw is not None)
-    unbroken = finding.verdict == "survived" and finding.held == finding.draws and share < 1 and by_tally
-    stuck = settle is None and not finding.settled and pooled is not None and not finding.design.independent
-    return Advice(
-        verdict=finding.verdict,
-        draws=run,
-        draws_to_settle=in_all(decide if finding.verdict == "undecided" else 0),
-        draws_to_show_share=math.ceil(math.log(0.05) / math.log(share)) if unbroken else None,
-        precision=precision,
-        pooled_draws=pooled_draws,
-        draws_for_precision=for_precision,
-        narrowing_from_seeds=forecasts.narrowing_from_seeds(finding),
-        narrowing_from_draws=forecasts.narrowing_from_draws(pooled) if pooled else None,
-        settled=finding.settled,
-        draws_until_settled=in_all(0 if finding.settled else settle),
-        needs_more_data=stuck or finding.design.one_draw,
-    )
-
-
-def _usual_precision(finding: Finding) -> float | None:
-    """In units that we do not know, about half of the present half-width, which only fresh draws can reach."""
-    if finding.units_are_known:
-        return finding.claim.statistic.scale.precision
-    pooled = finding.pooled
-    if not pooled or not pooled.sd or pooled.overlap:
-        return None
-    return float(f"{(pooled.typical()[1] - pooled.mean) / 2:.1g}")
+MOST_CLAIMS, MOST_PAIRS = 12, 3  # that are printed
 
 
 def _duration(seconds: float) -> str:
@@ -103,6 +35,7 @@ class Plan(Printable):
         results: The draws so far.
         claims: The `Advice` for each claim, or with no claims for each pair of models.
         seconds: The time of one draw on one core, if it is known.
+        detect: The lead that it was asked to find, if any.
 
     Example:
         >>> scores = {"draw": range(5), "score": [0.81, 0.83, 0.80, 0.84, 0.82]}
@@ -114,41 +47,50 @@ class Plan(Printable):
     results: Results
     claims: dict[str, Advice]
     seconds: float | None
+    detect: float | None = None
 
     def to_dict(self) -> dict[str, Any]:
         return {
             "draws": self.results.draws,
+            "unit": self.results.unit,
+            "detect": self.detect,
             "seeds": self.results.seeds,
             "independent": self.results.design.independent,
             "assurance": ASSURANCE,
             "seconds_a_draw": self.seconds,
-            "claims": {name: asdict(advice) for name, advice in self.claims.items()},
+            "claims": {name: advice.to_dict() for name, advice in self.claims.items()},
         }
 
     def lines(self, name: str) -> list[tuple[str, Part]]:
-        advice, unit = self.claims[name], self.results.unit
-        finding = next(finding for finding in self.results.tested if finding.name == name)
+        advice = self.claims[name]
+        finding, unit = advice.finding, advice.finding.unit
+        evidence = finding.estimate if finding.rule.rests_on == "interval" else say("held on {}", finding.tally)
         standing = "settled" if advice.settled else "provisional"
-        lines: list[tuple[str, Part]] = [("Now", say("{}, held on {}; {}", advice.verdict, finding.tally, standing))]
+        lines: list[tuple[str, Part]] = [("Now", say("{}, {}; {}", advice.verdict, evidence, standing))]
         if reason := wording.obstacle(finding):
             more_data = " Only more data can settle it." if advice.needs_more_data else ""
             return [*lines, ("To settle it", say("{}{}", reason, more_data))]
         if finding.pooled is None:
             return [*lines, ("To settle it", say("too few {}s to say; run {} first", unit, Given(FEWEST_DRAWS)))]
+        if advice.detect:
+            lead, cost = wording.size(finding, advice.detect), self._cost(finding, advice.draws_to_detect)
+            lines.append(("To detect", say("a lead of {}: {}", lead, cost)))
         if advice.verdict == "undecided":
             lines.append(("For a verdict", self._deciding(finding, advice)))
-        lines.append(("To settle it", self._settling(advice)))
+        lines.append(("To settle it", self._settling(finding, advice)))
         if advice.draws_to_show_share:
             share = Given(f"{finding.claim.required_share:.4g}")
-            cost = self._cost(advice.draws_to_show_share)
+            cost = self._cost(finding, advice.draws_to_show_share)
             lines.append(("To bound it", say("for a share shown to be above {}, if none fails: {}", share, cost)))
         if advice.precision:
-            goal = wording.size(finding, advice.precision)
-            lines.append(("For precision", say("to within {}: {}", goal, self._cost(advice.draws_for_precision))))
-        return [*lines, ("More seeds?", self._seeds(advice))]
+            goal, cost = wording.size(finding, advice.precision), self._cost(finding, advice.draws_for_precision)
+            lines.append(("For precision", say("to within {}: {}", goal, cost)))
+        if finding.design.sequential:
+            lines.append(("More seeds?", self._seeds(advice)))
+        return lines
 
     def _deciding(self, finding: Finding, advice: Advice) -> Text:
-        cost = self._cost(advice.draws_to_settle)
+        cost = self._cost(finding, advice.draws_to_settle)
         if not advice.draws_to_settle:
             if finding.rule.rests_on == "interval" and finding.claim.margin is None:
                 return say("{}. If there is no difference, a `margin` would let the claim die", cost)
@@ -158,11 +100,13 @@ class Plan(Printable):
         close = say("its true share is between {} and {}", *edges) if by_share else "it is closer than it looks"
         return say("{}; more may be needed if {}", cost, close)
 
-    def _settling(self, advice: Advice) -> Text:
-        unit = self.results.unit
+    def _settling(self, finding: Finding, advice: Advice) -> Part:
+        unit = finding.unit
+        if finding.held_back:
+            return Given(finding.held_back)
         if advice.needs_more_data:
             return say("only more data can: more {}s do not remove the table's own sampling error", unit)
-        cost = self._cost(advice.draws_until_settled)
+        cost = self._cost(finding, advice.draws_until_settled)
         return cost if advice.settled else say("{}, if later {}s are like these", cost, unit)
 
     def _seeds(self, advice: Advice) -> Part:
@@ -177,14 +121,19 @@ class Plan(Printable):
             template, Given(MORE_SEEDS), by_seeds, unit, by_draws, "seeds" if shares[0] > shares[1] else f"{unit}s"
         )
 
-    def _cost(self, total: int | None) -> Text:
-        unit = self.results.unit
+    def _cost(self, finding: Finding, total: int | None) -> Text:
+        unit = finding.unit
         if total is None:
-            larger = "" if self.results.design.independent else "; it needs a larger table"
+            larger = "" if finding.design.independent else "; it needs a larger table"
             return say("out of reach by more {}s{}", unit, larger)
-        if (more := total - self.results.draws) <= 0:
+        more = total - len(finding.pairs)
+        if more < 0:
+            return say("{} would do, so no more are needed", how_many(total, unit))
+        if not more:
             return say("no more {}s needed", unit)
-        time = Given(f", about {_duration(more * self.seconds)} here") if self.seconds else ""
+        time: Part = ""
+        if self.seconds and finding.design.sequential:
+            time = Given(f", about {_duration(more * self.seconds)} here")
         return say("{} in all ({} more{})", how_many(total, unit), Given(more), time)
 
     @property
@@ -196,7 +145,20 @@ class Plan(Printable):
 
     def _document(self) -> Document:
         source = say("advice from {}", how_many(self.results.draws, self.results.unit))
-        return Document([self._heading, *(Labelled([Given(name), source], self.lines(name)) for name in self.claims)])
+        names = list(self.claims)[: MOST_CLAIMS if self.results.stated else MOST_PAIRS]
+        left_out = how_many(len(self.claims) - len(names), "more claim" if self.results.stated else "more pair")
+        rest = say("The plan's JSON has {}.", left_out)
+        blocks = [Labelled([Given(name), source], self.lines(name)) for name in names]
+        return Document([self._heading, self._detection(), *blocks, rest if len(self.claims) > len(names) else ""])
+
+    def _detection(self) -> Part:
+        """With several claims, the answer to `detect` in one sentence."""
+        counts = sorted(filter(None, (advice.draws_to_detect for advice in self.claims.values())))
+        if len(counts) < 2 or len(counts) < len(self.claims):
+            return ""
+        middle = how_many(counts[len(counts) // 2], self.results.unit)
+        template = "Finding a lead of {} takes about {}: from {} to {}, depending on the comparison."
+        return say(template, Given(self.detect), middle, Given(counts[0]), Given(counts[-1]))
 
     def __str__(self) -> str:
         return str(self._document())
@@ -205,7 +167,12 @@ class Plan(Printable):
         return self._document().html()
 
 
-def plan(results: Results, precision: float | Mapping[str | None, float] | None = None, timed: bool = True) -> Plan:
+def plan(
+    results: Results,
+    precision: float | Mapping[str | None, float] | None = None,
+    timed: bool = True,
+    detect: float | None = None,
+) -> Plan:
     """Advice for every claim, or with no claims for every pair of models.
 
     Args:
@@ -213,6 +180,7 @@ def plan(results: Results, precision: float | Mapping[str | None, float] | None 
         precision: The half-width wanted of every interval, or of each claim's by name. For a ratio, 0.05 and 1.05
             both mean 5%.
         timed: Whether to say how long the draws would take.
+        detect: A lead. The plan says how many draws, or questions, would find it with a chance of 80%.
 
     Example:
         >>> scores = {"draw": range(5), "score": [0.81, 0.83, 0.80, 0.84, 0.82]}
@@ -220,6 +188,8 @@ def plan(results: Results, precision: float | Mapping[str | None, float] | None 
         >>> tb.plan(results).claims["good"].draws_until_settled > 5
         True
     """
+    if detect is not None and not (isinstance(detect, int | float) and 0 < detect < math.inf):
+        raise InputError(f"detect should be a lead above 0, such as 0.02, not {detect!r}.")
     widths = precision if isinstance(precision, Mapping) else {None: precision}
     names = [finding.name for finding in results.tested]
     if unknown := set(widths) - {None, *names, *results.stated}:
@@ -227,15 +197,22 @@ def plan(results: Results, precision: float | Mapping[str | None, float] | None 
     times: dict[int, float] = defaultdict(float)
     for run in results.entries if timed else ():
         times[run.draw] += run.seconds
-    advice = {finding.name: advise(finding, _precision_for(finding, widths)) for finding in results.tested}
+    advice = {
+        finding.name: Advice(finding, _precision_for(finding, widths), detect and _as_factor(finding, detect))
+        for finding in results.tested
+    }
     # The median, because the first draw of a run also pays for imports and compilation.
-    return Plan(results, advice, median(times.values()) if times else None)
+    return Plan(results, advice, median(times.values()) if times else None, detect)
 
 
 def _precision_for(finding: Finding, widths: Mapping[str | None, float | None]) -> float | None:
     """The name of a claim on each test set stands for all of them, and None for every claim."""
     for name in (finding.name, finding.name.rpartition("/")[0], None):
         if (width := widths.get(name)) is not None:
-            is_share_of_ratio = finding.claim.statistic.scale.by_factor and 0 < width < 1
-            return 1 + width if is_share_of_ratio else width
+            return _as_factor(finding, width)
     return None
+
+
+def _as_factor(finding: Finding, amount: float) -> float:
+    """For a ratio, 0.05 means a factor of 1.05."""
+    return 1 + amount if finding.claim.statistic.scale.by_factor and 0 < amount <= 1 else amount

@@ -5,7 +5,6 @@ import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import combinations, islice
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -13,26 +12,28 @@ import pandas as pd
 
 from thornbench.compat import columns
 from thornbench.config.design import Design, Fresh, Resplit
-from thornbench.core import limits
-from thornbench.core.counted import Counted, Printable, Text, listed, plural
+from thornbench.core.counted import Counted, Printable, Text
 from thornbench.core.errors import InputError, ThornbenchError
 from thornbench.core.files import to_csv
 from thornbench.core.notes import merged
-from thornbench.core.runs import MODEL, Run, Runs, Series
+from thornbench.core.records import Array
+from thornbench.core.runs import MODEL, Run, Runs, Series, whole_tests
 from thornbench.data.summary import CohortSummary
 from thornbench.metrics.metric import METRICS, Metric
-from thornbench.show import documents, tables, wording
-from thornbench.verdicts.claims import EACH, Claim, Placed, place, require_expectations
+from thornbench.show import caveats, documents, tables, wording
+from thornbench.verdicts.claims import ALL, EACH, Claim, Placed, place, require_expectations
+from thornbench.verdicts.comparison import Comparison
 from thornbench.verdicts.findings import Finding
-from thornbench.verdicts.grid import Grid, as_one_draw, count_failed
-from thornbench.verdicts.ranking import Level, Ranking, best_first
+from thornbench.verdicts.grid import Grid, as_one_draw
+from thornbench.verdicts.irregular import Outlier, failed_runs, outliers, repeated_draws, ties_are_usual
+from thornbench.verdicts.overall import Overall
+from thornbench.verdicts.ranking import Level, Ranking
 from thornbench.verdicts.rules import RISK
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 EXPERIMENT = "experiment"  # the key of a user's own experiment in `runs`
-MOST_PAIRS = 2000  # beyond this, each model is compared with the best alone
 
 
 class CheckError(ThornbenchError, AssertionError):
@@ -61,6 +62,10 @@ class Results(Printable):
         independent_rows: Whether test rows are independent, as `true_spread` needs.
         draw_labels: The names that a file gave its draws.
         masked: Test sets whose scores would give a small count away. Verdicts on them are shown, and values are not.
+        rounded: Whether counts of rows are shown rounded, as on a site.
+        assume: "normal" settles claims on average by a quicker rule, which is only right for normal draws.
+        clusters: For each question, its cluster.
+        test_rows: For each test set, the fewest and the most rows that it had on a draw.
 
     Example:
         >>> scores = {"draw": [1, 2, 1, 2], "model": ["a", "a", "b", "b"], "score": [0.7, 0.8, 0.8, 0.9]}
@@ -79,6 +84,10 @@ class Results(Printable):
     draw_labels: Mapping[int, str] = field(default_factory=dict)
     whole: "Results | None" = None  # what `only` cut this from, which still decides the models and test sets
     masked: Sequence[str] = ()
+    rounded: bool = False
+    assume: str | None = None
+    clusters: Mapping[int, str] = field(default_factory=dict)
+    test_rows: Mapping[str, tuple[int, int]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         if self.design.one_draw:
@@ -89,7 +98,17 @@ class Results(Printable):
 
     @cached_property
     def grid(self) -> Grid:
-        return Grid(self.table)
+        """Of the draws that count, which are all but the `repeated_draws`."""
+        if not self.repeated_draws:
+            return self._whole_grid
+        return Grid(self.table[~self.table["draw"].isin(self.repeated_draws)])
+
+    @cached_property
+    def repeated_draws(self) -> list[int]:
+        """Draws that are exact copies of earlier ones. They are left out of every count."""
+        if self._made_own_splits or not self.design.sequential:
+            return []
+        return repeated_draws(self._whole_grid, [metric.name for metric in self.metrics])
 
     @property
     def metric(self) -> Metric:
@@ -140,16 +159,33 @@ class Results(Printable):
     @cached_property
     def failed(self) -> dict[str, int]:
         """For each model that has any, the count of runs that gave no score."""
-        return count_failed(self.table[self.table["metric"].isin([metric.name for metric in self.metrics])])
+        return failed_runs(self.grid, [metric.name for metric in self.metrics])
+
+    @cached_property
+    def outliers(self) -> list[Outlier]:
+        """The runs that are far from their fellows, the farthest first."""
+        if not self.design.sequential:  # a hard question is no failure
+            return []
+        asked = {metric.name: metric for metric in reversed(self.metrics)}
+        tests = set(whole_tests(self.tests))
+        watched = [series for series in self.series if series.metric in asked and series.test in tests]
+        return outliers(self.grid, {series: asked[series.metric] for series in watched})
 
     @property
     def copied(self) -> bool:
         """Whether nothing in the study's metric, or in a claim's, changes from draw to draw."""
-        return self._alike.get(self.metric.name) == self.draws or any(f.identical_draws for f in self.claims.values())
+        in_metric = [column for series, column in self.grid.columns.items() if series.metric == self.metric.name]
+        if self._alike.get(self.metric.name) == self.draws and not ties_are_usual(self.metric, self.design, *in_metric):
+            return True
+        return any(finding.identical_draws for finding in self.claims.values())
 
     @property
     def unit(self) -> str:
         return self.design.unit
+
+    @property
+    def shown_design(self) -> Design:
+        return self.design.rounded() if self.rounded else self.design
 
     @property
     def resplit(self) -> Resplit | None:
@@ -167,7 +203,7 @@ class Results(Printable):
     def only(self, draws: Iterable[int]) -> Self:
         """The results of these draws alone."""
         kept = set(draws)
-        if unknown := kept - set(self.draw_numbers):
+        if unknown := kept - {*self.draw_numbers, *self.repeated_draws}:
             raise InputError(f"There is no {self.unit} {min(unknown)}.")
         table = self.table[self.table["draw"].isin(kept)].reset_index(drop=True)
         runs = {name: [run for run in runs if run.draw in kept] for name, runs in self.runs.items()}
@@ -177,42 +213,51 @@ class Results(Printable):
 
     @cached_property
     def claims(self) -> dict[str, Finding]:
+        """The `Finding` for each claim, by name."""
         return {placed.name: self._finding(placed, RISK / len(self._placed)) for placed in self._placed}
 
     @cached_property
     def levels(self) -> list[Level]:
         """Each model's mean on each test set, in each metric."""
-        known = METRICS | {metric.name: metric for metric in reversed(self.metrics)}
-        return [
-            Level.of(each, known.get(each.metric) or Metric(None, each.metric, None), self.grid[each], self.design)
-            for each in self.series
-        ]
+        return [self._levels[series] for series in self.series]
 
     @cached_property
     def ranking(self) -> dict[str, list[str]]:
         """On each test set, the models from best to worst in the study's metric."""
-        by_test = best_first(self.levels, self.metric)
-        return {test: [level.model for level in by_test[test]] for test in self.tests if test in by_test}
+        return {ranking.test: ranking.models for ranking in self.rankings}
 
-    @cached_property
+    @property
     def rankings(self) -> list[Ranking]:
-        by_test = best_first(self.levels, self.metric)
-        return [Ranking(test, self.metric, by_test[test], self._pairs_on(test)) for test in self.ranking]
+        """One for each test set, in the first of the metrics that it has scores in."""
+        return self._comparison.rankings
+
+    @property
+    def all_rankings(self) -> list[Ranking]:
+        """In every metric that was asked for and has a direction."""
+        return self._comparison.all_rankings
 
     @cached_property
     def pairs(self) -> list[Finding]:
-        """That the higher ranked of two models beats the other on average, for every pair on every test set."""
-        return [pair for ranking in self.rankings for pair in ranking.pairs]
-
-    @cached_property
-    def possible_pairs(self) -> int:
-        """All of these share the risk, even when there are too many to list, since the scores chose the best model."""
-        return sum(math.comb(len(models), 2) for models in self.ranking.values())
+        """That the higher ranked of two models is better on average, for every pair, test set and metric."""
+        return [pair for ranking in self.all_rankings for pair in ranking.pairs]
 
     @property
+    def possible_pairs(self) -> int:
+        return self._comparison.possible_pairs
+
+    @property
+    def overall(self) -> Overall | None:
+        """The models across the test sets, if there are five or more."""
+        return self._comparison.overall
+
+    @cached_property
     def tested(self) -> list[Finding]:
         """What the guarantee covers, which is the claims, or with none the pairs of the ranking."""
-        return list(self.claims.values()) if self.stated else self.pairs
+        return list(self.claims.values()) if self.stated else self._comparison.sharing_the_risk
+
+    @property
+    def settled_count(self) -> int:
+        return sum(finding.settled for finding in self.tested)
 
     @property
     def settled(self) -> bool:
@@ -220,13 +265,22 @@ class Results(Printable):
         return bool(self.tested) and all(finding.settled for finding in self.tested)
 
     def settles_at(self) -> int | None:
-        """The first count of draws at which everything was settled, if there was one."""
+        """The first count of draws at which everything was settled, if there was one. Questions have none."""
+        if not self.design.sequential:
+            return None
         together = np.full(self.draws, bool(self.tested))
         for finding in self.tested:
-            together &= finding.settled_after_each
+            if finding.design.sequential:
+                together &= finding.settled_after_each
+            else:  # a claim across test sets is judged on the draws as they stand
+                together[:-1] = False
+                together &= finding.settled
             if not together.any():
-                break
-        return int(together.argmax()) + 1 if together.any() else None
+                return None
+        if not together.any():
+            return None
+        last = self.draw_numbers[together.argmax()]
+        return int((self._whole_grid.draw_numbers <= last).sum())
 
     @property
     def unexpected(self) -> list[Finding]:
@@ -240,26 +294,25 @@ class Results(Printable):
             raise CheckError("\n".join(failures))
 
     @property
+    def assumptions(self) -> list[str]:
+        """What was taken on trust. It is said before any result."""
+        return caveats.assumptions(self.design, self.metrics, self.assume)
+
+    @cached_property
     def caveats(self) -> list[str]:
         """What the design and the scores call for, then the notes, with those of one kind merged."""
-        said = [self.design.caveat]
-        if self.draws > 1 and self.copied:
-            said.append(wording.IDENTICAL.format(plural(self.draws, self.unit)))
-        if len(self.pairs) < self.possible_pairs:
-            said.append(
-                f"Of {self.possible_pairs:,} pairs of models, only the best model's are judged. All share the risk."
-            )
-        if self.failed:
-            whose = listed([f"{model}: {count:,}" for model, count in self.failed.items()], 20)
-            several = f" ({whose}). A pair of models uses the {self.unit}s that both have"
-            runs = plural(sum(self.failed.values()), "failed run")
-            said.append(f"Left out, having no score: {runs}{several if len(self.models) > 1 else ''}.")
-        said += merged(self.notes)
-        if self.masked:
-            said.append(
-                f"Scores on {listed(map(wording.name_test, self.masked))} are masked, because they would reveal a "
-                f"count of {limits.SMALL_COUNT} rows or fewer. `thornbench run` prints them."
-            )
+        said = [
+            self.design.caveat,
+            caveats.copies(self.draws if self.copied else 0, self.repeated_draws, self.unit, self.draw_labels),
+            caveats.too_many_pairs(self.possible_pairs),
+            caveats.failures(self.failed, len(self.models), self.unit),
+            caveats.outliers(self.outliers, self.unit, self.draw_labels, self.models, self.tests),
+            caveats.uneven(self.levels, self.draws, self.design),
+            caveats.undefined(self.levels),
+            caveats.never_run(self.overall),
+            *merged(self.notes),
+            caveats.masked(self.masked),
+        ]
         return [sentence for sentence in said if sentence]
 
     def true_spread(self, side: str, model: str | None = None) -> Counted:
@@ -287,6 +340,10 @@ class Results(Printable):
 
     def __str__(self) -> str:
         return str(documents.summary(self))
+
+    def details(self) -> Printable:
+        """Everything that the printed results leave out."""
+        return documents.details(self)
 
     def html(self) -> str:
         return documents.summary(self).html()
@@ -317,9 +374,15 @@ class Results(Printable):
 
     def scores_csv(self) -> str:
         """The scores as a file that `judge` reads. It is wide for a model and its baseline on two sides."""
-        if columns.has_released_shape(self.models, self.tests) and not self.masked:
+        if columns.has_released_shape(self.models, self.tests) and not self.masked and self.design.sequential:
             return to_csv(self.scores)
-        return to_csv(self.table[~self.table["test"].isin(self.masked)])
+        table = self.table[~self.table["test"].isin(self.masked)]
+        if self.clusters:
+            table = table.assign(cluster=table["draw"].map(self.clusters))
+        if self.design.sequential:
+            return to_csv(table)
+        names = table["draw"].map(self.draw_labels) if self.draw_labels else table["draw"]
+        return to_csv(table.assign(draw=names).rename(columns={"draw": self.unit}))
 
     def to_dict(self) -> dict[str, Any]:
         """What `--json` prints. A value that is not finite is None."""
@@ -329,18 +392,24 @@ class Results(Printable):
             "most_seeds": self.seed_range[1],
             "failed_runs": sum(self.failed.values()),
             "independent": self.design.independent,
-            "design": self.design.model_dump(),
+            "design": self.shown_design.model_dump(),
+            "unit": self.unit,
+            "assume": self.assume,
             "metric": self.metric.name,
             "draw_numbers": self.draw_numbers,
+            "repeated_draws": self.repeated_draws,
             "claims_tested": len(self.tested),
             "settled": self.settled,
             "claims": {name: finding.to_dict() for name, finding in self.claims.items()},
-            "summary": [level.to_dict() for level in self.levels],
+            "summary": [level.to_dict() | self._ranks_of(level) for level in self.levels],
             "ranking": self.ranking,
             "pairs": [tables.ClaimRow(pair).values() for pair in self.pairs],
             "notes": list(self.notes),
-            "caveats": self.caveats,
+            "caveats": [*self.assumptions, *self.caveats],
+            "outliers": [each._asdict() | {"metric": each.metric.name} for each in self.outliers],
         }
+        if self.overall:
+            whole["overall"] = self.overall.to_dict()
         if self.draw_labels:
             whole["draw_labels"] = [self.draw_labels.get(draw) for draw in self.draw_numbers]
         shown = [test for test in self.tests if test not in self.masked]
@@ -364,23 +433,47 @@ class Results(Printable):
             if metric.name not in grid.metrics:
                 known = ", ".join(grid.metrics)
                 raise InputError(f"There are no scores in '{metric.name}'. Set `metric` to one of {known}.")
-        return [each for each in placed if each.claim.test != EACH or (each.second.test, each.metric.name) in measured]
+        fitting = []
+        for each in placed:
+            there = [metric for metric in self.metrics if (each.second.test, metric.name) in measured]
+            if each.claim.beats and not each.claim.metric and there:  # a test set may have a metric of its own
+                fitting.append(each.in_metric(there[0]))
+            elif each.claim.test != EACH or (each.second.test, each.metric.name) in measured:
+                fitting.append(each)
+        return fitting
 
-    def _pairs_on(self, test: str) -> list[Finding]:
-        """Stated claims take the whole risk of a wrong settlement, so beside them a pair is never settled."""
-        models, metric = self.ranking[test], self.metric
-        risk = 0.0 if self.stated else RISK / max(self.possible_pairs, 1)
-        wanted = None if self.possible_pairs <= MOST_PAIRS else len(models) - 1  # the best model's come first
-        pairs = []
-        for better, worse in islice(combinations(models, 2), wanted):
-            name = f"{better} beats {worse}" + (f"/{test}" if len(self.tests) > 1 else "")
-            claim = Claim(model=better, beats=worse, test=test)
-            first, second = Series(worse, test, metric.name), Series(better, test, metric.name)
-            pairs.append(self._finding(Placed(name, claim, metric, first, second), risk))
-        return pairs
+    @cached_property
+    def _whole_grid(self) -> Grid:
+        return Grid(self.table)
+
+    @cached_property
+    def _cluster_codes(self) -> Array | None:
+        if not self.clusters:
+            return None
+        return pd.factorize(np.array([self.clusters[draw] for draw in self.draw_numbers], object))[0]
+
+    @cached_property
+    def _levels(self) -> dict[Series, Level]:
+        known = METRICS | {metric.name: metric for metric in reversed(self.metrics)}
+        levels = {}
+        for series in (self.whole or self).grid.columns:
+            metric = known.get(series.metric) or Metric(None, series.metric, None)
+            levels[series] = Level.of(series, metric, self.grid[series], self.design, self._cluster_codes)
+        return levels
+
+    @cached_property
+    def _comparison(self) -> Comparison:
+        risk = 0.0 if self.stated else RISK  # stated claims take all of it
+        return Comparison([*self._levels.values()], self.metrics, self.tests, self.masked, risk, self._finding)
+
+    def _ranks_of(self, level: Level) -> dict[str, int | None]:
+        low, high = self._comparison.ranges.get(Series(level.model, level.test, level.metric.name), (None, None))
+        return {"rank_low": low, "rank_high": high}
 
     def _finding(self, placed: Placed, risk: float) -> Finding:
         name, claim, metric, first, second = placed
+        if second.test == ALL and ALL not in self.tests:
+            return self._comparison.across_tests(placed, risk)
         return Finding(
             name,
             claim,
@@ -394,10 +487,16 @@ class Results(Printable):
             alike=self._alike[metric.name],
             labels=self.draw_labels,
             on_masked_test=not self.shows(first, second),
+            assume_normal=self.assume == "normal",
+            clusters=self._cluster_codes,
         )
+
+    @property
+    def _made_own_splits(self) -> bool:
+        """Splits that thornbench made itself are known to differ."""
+        return bool(self.runs) and EXPERIMENT not in self.runs and not self.design.independent
 
     @cached_property
     def _alike(self) -> dict[str, int]:
-        """Splits that thornbench made itself are known to differ."""
-        own_splits = self.runs and EXPERIMENT not in self.runs and not self.design.independent
-        return {name: 0 if own_splits else self.grid.alike(name) for name in (self.whole or self).grid.metrics}
+        metrics = (self.whole or self).grid.metrics
+        return {name: 0 if self._made_own_splits else self.grid.alike(name) for name in metrics}

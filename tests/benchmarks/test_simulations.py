@@ -3,6 +3,7 @@
 import designs
 import evidence
 import intervals
+import leaderboards
 import learners
 import numpy as np
 import planner
@@ -72,12 +73,40 @@ def test_each_designs_interval_covers_with_real_learners():
     assert designs.coverage(population[0], values[0], overlap=0) < 0.8
 
 
+PROMISED = [name for name in settling.NOISES if "outside" not in name]
+
+
 @pytest.mark.parametrize("claims", [1, 10])
-@pytest.mark.parametrize("noise", ["Normal", "Tied: rounded to whole SDs", "Tied: 80% are zero"])
+@pytest.mark.parametrize("noise", PROMISED)
 def test_looking_after_every_draw_settles_few_null_claims(noise, claims):
-    values = settling.NOISES[noise](np.random.default_rng(0), (600, claims, 60))
+    values = settling.NOISES[noise](np.random.default_rng(0), (600, claims, 100))
     assert settling.wrong_rate(settling.ON_AVERAGE, values) <= 0.05
     assert settling.unguarded_rate(settling.ON_AVERAGE, values[:, 0]) > 0.15
+
+
+def test_a_model_that_collapses_is_not_settled_above_steady_equals_unless_normal_draws_are_assumed():
+    pairs = settling.ranking_of_five(settling.collapsing(10), np.random.default_rng(0), 600, 100)
+    assert settling.wrong_rate(settling.ON_AVERAGE, pairs) <= 0.05
+    assert settling.wrong_rate(settling.IF_NORMAL, pairs) > 0.2
+
+
+@pytest.mark.parametrize("rule", settling.RULES.values(), ids=settling.RULES)
+def test_the_forecast_count_mostly_settles_a_claim(rule):
+    assert planner.settles_as_forecast(rule, 0.5, 20, trials=100)[0] >= 0.65
+
+
+def test_intervals_for_zeros_and_ones_cover():
+    assert min(leaderboards.level_coverage(size).min() for size in leaderboards.SIZES) >= 0.92
+    assert min(leaderboards.difference_coverage(size).min() for size in (20, 50, 100)) >= 0.92
+
+
+def test_clustered_intervals_cover_and_plain_ones_do_not():
+    assert min(leaderboards.cluster_coverage(17, uneven=True, studies=100)) >= 0.88
+    assert max(leaderboards.cluster_coverage(17, uneven=True, studies=40, named=False)) < 0.85
+
+
+def test_equal_models_are_seldom_told_apart_across_test_sets():
+    assert max(leaderboards.overall_errors(22, 4, studies=80)) <= 0.1
 
 
 @pytest.mark.parametrize("claims", [1, 10])
@@ -86,11 +115,17 @@ def test_a_claim_true_on_exactly_its_share_is_seldom_settled(claims):
     assert settling.wrong_rate(settling.EVERY_DRAW, values) <= 0.05
 
 
-@pytest.mark.parametrize(("effect", "median"), [(0.5, 36), (1, 12), (2, 7)])
-def test_the_draws_needed_on_average(effect, median):
-    sides, counts = settling.first_settlement(
-        settling.ON_AVERAGE, np.random.default_rng(0).normal(effect, 1, (500, 150))
-    )
+@pytest.mark.parametrize(
+    ("rule", "effect", "median"),
+    [
+        (settling.ON_AVERAGE, 0.5, 43),
+        (settling.ON_AVERAGE, 2, 36),
+        (settling.IF_NORMAL, 1, 12),
+        (settling.USUALLY, 2, 8),
+    ],
+)
+def test_the_draws_needed(rule, effect, median):
+    sides, counts = settling.first_settlement(rule, np.random.default_rng(0).normal(effect, 1, (500, 150)))
     assert (sides == 1).mean() > 0.99
     assert np.median(counts) == pytest.approx(median, rel=0.15)
 
@@ -101,6 +136,6 @@ def test_resplits_of_many_tables_settle_the_population_and_not_the_table(design)
     assert settling.wrong_rate(settling.ON_AVERAGE, null, overlap) <= 0.05
     assert settling.wrong_rate(settling.ON_AVERAGE, null) > 0.2
     sides, _ = settling.first_settlement(
-        settling.ON_AVERAGE, settling.one_feature_gains(design, 0.9, 50, 20), 1, overlap
+        settling.ON_AVERAGE, settling.one_feature_gains(design, 0.9, 50, 40), 1, overlap
     )
     assert (sides == 1).all()

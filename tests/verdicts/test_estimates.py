@@ -5,7 +5,8 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from thornbench.config.design import Resplit
-from thornbench.verdicts.estimates import Pooled, heterogeneity, share_bounds
+from thornbench.verdicts.estimates import Pooled, heterogeneity
+from thornbench.verdicts.tallies import share_bounds
 
 VALUES = np.array([0.3, -0.2, 0.9, 0.4, 0.1, 0.6])
 

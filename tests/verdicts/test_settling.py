@@ -8,8 +8,9 @@ from scipy import integrate, stats
 import thornbench as tb
 from thornbench.config.design import RandomSplits
 from thornbench.results import CheckError
-from thornbench.verdicts.estimates import anytime_width, share_evidence
+from thornbench.verdicts.estimates import anytime_width
 from thornbench.verdicts.rules import EveryDraw, Totals
+from thornbench.verdicts.tallies import share_evidence
 
 BEATS = {"model": "a", "beats": "b"}
 EVERY = BEATS | {"holds": "every_draw"}

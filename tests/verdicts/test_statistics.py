@@ -65,3 +65,15 @@ def test_a_scale_turns_back(scale):
 def test_unknown_scale_is_refused():
     with pytest.raises(tb.InputError, match="log, fisher, plain"):
         tb.Statistic(max, pooled_on="logit")
+
+
+@given(
+    scores=st.lists(st.tuples(*[st.floats(0.001, 1)] * 2), min_size=1, max_size=5),
+    size=st.sampled_from([1e-20, 0.01, 1, 10, 1e6]),
+    higher_is_better=st.sampled_from([True, False]),
+)
+def test_all_draws_at_once_give_what_each_gives_alone(scores, size, higher_is_better):
+    first, second = size * np.transpose(scores)
+    for statistic in (tb.score, tb.gap, tb.advantage):
+        alone = [statistic([one], [other], higher_is_better) for one, other in zip(first, second, strict=True)]
+        assert statistic.on_means(first, second, higher_is_better) == pytest.approx(alone, rel=1e-10, abs=0)

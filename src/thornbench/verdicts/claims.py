@@ -1,6 +1,7 @@
 """A claim, and the scores in the long table that it is about."""
 
 import math
+import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Annotated, Any, NamedTuple, Self
 
@@ -9,12 +10,12 @@ from pydantic import AfterValidator, BeforeValidator, Field, InstanceOf, PlainSe
 from thornbench.config.schema import AnyCase, Real, Schema, Whole, by_name
 from thornbench.core.errors import InputError, suggestion
 from thornbench.core.records import Array
-from thornbench.core.runs import BASELINE, HELD_OUT, MODEL, SHIFTED, Series
+from thornbench.core.runs import BASELINE, HELD_OUT, MODEL, SHIFTED, Series, whole_tests
 from thornbench.metrics.metric import Metric, as_metric
 from thornbench.verdicts.rules import RULES, USUAL_SHARE, OnAverage, Rule, Verdict
 from thornbench.verdicts.statistics import STATISTICS, Statistic, advantage
 
-EACH = "each"
+EACH, ALL = "each", "all"
 
 MetricField = Annotated[InstanceOf[Metric], BeforeValidator(as_metric), PlainSerializer(lambda m: m.as_written())]
 StatisticField = Annotated[
@@ -28,25 +29,35 @@ def _known_rule(name: str) -> str:
     return name
 
 
+def _two_ends(ends: Any) -> Any:
+    if not isinstance(ends, list | tuple) or len(ends) != 2:
+        raise ValueError("should be two numbers, the lower first, such as [0.9, 1.1]")
+    return ends
+
+
 class Claim(Schema):
-    """A statement that a statistic is `above` or `below` a threshold, on every draw or on average.
+    """A statement that a statistic is `above` or `below` a threshold, on every draw, on average or usually.
 
     Args:
         statement: The claim in words.
         statistic: A built-in's name, a `Statistic`, or a function of two arrays of scores.
         above: The threshold that the statistic should exceed.
         below: The threshold that it should stay under.
+        between: Two thresholds that it should stay between.
         metric: The metric, if it is not the study's.
         required_share: The share of draws that "every draw" asks for.
         found_on: The draw on which it was first noticed. That draw is tallied, but left out of estimates.
         expect: The verdict that `check` wants.
         margin: The smallest effect that matters.
         model: Whose scores. By default the only model, or the one called "model".
-        test: Which test set. By default "shifted", or the only one. "each" makes one claim a test set.
+        test: Which test set. By default "shifted", or the only one. "each" makes one claim a test set, and "all"
+            claims that one model usually beats another across them.
         reference: The first test set of a statistic that compares two. By default "held_out".
         against: The other model of `advantage`. By default "baseline".
         beats: Short for `statistic="advantage", against=..., above=0`.
-        holds: "on_average", the default for `beats` and `score`, or "every_draw".
+        matches: The model that this one is as good as, and no better than, to `within` so much.
+        within: The largest difference that counts as a match.
+        holds: "every_draw", "usually", or "on_average", which is the default for `beats`, `matches` and `score`.
 
     Example:
         >>> tb.Claim(model="forest", beats="linear").on_average
@@ -59,6 +70,7 @@ class Claim(Schema):
     statistic: StatisticField = advantage
     above: Real | None = None
     below: Real | None = None
+    between: Annotated[tuple[Real, Real], BeforeValidator(_two_ends)] | None = None
     metric: MetricField | None = None
     required_share: Annotated[Real, Field(gt=0, le=1)] = USUAL_SHARE
     found_on: Annotated[Whole, Field(ge=0)] | None = None
@@ -69,6 +81,8 @@ class Claim(Schema):
     reference: str | None = None
     against: str | None = None
     beats: str | None = None
+    matches: str | None = None
+    within: Annotated[Real, Field(gt=0)] | None = None
     # Written `holds`, which as an attribute is the method below.
     meant: Annotated[str, AfterValidator(_known_rule), AnyCase] | None = Field(None, alias="holds")
 
@@ -84,22 +98,37 @@ class Claim(Schema):
         return fields
 
     @model_validator(mode="after")
-    def _consistent(self) -> Self:
-        statistic = self.statistic
-        if self.beats is None and "statistic" not in self.model_fields_set:
-            raise ValueError("statistic: is missing; add it, or name the model that this one `beats`")
-        conflicts = statistic != advantage or self.against not in (None, self.beats) or self.below is not None
-        if self.beats is not None and conflicts:
+    def _says_one_thing(self) -> Self:
+        if self.beats is None and self.matches is None and "statistic" not in self.model_fields_set:
+            raise ValueError("statistic: is missing; add it, or name the model that this one `beats` or `matches`")
+        if (self.matches is None) != (self.within is None):
+            raise ValueError("`matches` and `within` go together, as in {matches: full, within: 0.01}")
+        thresholds = [each for each in (self.above, self.below, self.between, self.within) if each is not None]
+        is_advantage = self.statistic == advantage and self.against in (None, self.beats, self.matches)
+        if self.beats is not None and not (is_advantage and len(thresholds) == 1):
             raise ValueError("`beats` stands for a statistic, `against` and `above: 0`; remove it or them")
-        if (self.above is None) == (self.below is None):
-            raise ValueError("give exactly one of `above` and `below`")
+        if self.matches is not None and not (is_advantage and len(thresholds) == 1):
+            raise ValueError("`matches` stands for a statistic, `against` and `between`; remove it or them")
+        if len(thresholds) != 1:
+            raise ValueError("give exactly one of `above`, `below` and `between`")
+        if self.between and self.between[0] >= self.between[1]:
+            raise ValueError("`between` should have the lower number first, such as [0.9, 1.1]")
+        return self
+
+    @model_validator(mode="after")
+    def _fits_its_statistic(self) -> Self:
+        statistic = self.statistic
         if self.against and not statistic.against_baseline:
             raise ValueError(f"`against` names the other model of `advantage`; {statistic.name} has none")
         if self.reference and (statistic.against_baseline or statistic.alone):
             raise ValueError(f"{statistic.name} uses one test set; write `test` in place of `reference`")
-        if self.on_average and not self.meant and self.required_share != USUAL_SHARE:
-            raise ValueError("this claim holds on average, which has no `required_share`; add `holds: every_draw`")
-        if not 0 < statistic.scale.pooled(self.equivalence_margin) < math.inf:
+        # The release let a stated `holds: on_average` ignore the share.
+        if self.required_share != USUAL_SHARE and self.rule.rests_on != "tally" and self.meant != OnAverage.name:
+            phrase = self.rule.phrase("draw")
+            raise ValueError(f"this claim holds {phrase}, which has no `required_share`; add `holds: every_draw`")
+        if self.margin is not None and self.direction == "between":
+            raise ValueError("two thresholds already say what matters; remove `margin`")
+        if self.margin is not None and not 0 < statistic.scale.pooled(self.margin) < math.inf:
             example = statistic.scale.margin
             raise ValueError(f"`margin` should be the size of an effect in this statistic, such as {example}")
         return self
@@ -107,8 +136,9 @@ class Claim(Schema):
     @property
     def rule(self) -> Rule:
         """How it is judged when it is a study's only claim."""
-        default = "on_average" if self.beats is not None or self.statistic.alone else "every_draw"
-        return RULES[self.meant or default](*self.region, self.statistic.scale, self.required_share, self.margin)
+        is_about_a_mean = self.beats is not None or self.matches is not None or self.statistic.alone
+        kind = RULES[self.meant or ("on_average" if is_about_a_mean else "every_draw")]
+        return kind(*self.region, self.statistic.scale, self.required_share, self.margin)
 
     @property
     def on_average(self) -> bool:
@@ -117,21 +147,33 @@ class Claim(Schema):
     @property
     def region(self) -> tuple[float, float]:
         """The statistic should lie strictly between these two. One may be infinite."""
+        if self.between:
+            return self.between
+        if self.within:
+            return -self.within, self.within
         low = -math.inf if self.above is None else self.above
         high = math.inf if self.below is None else self.below
         return low, high
 
     @property
     def direction(self) -> str:
-        return "below" if self.above is None else "above"
+        if self.above is not None:
+            return "above"
+        return "between" if self.below is None else "below"
 
     @property
     def sign(self) -> int:
-        return -1 if self.above is None else 1
+        return 1 if self.below is None else -1
 
     @property
     def threshold(self) -> float:
-        return next(bound for bound in (self.above, self.below) if bound is not None)
+        """Of two, the lower."""
+        return self.region[0] if self.below is None else self.below
+
+    @property
+    def needs_direction(self) -> bool:
+        """Whether it depends on a higher or a lower score being better."""
+        return self.statistic.oriented and self.matches is None
 
     @property
     def equivalence_margin(self) -> float:
@@ -149,6 +191,10 @@ class Placed(NamedTuple):
     metric: Metric
     first: Series
     second: Series
+
+    def in_metric(self, metric: Metric) -> "Placed":
+        first, second = (series._replace(metric=metric.name) for series in (self.first, self.second))
+        return self._replace(metric=metric, first=first, second=second)
 
 
 def metrics_in_use(claims: Mapping[str, Claim], study_metric: Metric) -> list[Metric]:
@@ -168,23 +214,17 @@ def place(
     for name, claim in claims.items():
         statistic, key = claim.statistic, f"claims.{name}"
         metric = known.get(claim.metric.name, claim.metric) if claim.metric else metrics[0]
-        model = rival = _choose(f"{key}.model", "model", claim.model, MODEL, models)
-        reference = None
-        if statistic.against_baseline:
-            rival = _rival(key, claim, model, models)
-        elif not statistic.alone:
-            if len(tests) < 2:
-                raise InputError(
-                    f"{key}: {statistic.name} compares two test sets, and there is only '{tests[0]}'. "
-                    "Add another, or claim a `score` or that one model `beats` another."
-                )
-            reference = _choose(f"{key}.reference", "test set", claim.reference, HELD_OUT, tests)
-        if statistic.oriented:
+        model = _choose(f"{key}.model", "model", claim.model, MODEL, models)
+        rival = _rival(key, claim, model, models) if statistic.against_baseline else model
+        reference = None if statistic.against_baseline or statistic.alone else _reference(key, claim, tests)
+        if claim.needs_direction:
             _require_direction(metric, f"{key}: {statistic.name}")
         if claim.test == EACH:
             chosen = {f"{name}/{test}": test for test in tests if test != reference}
+        elif claim.test == ALL and ALL not in tests:
+            claim, chosen = _across_tests(key, claim), {name: ALL}
         else:
-            chosen = {name: _choose(f"{key}.test", "test set", claim.test, SHIFTED, tests)}
+            chosen = {name: _choose_test(f"{key}.test", claim.test, SHIFTED, tests)}
         for label, test in chosen.items():
             if test == reference:
                 raise InputError(f"{key}: `test` and `reference` are both '{test}'. Name two different test sets.")
@@ -193,13 +233,16 @@ def place(
 
 
 def series_needed(
-    claims: Mapping[str, Claim], models: Sequence[str], tests: Sequence[str], metric: Metric
+    claims: Mapping[str, Claim], models: Sequence[str], tests: Sequence[str], metrics: Sequence[Metric] | Metric
 ) -> set[Series]:
     """The scores that these claims, or else a ranking, will read. It refuses a claim that does not fit."""
-    placed = list(place(claims, list(models), list(tests), metrics_in_use(claims, metric)))
+    metrics = metrics_in_use(claims, metrics) if isinstance(metrics, Metric) else metrics
+    placed = list(place(claims, list(models), list(tests), metrics))
     if not claims:
-        return {Series(model, test, metric.name) for model in models for test in tests}
-    return {series for each in placed for series in (each.first, each.second)}
+        return {Series(model, test, metrics[0].name) for model in models for test in tests}
+    needed = {series for each in placed for series in (each.first, each.second)}
+    across = {series for series in needed if series.test not in tests}
+    return (needed - across) | {series._replace(test=test) for series in across for test in tests}
 
 
 def require_expectations(claims: Iterable[Claim]) -> None:
@@ -213,19 +256,45 @@ def _choose(key: str, noun: str, written: str | None, default: str, known: Seque
         raise InputError(f"{key} is missing, and there are several {noun}s. Choose from {', '.join(known)}{each}.")
     if written is None:
         return default if default in known else known[0]
-    if written not in known:
+    as_read = " ".join(unicodedata.normalize("NFC", written).split())  # from a file of scores
+    if written not in known and as_read not in known:
         raise InputError(f"{key}: there is no {noun} called '{written}'; {suggestion(written, known)}")
-    return written
+    return written if written in known else as_read
+
+
+def _choose_test(key: str, written: str | None, default: str, tests: Sequence[str]) -> str:
+    """A subgroup is never the default."""
+    return _choose(key, "test set", written, default, whole_tests(tests) if written is None else tests)
+
+
+def _reference(key: str, claim: Claim, tests: Sequence[str]) -> str:
+    if len(tests) < 2:
+        raise InputError(
+            f"{key}: {claim.statistic.name} compares two test sets, and there is only '{tests[0]}'. "
+            "Add another, or claim a `score` or that one model `beats` another."
+        )
+    return _choose_test(f"{key}.reference", claim.reference, HELD_OUT, tests)
+
+
+def _across_tests(key: str, claim: Claim) -> Claim:
+    if claim.statistic != advantage or claim.meant not in (None, "usually") or claim.found_on is not None:
+        raise InputError(
+            f"{key}: `test: all` claims that one model usually beats another across the test sets. "
+            "Write {model: A, beats: B, test: all}, or use `test: each`."
+        )
+    return claim.model_copy(update={"meant": "usually"})
 
 
 def _rival(key: str, claim: Claim, model: str, models: Sequence[str]) -> str:
-    written = claim.beats or claim.against
+    named = {"beats": claim.beats, "matches": claim.matches, "against": claim.against}
+    role = next((role for role, name in named.items() if name), "against")
+    written = named[role]
     if written is None and BASELINE not in models:
         raise InputError(
             f"{key}: `{claim.statistic.name}` needs a baseline. "
             "Name the other model with `against`, or add one, as in `baseline: {kind: logistic}`."
         )
-    rival = _choose(f"{key}.{'beats' if claim.beats else 'against'}", "model", written, BASELINE, models)
+    rival = _choose(f"{key}.{role}", "model", written, BASELINE, models)
     if rival == model:
         raise InputError(f"{key} compares '{model}' with itself. Name two different models.")
     return rival

@@ -6,17 +6,20 @@ They work on numbers and on arrays alike, so the interval that is printed is the
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from typing import Any, Literal, Self
+from typing import ClassVar, Literal, Self
 
 import numpy as np
 from scipy import special
 
 from thornbench.core.counted import style_for
 from thornbench.core.records import Array
+from thornbench.verdicts.tallies import Numbers, Sides, share_shown
 
 Reading = Literal["effect", "no effect", "cannot see"]
-Numbers = Any  # one number, or an array with one for each count of draws
 Interval = tuple[Numbers, Numbers]
+
+# A sample that has missed the tail also understates its skewness, so the usual correction is tripled.
+LEAN = 3
 
 
 def total(values: Array, running: bool) -> Numbers:
@@ -26,37 +29,99 @@ def total(values: Array, running: bool) -> Numbers:
 
 @dataclass(frozen=True)
 class Pooled:
-    """The mean and SD of a statistic over draws. `overlap` is zero for independent draws."""
+    """The mean, SD and skewness of a statistic over draws. `overlap` is zero for independent draws.
+
+    Where questions come in clusters, each cluster is one of `draws`, and stands for `size` questions on average.
+    """
 
     mean: Numbers
     sd: Numbers
     draws: Numbers
     overlap: float = 0.0
+    skewness: Numbers = 0.0
+    size: float = 1.0
+
+    interval_name: ClassVar[str] = "t interval"
 
     @classmethod
-    def of(cls, values: Array, overlap: float = 0.0, running: bool = False) -> Self:
-        """Of the finite values along the last axis; if `running`, after each one."""
+    def of(cls, values: Array, overlap: float = 0.0, running: bool = False, clusters: Array | None = None) -> "Pooled":
+        """Of the finite values along the last axis; if `running`, after each one. `clusters` has a code for each."""
         used = np.isfinite(values)
+        if clusters is not None and used.any():
+            means = cluster_means(values[used], clusters[used])
+            kind = Pooled if np.ptp(values[used]) else cls  # a formula for 0s and 1s knows nothing of clusters
+            return replace(kind.of(means), size=int(used.sum()) / len(means))
         count = total(used, running)
         # Measured from the first value, so that equal values have exactly their own mean, and no spread.
         origin = np.take_along_axis(values, used.argmax(-1, keepdims=True), -1)
         with np.errstate(divide="ignore", invalid="ignore"):
             apart = np.where(used, values - origin, 0)
-            mean = total(apart, running) / count
-            squares = np.maximum(total(apart * apart, running) - count * mean**2, 0)
-            return cls(mean + (origin if running else origin[..., 0]), np.sqrt(squares / (count - 1)), count, overlap)
+            # In a unit that is a power of two near their size, so that no square overflows or vanishes.
+            unit = np.ldexp(1.0, np.frexp(np.abs(apart).max(-1, keepdims=True))[1])
+            apart /= unit
+            squared = apart * apart
+            first, second, third = (total(power, running) / count for power in (apart, squared, squared * apart))
+            variance = np.maximum(second - first**2, 0)
+            skewness = np.where(variance > 0, (third - 3 * first * variance - first**3) / variance**1.5, 0)
+            if not running:
+                origin, unit = origin[..., 0], unit[..., 0]
+            return cls(origin + unit * first, unit * np.sqrt(variance * count / (count - 1)), count, overlap, skewness)
+
+    @property
+    def count(self) -> int:
+        """Of the values behind it."""
+        return round(self.draws * self.size)
+
+    @property
+    def centre(self) -> Numbers:
+        """Of the interval."""
+        return self.mean
+
+    @property
+    def error(self) -> Numbers:
+        """The standard error of the mean."""
+        with np.errstate(divide="ignore", invalid="ignore"):
+            return self.sd * np.sqrt(np.divide(1, self.draws) + self.overlap)
+
+    @property
+    def freedom(self) -> Numbers:
+        return self.draws - 1
 
     def typical(self, level: float = 0.95) -> Interval:
-        with np.errstate(divide="ignore", invalid="ignore"):
-            return self.around(self._t(level) * np.sqrt(1 / self.draws + self.overlap))
+        half = special.stdtrit(self.freedom, (1 + level) / 2) * self.error
+        return self.centre - half, self.centre + half
+
+    @property
+    def z(self) -> float:
+        """How many standard errors it is from zero."""
+        if self.error:
+            return float(abs(self.centre) / self.error)
+        return math.inf if self.centre else 0.0
+
+    @property
+    def p(self) -> float:
+        """Two-sided, against zero. It is below 5% exactly when the 95% interval excludes zero."""
+        return float(2 * special.stdtr(self.freedom, -self.z))
 
     def next_draw(self) -> Interval:
         """For a fresh sample, which varies by as much as resplits and their table together."""
-        return self.around(self._t(0.95) * np.sqrt(1 + 1 / self.draws + 2 * self.overlap))
+        half = special.stdtrit(self.freedom, 0.975) * self.sd * np.sqrt(1 + 1 / self.draws + 2 * self.overlap)
+        return self.mean - half, self.mean + half
 
-    def anytime(self, risk: float) -> Interval:
-        """An interval for the typical value that holds at every count of draws at once."""
-        return self.around(anytime_width(self.draws, risk) + self._table_error(risk))
+    def anytime(self, risk: float, assume_normal: bool = False) -> Interval:
+        """An interval for the typical value that holds at every count at once. It leans towards the longer tail."""
+        skewness = 0.0 if assume_normal else self.skewness
+        width = anytime_width(self.draws, risk) + self._table_error(risk, skewness)
+        with np.errstate(divide="ignore", invalid="ignore"):
+            outward = LEAN * skewness * (2 * width**2 + np.divide(1, self.draws)) / 6
+            return (
+                self.mean - (width - np.minimum(outward, 0)) * self.sd,
+                self.mean + (width + np.maximum(outward, 0)) * self.sd,
+            )
+
+    def exact_sides(self, threshold: float, risk: float) -> Sides | None:
+        """By evidence that holds at every count and assumes nothing, if there is any for this kind of value."""
+        return None
 
     def fresh_quantile(self, below: float, risk: float) -> Interval:
         """An anytime interval for the value under which fresh samples fall on this share of occasions.
@@ -82,54 +147,96 @@ class Pooled:
         low, high = self.typical()
         return bool(low > centre or high < centre)
 
-    def around(self, sds: Numbers) -> Interval:
+    def after(self, more: Array, luck: float) -> Self:
+        """After so many more values like these, whose own mean is `luck` standard errors higher."""
+        added = more / self.size
         with np.errstate(invalid="ignore"):
-            return self.mean - sds * self.sd, self.mean + sds * self.sd
+            drift = luck * self.sd * np.sqrt(added) / (self.draws + added)
+        return replace(self, mean=self.mean + drift, draws=self.draws + added)
 
-    def after(self, more: Array, drift: Numbers = 0.0) -> Self:
-        """After so many more draws with the same SD, which have moved the mean by `drift`."""
-        return replace(self, mean=self.mean + drift, draws=self.draws + more)
-
-    def _t(self, level: float) -> Numbers:
-        return special.stdtrit(self.draws - 1, (1 + level) / 2)
-
-    def _table_error(self, risk: float) -> Numbers:
+    def _table_error(self, risk: float, skewness: Numbers = 0.0) -> Numbers:
         """In SDs between resplits. It is made once, with the table, so looking again does not add to it."""
-        return self._t(1 - risk) * math.sqrt(self.overlap) if self.overlap else 0.0
+        if not self.overlap:
+            return 0.0
+        freedom = (self.draws - 1) / (1 + 0.75 * skewness**2)  # a long tail makes the SD itself less certain
+        return special.stdtrit(freedom, 1 - risk / 2) * math.sqrt(self.overlap)
+
+
+class _OfZerosAndOnes(Pooled):
+    @property
+    def trials(self) -> Numbers:
+        """How many independent draws these are worth. Draws that all agree show no luck of the table to allow for."""
+        with np.errstate(divide="ignore"):
+            return 1 / (np.divide(1, self.draws) + np.where(self.sd > 0, self.overlap, 0))
+
+
+class Proportion(_OfZerosAndOnes):
+    """Of scores that are 0 or 1. It is as if there were about two more of each."""
+
+    interval_name = "Agresti-Coull interval"
+
+    def typical(self, level: float = 0.95) -> Interval:
+        z = special.ndtri((1 + level) / 2)
+        trials = self.trials + z**2
+        centre = (np.clip(self.mean, 0, 1) * self.trials + z**2 / 2) / trials
+        half = z * np.sqrt(centre * (1 - centre) / trials)
+        return np.maximum(centre - half, 0), np.minimum(centre + half, 1)
+
+    def exact_sides(self, threshold: float, risk: float) -> Sides | None:
+        if not 0 < threshold < 1:
+            return self.mean > max(threshold, 0), self.mean < min(threshold, 1)
+        return share_shown(np.clip(self.mean, 0, 1) * self.trials, self.trials, threshold, risk)
+
+
+class PairedProportions(_OfZerosAndOnes):
+    """Of differences between two scores that are each 0 or 1. It is as if each side had won once more."""
+
+    interval_name = "Bonett-Price interval"
+
+    @property
+    def centre(self) -> Numbers:
+        return self.mean * self.trials / (self.trials + 2)
+
+    @property
+    def error(self) -> Numbers:
+        differing = (self._differing * self.trials + 2) / (self.trials + 2)
+        return np.sqrt((differing - self.centre**2) / (self.trials + 2))
+
+    @property
+    def freedom(self) -> Numbers:
+        return math.inf
+
+    def anytime(self, risk: float, assume_normal: bool = False) -> Interval:
+        with np.errstate(invalid="ignore"):
+            sd = self.error * np.sqrt(self.trials)  # never zero, even if the two have always agreed
+        return Pooled(self.centre, sd, self.draws, self.overlap, self.skewness).anytime(risk, assume_normal)
+
+    def exact_sides(self, threshold: float, risk: float) -> Sides | None:
+        """The mean is above zero exactly when wins outnumber losses."""
+        if threshold:
+            return None
+        differing = self._differing * self.trials
+        return share_shown(np.clip((differing + self.mean * self.trials) / 2, 0, differing), differing, 0.5, risk)
+
+    @property
+    def _differing(self) -> Numbers:
+        """The share of draws on which the two differ."""
+        with np.errstate(divide="ignore", invalid="ignore"):
+            return self.sd**2 * np.divide(self.draws - 1, self.draws) + self.mean**2
+
+
+def cluster_means(values: Array, clusters: Array) -> Array:
+    """One value a cluster. Their mean is that of all the values, and their standard error is the clustered one."""
+    mean, present = values.mean(), np.bincount(clusters) > 0
+    return mean + np.bincount(clusters, values - mean)[present] * present.sum() / len(values)
 
 
 def anytime_width(draws: Numbers, risk: float) -> Numbers:
-    """The half-width of the anytime t interval, in SDs between draws."""
+    """The half-width of Wang and Ramdas's anytime t interval, in SDs between draws."""
     with np.errstate(divide="ignore", invalid="ignore"):
         t = (risk**2 / (draws + 1)) ** np.divide(1, draws)
         room = t * (draws + 1) - 1
         return np.where(room > 0, np.sqrt(np.divide(draws - 1, draws) * (draws + 1) * (1 - t) / room), np.inf)
-
-
-def share_bounds(held: int, draws: int) -> tuple[float, float]:
-    """The two one-sided 95% Clopper-Pearson bounds on the share of draws on which a claim holds."""
-    low = special.betaincinv(held, draws - held + 1, 0.05) if held else 0.0
-    high = special.betaincinv(held + 1, draws - held, 0.95) if held < draws else 1.0
-    return float(low), float(high)
-
-
-def share_evidence(held: Numbers, draws: Numbers, share: float) -> tuple[Numbers, Numbers]:
-    """The logs of two e-values: that the true share is above `share`, and that it is below.
-
-    Each is the likelihood ratio against `share`, averaged over a uniform prior on its side.
-    """
-    failed = draws - held
-    with np.errstate(divide="ignore", invalid="ignore"):
-        whole = special.betaln(held + 1, failed + 1) - special.xlogy(held, share) - special.xlogy(failed, 1 - share)
-        above = whole + np.log(special.betainc(failed + 1, held + 1, 1 - share)) - np.log(1 - share)
-        below = whole + np.log(special.betainc(held + 1, failed + 1, share)) - np.log(share)
-    return np.where(share < 1, above, -np.inf), below
-
-
-def share_shown(held: Numbers, draws: Numbers, share: float, risk: float) -> tuple[Numbers, Numbers]:
-    """Where a tally shows the true share to be above `share`, and where below. Each has half of the risk."""
-    above, below = share_evidence(held, draws, share)
-    return above >= math.log(2 / risk), below >= math.log(2 / risk)
 
 
 @dataclass(frozen=True)
@@ -151,11 +258,12 @@ def heterogeneity(fisher_z: Array, seeds: Array) -> Heterogeneity:
 
 def within(bounds: tuple[float, float], values: Array, interval: Iterable[float]) -> tuple[float, float]:
     """An interval cut to what is possible, unless the values themselves show those bounds to be wrong."""
-    low, high = interval
-    fits = bounds[0] <= values.min() and values.max() <= bounds[1]
-    if fits:
-        return float(max(low, bounds[0])), float(min(high, bounds[1]))
-    return float(low), float(high)
+    low, high = map(float, interval)
+    if bounds[0] <= low and high <= bounds[1]:
+        return low, high
+    if np.nanmin(values) < bounds[0] or np.nanmax(values) > bounds[1]:
+        return low, high
+    return max(low, bounds[0]), min(high, bounds[1])
 
 
 def style_of(values: Array) -> str:

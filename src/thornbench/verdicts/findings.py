@@ -1,12 +1,13 @@
 """One claim judged on a set of draws: its values, its tally, its verdict and its estimates, each with its count."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
+from scipy import special
 
 from thornbench.config.design import Design, Fresh, Resplit
 from thornbench.core.counted import Bound, Counted, Masked, Tally
@@ -14,12 +15,20 @@ from thornbench.core.errors import RunError, brief
 from thornbench.core.records import Array
 from thornbench.core.runs import HELD_OUT, MODEL, SHIFTED, Series
 from thornbench.metrics.metric import ANY, Metric, log_loss
-from thornbench.verdicts import estimates
+from thornbench.verdicts import estimates, tallies
 from thornbench.verdicts.claims import Claim
-from thornbench.verdicts.estimates import Heterogeneity, Interval, Pooled, Reading, style_of, within
-from thornbench.verdicts.grid import Pair, leading_copies
+from thornbench.verdicts.estimates import (
+    Heterogeneity,
+    Interval,
+    Pooled,
+    Reading,
+    style_of,
+    within,
+)
+from thornbench.verdicts.grid import Column, Pair, Paired
+from thornbench.verdicts.irregular import extremes, pooling_for, ties_are_usual
 from thornbench.verdicts.rules import FEWEST_DRAWS, RISK, VERDICTS, Rule, Totals, Verdict
-from thornbench.verdicts.statistics import spread
+from thornbench.verdicts.statistics import advantage, gap, score, spread
 
 _HELD_OUT, _SHIFTED = Series(MODEL, HELD_OUT, ""), Series(MODEL, SHIFTED, "")
 _SAFE_WHEN_MASKED = ("statement", "statistic", "metric", "holds", "verdict", "settled", "held", "draws")
@@ -42,11 +51,14 @@ class Finding:
         alike: How many draws pass before anything else shows that they differ, if that is known.
         labels: The names that a file gave its draws.
         on_masked_test: Whether a site hides the scores of one of its test sets.
+        assume_normal: Whether a claim on average may settle by the quicker rule for normal draws.
+        clusters: A code for each draw, where those with one code belong together.
+        adjust: What turns its p-value into Holm's, if it is a pair of a ranking.
 
     Example:
         >>> scores = {"draw": range(6), "score": [0.81, 0.83, 0.80, 0.84, 0.82, 0.82]}
         >>> tb.judge(scores, {"good": {"statistic": "score", "above": 0.7}}, metric="accuracy").claims["good"]
-        good: survived, held on 6 of 6 draws
+        good: survived, 0.82..., 95% interval 0.80... to 0.83... (6 draws)
     """
 
     name: str
@@ -61,15 +73,21 @@ class Finding:
     alike: int | None = None
     labels: Mapping[int, str] = field(default_factory=dict)
     on_masked_test: bool = False
+    assume_normal: bool = False
+    clusters: Array | None = None
+    adjust: Callable[[float], float] | None = None
 
     def __repr__(self) -> str:
+        if self.rule.rests_on == "interval":
+            return f"{self.name}: {self.verdict}, {self.estimate}"
         return f"{self.name}: {self.verdict}, held on {self.tally}"
 
     # What is judged.
 
     @cached_property
     def rule(self) -> Rule:
-        return replace(self.claim.rule, risk=self.risk)
+        risk = 0.0 if self.never_settles else self.risk
+        return replace(self.claim.rule, risk=risk, assume_normal=self.assume_normal)
 
     @property
     def unit(self) -> str:
@@ -96,16 +114,10 @@ class Finding:
 
     # Draw by draw.
 
-    @cached_property
+    @property
     def values(self) -> Array:
         """The statistic on each draw, NaN where it is undefined."""
-        values = []
-        for draw, pair in zip(self.draw_numbers, self.pairs, strict=True):
-            try:
-                values.append(self.claim.statistic(*pair, self.metric.higher_is_better))
-            except Exception as error:
-                raise RunError(f"The statistic of '{self.name}' failed on draw {draw}: {brief(error)}") from error
-        return np.array(values)
+        return _values(self)
 
     @property
     def defined(self) -> Array:
@@ -128,7 +140,7 @@ class Finding:
         if self.held == self.draws:
             return None
         against = np.flatnonzero(self.defined & ~self.holds)
-        return int(self.draw_numbers[against[(self.claim.sign * self.values[against]).argmin()]])
+        return int(self.draw_numbers[against[self.rule.lead(self.values[against]).argmin()]])
 
     @property
     def undefined_draws(self) -> list[int]:
@@ -137,7 +149,12 @@ class Finding:
     @property
     def missing_draws(self) -> list[int]:
         """The undefined draws that lack a score, because a run failed or was never made."""
-        return [int(draw) for draw, pair in zip(self.draw_numbers, self.pairs, strict=True) if not all(map(len, pair))]
+        return self.draw_numbers[(self._paired.first.seeds == 0) | (self._paired.second.seeds == 0)].tolist()
+
+    @property
+    def failed(self) -> int:
+        """The count of its runs that gave no score."""
+        return sum(column.failed for column in self._columns)
 
     @property
     def unpoolable_draws(self) -> list[int]:
@@ -153,12 +170,12 @@ class Finding:
 
     @cached_property
     def totals(self) -> Totals:
-        return self.rule.totals(self.values, self.overlap, self._selected, running=False)
+        return self._totals(self.values, running=False)
 
     @cached_property
     def running_totals(self) -> Totals:
         """After each draw."""
-        return self.rule.totals(self.values, self.overlap, self._selected)
+        return self._totals(self.values, running=True)
 
     @property
     def held(self) -> int:
@@ -175,12 +192,13 @@ class Finding:
         """Both counts, as in "4 of 5 draws"."""
         return Tally(self.held, self.draws, self.unit)
 
-    @property
+    @cached_property
     def record(self) -> tuple[int, int, int]:
         """Wins, ties and losses, against the other model if there is one, and otherwise against the threshold."""
-        claim = self.claim
-        lead = self.values if claim.statistic.against_baseline else claim.sign * (self.values - claim.threshold)
-        return int((lead > 0).sum()), int((lead == 0).sum()), int((lead < 0).sum())
+        if not self.claim.statistic.against_baseline or self.rule.rests_on == "record" or self.claim.above == 0:
+            counts = self.totals.every
+            return int(counts.held), int(counts.tied), int(counts.lost)
+        return int((self.values > 0).sum()), int((self.values == 0).sum()), int((self.values < 0).sum())
 
     @cached_property
     def verdict(self) -> Verdict:
@@ -189,21 +207,72 @@ class Finding:
 
     @cached_property
     def settled(self) -> bool:
-        """Whether the verdict is safe from repeated looks and from the study's other claims."""
-        return not self._all_alike and bool(self.rule.settled(self.totals))
+        """Whether the verdict is safe from repeated looks, from the study's other claims and from failed runs."""
+        return self._settled_but_for_failures and bool(self._outlasts_failures(self.totals, running=False))
 
     @cached_property
     def settled_after_each(self) -> Array:
+        if not self.design.sequential:
+            return (np.arange(len(self.pairs)) == len(self.pairs) - 1) & self.settled
         draws_differ = np.arange(len(self.pairs)) >= self._copies
-        return self.rule.settled(self.running_totals) & draws_differ
+        totals = self.running_totals
+        return self.rule.settled(totals) & draws_differ & self._outlasts_failures(totals, running=True)
 
     @property
     def settles_at(self) -> int | None:
-        """The count of draws at which the present verdict was first settled; None while it is provisional."""
-        if not self.settled:
+        """The count of draws at which the present verdict was first settled; None while it is provisional.
+
+        Questions come in no order, so they have none.
+        """
+        if not self.settled or not self.design.sequential:
             return None
         verdicts = self.rule.verdict(self.running_totals)
         return int((self.settled_after_each & (verdicts == verdicts[-1])).argmax()) + 1
+
+    @property
+    def held_back(self) -> str:
+        """Why more draws like these would not settle it, if that is for some other reason than their spread."""
+        if self.never_settles:
+            return self.never_settles
+        if self._settled_but_for_failures and not self.settled:
+            return "It is not settled, because the runs that failed could overturn it."
+        return ""
+
+    @property
+    def could_miss(self) -> float | None:
+        """How common a failure could be, and yet not show in this many draws one time in twenty."""
+        if not self.pooled or self.rule.rests_on == "record":
+            return None
+        return 1 - 0.05 ** (1 / float(self.pooled.draws))
+
+    @property
+    def can_be_judged(self) -> bool:
+        """Whether enough draws like these could give a verdict."""
+        return self.draws > 0 and not self.identical_draws and not self.design.one_draw
+
+    @cached_property
+    def draws_needed(self) -> tuple[int | None, int | None]:
+        """The counts in all for a verdict, and to settle it, if later draws are like these. None if none would do."""
+        if not self.can_be_judged:
+            return None, None
+        decide, settle = self.rule.draws_needed(self.totals)
+        to_decide = self.count_with(decide if self.verdict == "undecided" else 0)
+        if self.held_back:
+            return to_decide, None
+        return to_decide, self.count_with(0 if self.settled else settle)
+
+    @property
+    def draws_until_settled(self) -> int | None:
+        return self.draws_needed[1]
+
+    def count_with(self, more: int | None, pooled: bool = False) -> int | None:
+        """The draws to run in all for so many more to be tallied, or pooled, at the rate seen so far."""
+        run = len(self.pairs)
+        usable = self.totals.pooled.count if pooled else self.draws
+        if more is None or not usable:
+            return None
+        lost_once = pooled and self.selected_draw is not None
+        return run + math.ceil(more * max(1, (run - lost_once) / usable))
 
     @property
     def identical_draws(self) -> bool:
@@ -225,12 +294,12 @@ class Finding:
 
     @property
     def share_at_least(self) -> Counted:
-        low, _ = estimates.share_bounds(self.held, self.draws)
+        low, _ = tallies.share_bounds(self.held, self.draws)
         return Bound(low, self.draws, self.unit)
 
     @property
     def share_at_most(self) -> Counted:
-        _, high = estimates.share_bounds(self.held, self.draws)
+        _, high = tallies.share_bounds(self.held, self.draws)
         return Bound(high, self.draws, self.unit, is_lower=False)
 
     @property
@@ -247,13 +316,13 @@ class Finding:
             return None
         return self.totals.pooled
 
-    @property
+    @cached_property
     def typical(self) -> Counted | None:
         """The typical value with its 95% interval; None with fewer than two draws to pool."""
         if not self.pooled:
             return None
         value = self.claim.statistic.scale.natural(self.pooled.mean)
-        return self.counted(value, int(self.pooled.draws), *self._natural(self.pooled.typical()))
+        return self.counted(value, self.pooled.count, *self._natural(self.pooled.typical()))
 
     @property
     def estimate(self) -> Counted:
@@ -266,9 +335,35 @@ class Finding:
     @property
     def next_draw(self) -> Counted | None:
         """Where the statistic falls on 95% of fresh draws."""
-        if not self.pooled:
+        if not self.pooled or not self.design.sequential or self._pooling is not Pooled:
             return None
-        return self.counted(None, int(self.pooled.draws), *self._natural(self.pooled.next_draw()))
+        return self.counted(None, self.pooled.count, *self._natural(self.pooled.next_draw()))
+
+    @property
+    def interval_name(self) -> str:
+        return self.totals.pooled.interval_name
+
+    @cached_property
+    def p(self) -> float | None:
+        """Of a comparison, two-sided. It is the sign test's if the claim usually holds, and else is against no lead."""
+        if self.masked or self._all_alike:
+            return None
+        if self.rule.rests_on == "record":
+            counts = self.totals.every.independent
+            return float(tallies.sign_test(counts.held, counts.lost))
+        return self.pooled.p if self.pooled and self._is_difference else None
+
+    @property
+    def p_adjusted(self) -> float | None:
+        """Holm's, among the pairs of its ranking."""
+        return self.adjust(self.p) if self.adjust and self.p is not None else None
+
+    @property
+    def repeats(self) -> float | None:
+        """The chance that the lead keeps its sign on as many fresh draws, or questions. Both sets are noisy."""
+        if not (self.pooled and self._is_difference and self.design.independent) or self.masked:
+            return None
+        return float(special.ndtr(self.pooled.z / math.sqrt(2)))
 
     @property
     def units_are_known(self) -> bool:
@@ -281,11 +376,15 @@ class Finding:
 
     @property
     def margin(self) -> float | None:
+        if self.claim.direction == "between" and self.claim.statistic.pooled_on == "plain":
+            return self.claim.region[1] - self.read_against
         return self.claim.equivalence_margin if self.units_are_known else self.claim.margin
 
     @property
     def read_against(self) -> float:
         """The threshold of a claim on average or on a score, and otherwise the statistic's value for no effect."""
+        if self.claim.direction == "between":
+            return sum(self.claim.region) / 2
         if self.rule.rests_on == "interval" or self.claim.statistic.alone:
             return self.claim.threshold
         return self.claim.statistic.scale.natural(0)
@@ -302,9 +401,9 @@ class Finding:
     @property
     def heterogeneity(self) -> Heterogeneity | None:
         """For a correlation, whether draws differ by more than the noise of their seeds."""
-        if self.claim.statistic.pooled_on != "fisher":
+        if self.claim.statistic.pooled_on != "fisher" or self.on_masked_test:
             return None
-        seeds = np.array([len(first) for first, _ in self.pairs])
+        seeds = self._paired.first.seeds
         usable = self.in_pool & (seeds > 3)
         return estimates.heterogeneity(self._on_scale[usable], seeds[usable]) if usable.sum() > 1 else None
 
@@ -317,6 +416,8 @@ class Finding:
         """A number in this statistic's style and this finding's unit. Every number that is shown comes through here."""
         if self.masked:
             return Masked(None, draws, self.unit)
+        if self.on_masked_test:
+            value, low, high = (each and _coarse(each) for each in (value, low, high))
         return Counted(value, draws, self.unit, self.style, low, high)
 
     def to_dict(self) -> dict[str, Any]:
@@ -341,7 +442,12 @@ class Finding:
             "wins": wins,
             "ties": ties,
             "losses": losses,
-            "values": self.values.tolist(),
+            "failed": self.failed,
+            "p": self.p,
+            "repeats": self.repeats,
+            "could_miss": self.could_miss,
+            "held_back": self.held_back or None,
+            "values": [*map(_coarse, self.values)] if self.on_masked_test else self.values.tolist(),
             "undefined_draws": self.undefined_draws,
             "missing_draws": self.missing_draws,
             "unpoolable_draws": self.unpoolable_draws,
@@ -362,7 +468,7 @@ class Finding:
         statistic, (lowest, highest) = self.claim.statistic, self.metric.bounds
         possible = (lowest, highest) if statistic.alone else (lowest - highest, highest - lowest)
         ends = map(statistic.scale.natural, interval)
-        return within(possible if statistic.of_means else ANY, self.values[self.in_pool], ends)
+        return within(possible if statistic.of_means else ANY, self.values, ends)
 
     @property
     def _on_scale(self) -> Array:
@@ -372,6 +478,58 @@ class Finding:
     def _selected(self) -> Array:
         return self.draw_numbers == self.claim.found_on
 
+    @cached_property
+    def _paired(self) -> Paired:
+        return Paired.of(self.pairs)
+
+    @property
+    def _columns(self) -> tuple[Column, ...]:
+        return (self._paired.second,) if self.claim.statistic.alone else (self._paired.first, self._paired.second)
+
+    @property
+    def _is_difference(self) -> bool:
+        return self.claim.statistic in (advantage, gap)
+
+    @cached_property
+    def _pooling(self) -> type[Pooled]:
+        is_mean = self._is_difference or self.claim.statistic == score
+        return pooling_for(self.metric, *self._columns) if is_mean else Pooled
+
+    def _totals(self, values: Array, running: bool) -> Totals:
+        selected = None if self.claim.found_on is None else self._selected
+        return self.rule.totals(values, self.overlap, selected, running, self._pooling, self.clusters)
+
+    @property
+    def never_settles(self) -> str:
+        """Why no scores could settle it, or nothing."""
+        if self.metric.direction_is_assumed and self.claim.needs_direction:
+            return f"It is not settled until you say whether a higher {self.metric.label} is better."
+        if self.design.assumption:
+            return "It is not settled until you state the design."
+        if not self.design.settles:
+            return f"{self.unit.capitalize()}s are never settled, because later ones may differ from earlier ones."
+        return ""
+
+    @property
+    def _settled_but_for_failures(self) -> bool:
+        return not self._all_alike and bool(self.rule.settled(self.totals))
+
+    def _outlasts_failures(self, totals: Totals, running: bool) -> Array | bool:
+        """Whether the verdict would be settled all the same, had each failed run given the worst score for it."""
+        if not self.failed:
+            return True
+        verdict, has_failure = self.rule.verdict(totals), self._paired.has_failure
+        outlasts = np.ones_like(verdict, bool)
+        for direction, values in extremes(self._paired, self.values, self.claim.statistic, self.metric).items():
+            filled = self._totals(values, running)
+            stands = self.rule.settled(filled) & (self.rule.verdict(filled) == verdict)
+            if self.rule.rests_on == "interval":  # one score that may be anything can carry a mean anywhere
+                unbounded = has_failure & ~np.isfinite(self.claim.statistic.scale.pooled(values))
+                stands = stands & (estimates.total(unbounded, running) == 0)
+            could_only_help = (verdict * self.claim.sign == direction) & (self.claim.direction != "between")
+            outlasts = outlasts & (stands | could_only_help)
+        return outlasts
+
     @property
     def _all_alike(self) -> bool:
         return self._copies == len(self.pairs)
@@ -379,10 +537,32 @@ class Finding:
     @cached_property
     def _copies(self) -> int:
         """A constant baseline or a perfect score may never vary, if other scores show that the draws do."""
-        own = min(leading_copies(pair[side] for pair in self.pairs) for side in (0, 1))
-        if self.alike is not None and _seeds_tie(self.pairs[:own]):
-            return min(own, self.alike)
+        if ties_are_usual(self.metric, self.design, *self._columns):
+            return 0
+        own = min(self._paired.first.leading_copies, self._paired.second.leading_copies)
+        if self.alike is not None and self.alike < own and _seeds_tie(self._paired[:own]):
+            return self.alike
         return own
+
+
+@lru_cache(maxsize=64)  # and not kept with each finding, since thousands of pairs may each have thousands of questions
+def _values(finding: Finding) -> Array:
+    paired, statistic, direction = finding._paired, finding.claim.statistic, finding.metric.higher_is_better
+    at_once = statistic.on_means(paired.first.draw_means, paired.second.draw_means, direction)
+    if at_once is not None:
+        return at_once
+    values = []
+    for draw, pair in zip(finding.draw_numbers, paired, strict=True):
+        try:
+            values.append(statistic(*pair, direction))
+        except Exception as error:
+            raise RunError(f"The statistic of '{finding.name}' failed on draw {draw}: {brief(error)}") from error
+    return np.array(values)
+
+
+def _coarse(value: float) -> float:
+    """With all its digits, a ratio of two accuracies' spreads would give their denominators away."""
+    return float(f"{value:.2g}")
 
 
 def _seeds_tie(pairs: Sequence[Pair]) -> bool:

@@ -1,42 +1,167 @@
 """The planner's arithmetic: what more draws, or more seeds, would do to a finding."""
 
 import math
-from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 from scipy import special
 
-from thornbench.core import limits
+from thornbench.core.errors import InputError
 from thornbench.core.records import Array
 from thornbench.verdicts.estimates import Pooled
 from thornbench.verdicts.findings import Finding
-from thornbench.verdicts.rules import FEWEST_DRAWS, Counts, EveryDraw, Totals
+from thornbench.verdicts.rules import ASSURANCE, FEWEST_DRAWS, EveryDraw, Totals, counts_from, first_of
 
-ASSURANCE = 0.8  # the chance that following the advice reaches its goal
 MORE_SEEDS = 4  # the multiple of the present seeds that the advice considers
 FEWEST_SEEDS = 8  # to split into halves
 HALVINGS = 20
 HALVED_DRAWS = 200
+_KEYS = (
+    "verdict",
+    "draws",
+    "draws_to_settle",
+    "draws_to_show_share",
+    "precision",
+    "pooled_draws",
+    "draws_for_precision",
+    "narrowing_from_seeds",
+    "narrowing_from_draws",
+    "settled",
+    "draws_until_settled",
+    "needs_more_data",
+    "draws_to_detect",
+)
 
 
-def _counts(start: int) -> Iterable[int]:
-    """Every count up to 200 more, then steps of 2%."""
-    count = start
-    while count <= limits.DRAWS:
-        yield count
-        count = count + 1 if count < start + 200 else math.ceil(count * 1.02)
+@dataclass(frozen=True, eq=False)
+class Advice:
+    """For one finding. Counts of draws are totals, and None where no count within the limit would do.
+
+    `half_width` and `detect` are in the statistic's own terms, which is a factor for a ratio.
+    """
+
+    finding: Finding
+    half_width: float | None = None
+    detect: float | None = None
+
+    def __post_init__(self) -> None:
+        scale = self.finding.claim.statistic.scale
+        if self.half_width is not None and not 0 < scale.pooled(self.half_width) < math.inf:
+            example = scale.precision
+            raise InputError(f"The precision for '{self.finding.name}' should be a half-width such as {example}.")
+
+    @property
+    def verdict(self) -> str:
+        return self.finding.verdict
+
+    @property
+    def settled(self) -> bool:
+        return self.finding.settled
+
+    @property
+    def draws(self) -> int:
+        return len(self.finding.pairs)
+
+    @property
+    def pooled_draws(self) -> int:
+        return self.finding.pooled.count if self.finding.pooled else 0
+
+    @cached_property
+    def draws_to_settle(self) -> int | None:
+        """For a verdict other than undecided, which may still be provisional."""
+        finding = self.finding
+        if finding.rule.rests_on != "tally" or finding.verdict != "undecided" or not finding.can_be_judged:
+            return finding.draws_needed[0]
+        total = draws_to_decide(finding.held, finding.draws, finding.claim.required_share)
+        return finding.count_with(total and total - finding.draws)
+
+    @property
+    def draws_until_settled(self) -> int | None:
+        return self.finding.draws_until_settled
+
+    @property
+    def needs_more_data(self) -> bool:
+        finding = self.finding
+        is_stuck = finding.pooled is not None and finding.draws_until_settled is None and not finding.held_back
+        return finding.design.one_draw or (is_stuck and not finding.design.independent)
+
+    @property
+    def draws_to_show_share(self) -> int | None:
+        """For a claim that has never failed, to put the lower bound on its share above the required one."""
+        finding, share = self.finding, self.finding.claim.required_share
+        is_unbroken = (
+            finding.rule.rests_on == "tally" and finding.verdict == "survived" and finding.held == finding.draws
+        )
+        return math.ceil(math.log(0.05) / math.log(share)) if is_unbroken and share < 1 else None
+
+    @property
+    def precision(self) -> float | None:
+        """In units that we do not know, about half of the present half-width, which only fresh draws can reach."""
+        pooled = self.finding.pooled
+        if self.half_width or self.finding.units_are_known:
+            return self.half_width or self.finding.claim.statistic.scale.precision
+        if not pooled or not pooled.sd or pooled.overlap:
+            return None
+        return float(f"{(pooled.typical()[1] - pooled.mean) / 2:.1g}")
+
+    @cached_property
+    def draws_for_precision(self) -> int | None:
+        pooled = self.finding.pooled
+        if not pooled or not self.precision:
+            return None
+        total = draws_for_precision(pooled, float(self.finding.claim.statistic.scale.pooled(self.precision)))
+        return self.finding.count_with(total and total - pooled.count, pooled=True)
+
+    @cached_property
+    def draws_to_detect(self) -> int | None:
+        if not self.finding.pooled or not self.detect:
+            return None
+        return draws_to_detect(self.finding.pooled, float(self.finding.claim.statistic.scale.pooled(self.detect)))
+
+    @cached_property
+    def narrowing_from_seeds(self) -> float | None:
+        return narrowing_from_seeds(self.finding)
+
+    @property
+    def narrowing_from_draws(self) -> float | None:
+        return narrowing_from_draws(self.finding.pooled) if self.finding.pooled else None
+
+    def to_dict(self) -> dict[str, Any]:
+        return {key: getattr(self, key) for key in _KEYS}
 
 
 def draws_for_precision(pooled: Pooled, half_width: float) -> int | None:
     """The SD is itself uncertain: a later variance over the present one follows an F distribution."""
-    if pooled.typical()[1] - pooled.mean <= half_width:
-        return int(pooled.draws)
-    for total in _counts(int(pooled.draws) + 1):
-        more, freedom = total - pooled.draws, pooled.draws - 1
-        growth = (freedom + more * special.fdtri(more, freedom, ASSURANCE)) / (total - 1)
-        if Pooled(0, pooled.sd * math.sqrt(growth), total, pooled.overlap).typical()[1] <= half_width:
-            return total
-    return None
+    low, high = pooled.typical()
+    if high - low <= 2 * half_width:
+        return pooled.count
+    totals, freedom = counts_from(int(pooled.draws) + 1), pooled.draws - 1
+    more = totals - pooled.draws
+    growth = (freedom + more * special.fdtri(more, freedom, ASSURANCE)) / (totals - 1)
+    low, high = replace(pooled, sd=pooled.sd * np.sqrt(growth), draws=totals).typical()
+    return _in_questions(first_of(totals[high - low <= 2 * half_width]), pooled)
+
+
+def draws_to_detect(pooled: Pooled, lead: float) -> int | None:
+    """The count at which a true lead of this size has a chance of ASSURANCE that its 95% interval excludes zero."""
+    sd = pooled.sd or pooled.error * math.sqrt(pooled.draws)
+    if not sd:
+        return None
+    room = (lead / sd / (special.ndtri(0.975) + special.ndtri(ASSURANCE))) ** 2 - pooled.overlap
+    if room <= 1e-12:
+        return None
+    # That is the count for a known SD. A t test needs a few more.
+    totals = max(FEWEST_DRAWS, math.floor(1 / room)) + np.arange(500 if pooled.overlap else 20)
+    errors = special.stdtrit(totals - 1, 0.975) + special.stdtrit(totals - 1, ASSURANCE)
+    enough = totals[errors * sd * np.sqrt(1 / totals + pooled.overlap) <= lead]
+    return _in_questions(first_of(enough) or int(totals[-1]), pooled)
+
+
+def _in_questions(count: int | None, pooled: Pooled) -> int | None:
+    """Where there are clusters, more questions are taken to come in new clusters of the same size."""
+    return None if count is None else math.ceil(count * pooled.size)
 
 
 def too_close_to_call(required_share: float) -> tuple[float, float]:
@@ -53,7 +178,7 @@ def draws_to_decide(held: int, draws: int, required_share: float) -> int | None:
     from scipy.stats import betabinom, binom
 
     edges = too_close_to_call(required_share) if draws >= FEWEST_DRAWS else ()
-    for total in _counts(max(draws + 1, FEWEST_DRAWS)):
+    for total in counts_from(max(draws + 1, FEWEST_DRAWS)).tolist():
         more = np.arange(total - draws + 1)
         forecasts = [betabinom.pmf(more, total - draws, held + 0.5, draws - held + 0.5)]
         forecasts += [binom.pmf(more, total - draws, share) for share in edges]
@@ -63,49 +188,18 @@ def draws_to_decide(held: int, draws: int, required_share: float) -> int | None:
     return None
 
 
-def further_draws(finding: Finding) -> tuple[int | None, int | None]:
-    """How many more defined draws would give a verdict, and how many would settle it; None if no count would.
-
-    Later draws are taken to have the present share, mean and SD, and to be as unlucky as ASSURANCE allows.
-    """
-    more = np.array(list(_counts(finding.draws + 1))) - finding.draws
-    decided, settled = np.zeros((2, len(more)), bool)
-    for side in (1, -1):
-        totals = _unlucky_totals(finding, more, side)
-        reached = finding.rule.verdict(totals) == side
-        decided |= reached
-        settled |= reached & finding.rule.settled(totals)
-    return _first(more[decided]), _first(more[settled])
-
-
-def _unlucky_totals(finding: Finding, more: Array, side: int) -> Totals:
-    """After so many more draws whose luck runs against survival (1), or against death (-1)."""
-    from scipy.stats import binom
-
-    now = finding.totals
-    seen = now.unselected if now.unselected.draws else now.every
-    held = binom.ppf(1 - ASSURANCE if side > 0 else ASSURANCE, more, seen.held / seen.draws).astype(int)
-    with np.errstate(invalid="ignore", divide="ignore"):
-        luck = special.ndtri(ASSURANCE) * now.pooled.sd * np.sqrt(more) / (now.pooled.draws + more)
-    return Totals(
-        Counts(now.every.held + held, now.every.draws + more),
-        Counts(now.unselected.held + held, now.unselected.draws + more),
-        now.pooled.after(more, -side * finding.claim.sign * luck),
-    )
-
-
-def _first(counts: Array) -> int | None:
-    return int(counts[0]) if len(counts) else None
-
-
 def narrowing_from_seeds(finding: Finding) -> float | None:
     """The share by which MORE_SEEDS times the seeds would narrow the interval.
 
     Two halves of a draw's seeds share its data, so their disagreement is seed noise alone.
     """
-    pairs = [pair for pair, used in zip(finding.pairs, finding.in_pool, strict=True) if used][:HALVED_DRAWS]
-    if not finding.pooled or not finding.pooled.sd or min(len(side) for pair in pairs for side in pair) < FEWEST_SEEDS:
+    if not finding.pooled or not finding.pooled.sd or finding.clusters is not None:
         return None
+    pairs = []
+    for place in np.flatnonzero(finding.in_pool)[:HALVED_DRAWS]:
+        pairs.append(finding.pairs[place])
+        if min(map(len, pairs[-1])) < FEWEST_SEEDS:
+            return None
     statistic, generator = finding.claim.statistic, np.random.default_rng(0)
 
     def halved(first: Array, second: Array) -> list[float]:

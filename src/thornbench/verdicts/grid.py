@@ -1,106 +1,183 @@
 """The long table, sorted once into its series, so that any of them can be read draw by draw."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from thornbench.core.records import Array
-from thornbench.core.runs import Series
+from thornbench.core.runs import Series, parent_of
 
 Pair = tuple[Array, Array]
 
 
-@dataclass(frozen=True)
-class Column:
-    """The scores of one series that did not fail, in order of draw and seed."""
+def _no_runs() -> Array:
+    return np.zeros(0, int)
 
-    places: Array  # of each score's draw, among the table's
-    runs: Array  # a number for each draw and seed, the same in every series
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    """One series, in order of draw and seed. A run's number is its draw's place times `stride`, plus its seed's."""
+
+    runs: Array
     scores: Array
     draws: int  # in the whole table
-    failed: int = 0
+    stride: int = 1
+    failed_runs: Array = field(default_factory=_no_runs)
+    undefined: int = 0  # runs that worked, but have no score on this subgroup
+
+    @classmethod
+    def of(cls, by_draw: Sequence[Array]) -> "Column":
+        seeds = np.array([len(scores) for scores in by_draw], int)
+        stride = int(seeds.max(initial=1))
+        runs = np.flatnonzero(np.arange(stride) < seeds[:, None])
+        return cls(runs, np.concatenate([np.zeros(0), *by_draw]), len(by_draw), stride)
+
+    @property
+    def failed(self) -> int:
+        return len(self.failed_runs)
+
+    @property
+    def places(self) -> Array:
+        """Of each score's draw, among the table's."""
+        return self.runs // self.stride
 
     @cached_property
     def seeds(self) -> Array:
         return np.bincount(self.places, minlength=self.draws)
 
+    @property
+    def failures(self) -> Array:
+        """On each draw."""
+        return np.bincount(self.failed_runs // self.stride, minlength=self.draws)
+
     @cached_property
     def by_draw(self) -> list[Array]:
-        return [self.scores[start:end] for start, end in pairwise([0, *self.seeds.cumsum().tolist()])]
+        return list(self._each_draw())
+
+    @cached_property
+    def draw_means(self) -> Array:
+        """NaN on a draw that has no score."""
+        with np.errstate(invalid="ignore"):
+            return np.bincount(self.places, self.scores, self.draws) / self.seeds
 
     @property
     def means(self) -> Array:
         """Of the draws that have a score."""
-        scored = self.seeds > 0
-        return np.bincount(self.places, self.scores, self.draws)[scored] / self.seeds[scored]
+        return self.draw_means[self.seeds > 0]
+
+    def means_if_failed_were(self, score: float) -> Array:
+        failures = self.failures
+        with np.errstate(invalid="ignore"):
+            filled = (np.bincount(self.places, self.scores, self.draws) + failures * score) / (self.seeds + failures)
+        return np.where(failures > 0, filled, self.draw_means)
+
+    @cached_property
+    def is_zero_or_one(self) -> bool:
+        """On every draw."""
+        means = self.means
+        return len(means) > 0 and bool(((means == 0) | (means == 1)).all())
+
+    @cached_property
+    def leading_copies(self) -> int:
+        """How many draws pass before one has other scores than the first. A draw with none changes nothing."""
+        first = np.zeros(0)
+        for place, scores in enumerate(self._each_draw()):
+            if not len(first):
+                first = scores
+            elif len(scores) and (len(scores) != len(first) or (abs(scores - first) > 1e-13 * abs(first)).any()):
+                return place
+        return self.draws
 
     def shared_with(self, other: "Column") -> "Column":
         """Only the runs that both have."""
         if np.array_equal(self.runs, other.runs):
             return self
         kept = np.isin(self.runs, other.runs)
-        return Column(self.places[kept], self.runs[kept], self.scores[kept], self.draws)
+        return replace(self, runs=self.runs[kept], scores=self.scores[kept])
+
+    def on(self, place: int) -> Array:
+        start, end = self.runs.searchsorted([place * self.stride, (place + 1) * self.stride])
+        return self.scores[start:end]
+
+    def _each_draw(self) -> Iterator[Array]:
+        return (self.scores[start:end] for start, end in pairwise(np.append(0, self.seeds.cumsum())))
+
+
+@dataclass(frozen=True, eq=False)
+class Paired(Sequence[Pair]):
+    """For each draw, the two arguments of a statistic."""
+
+    first: Column
+    second: Column
+
+    @classmethod
+    def of(cls, pairs: Iterable[Pair]) -> "Paired":
+        if isinstance(pairs, Paired):
+            return pairs
+        listed = list(pairs)
+        return cls(Column.of([first for first, _ in listed]), Column.of([second for _, second in listed]))
+
+    @property
+    def has_failure(self) -> Array:
+        return self.first.failures + self.second.failures > 0
+
+    def __len__(self) -> int:
+        return self.first.draws
+
+    def __iter__(self) -> Iterator[Pair]:
+        return zip(self.first.by_draw, self.second.by_draw, strict=True)
+
+    def __getitem__(self, place: Any) -> Any:
+        chosen = range(len(self))[place]
+        if isinstance(chosen, range):
+            return [self[each] for each in chosen]
+        return self.first.on(chosen), self.second.on(chosen)
 
 
 class Grid:
     def __init__(self, table: pd.DataFrame) -> None:
-        places, numbers = pd.factorize(table["draw"].to_numpy(), sort=True)
-        seeds, seed_numbers = pd.factorize(table["seed"].to_numpy(), sort=True)
-        runs, scores = places * len(seed_numbers) + seeds, table["score"].to_numpy(float)
+        places, self.draw_numbers = pd.factorize(table["draw"].to_numpy(), sort=True)
+        seeds, self.seed_numbers = pd.factorize(table["seed"].to_numpy(), sort=True)
+        draws, stride = len(self.draw_numbers), len(self.seed_numbers)
+        runs, scores = places * stride + seeds, table["score"].to_numpy(float)
         codes, names = zip(*(pd.factorize(table[name]) for name in Series._fields), strict=True)
-        self.draw_numbers: Array = numbers
         self.models, self.tests, self.metrics = ([str(name) for name in each] for each in names)
         address = np.ravel_multi_index(codes, [max(len(each), 1) for each in names])
-        order = np.lexsort((runs, address))
+        order = (address * (draws * stride) + runs).argsort(kind="stable")
         self.columns: dict[Series, Column] = {}
         for rows in np.split(order, np.flatnonzero(np.diff(address[order])) + 1) if len(order) else ():
             model, test, metric = (code[rows[0]] for code in codes)
-            kept = rows[np.isfinite(scores[rows])]
-            column = Column(places[kept], runs[kept], scores[kept], len(numbers), len(rows) - len(kept))
+            scored = np.isfinite(scores[rows])
+            column = Column(runs[rows[scored]], scores[rows[scored]], draws, stride, runs[rows[~scored]])
             self.columns[Series(self.models[model], self.tests[test], self.metrics[metric])] = column
+        self._tell_undefined_from_failed()
 
     def __getitem__(self, series: Series) -> Column:
-        nothing = np.zeros(0, int)
-        return self.columns.get(series) or Column(nothing, nothing, np.zeros(0), len(self.draw_numbers))
+        return self.columns.get(series) or Column(_no_runs(), np.zeros(0), len(self.draw_numbers))
 
-    def pairs(self, first: Series, second: Series, by_seed: bool) -> list[Pair]:
-        """For each draw, the scores of two series; `by_seed` keeps only the seeds that both have."""
+    def pairs(self, first: Series, second: Series, by_seed: bool) -> Paired:
+        """`by_seed` keeps only the seeds that both series have."""
         one, other = self[first], self[second]
         if by_seed:
-            one, other = one.shared_with(other), other.shared_with(one)
-        return list(zip(one.by_draw, other.by_draw, strict=True))
+            return Paired(one.shared_with(other), other.shared_with(one))
+        return Paired(one, other)
 
     def alike(self, metric: str) -> int:
         """How many draws pass before any score in this metric changes."""
-        columns = [column for series, column in self.columns.items() if series.metric == metric]
-        return min((leading_copies(column.by_draw) for column in columns), default=0)
+        return min((each.leading_copies for series, each in self.columns.items() if series.metric == metric), default=0)
 
-
-def leading_copies(draws: Iterable[Array]) -> int:
-    """How many draws pass before one has other scores than the first. A draw with none changes nothing."""
-    first, count = None, 0
-    for count, scores in enumerate(draws, 1):
-        if first is None or not len(first):
-            first = scores
-        elif len(scores) and (len(scores) != len(first) or (abs(scores - first) > 1e-13 * abs(first)).any()):
-            return count - 1
-    return count
-
-
-def count_failed(table: pd.DataFrame) -> dict[str, int]:
-    """Each model's runs that gave no score. One that failed on every test set is one run, not one a test set."""
-    failed = ~np.isfinite(table["score"].to_numpy(float))
-    if not failed.any():
-        return {}
-    run = ["model", "draw", "seed"]
-    tests = table.assign(failed=failed).groupby([*run, "test"], sort=False, observed=True)["failed"].any()
-    by_run = tests.groupby(run, sort=False, observed=True)
-    counts = by_run.sum().where(~by_run.all(), 1).groupby("model", sort=False, observed=True).sum()
-    return {str(model): int(count) for model, count in counts.items() if count}
+    def _tell_undefined_from_failed(self) -> None:
+        """A run that has a score on a test set has not failed on a part of it."""
+        for series, column in self.columns.items():
+            if column.failed and (parent := parent_of(series.test)):
+                worked = np.isin(column.failed_runs, self[series._replace(test=parent)].runs)
+                failed = column.failed_runs[~worked]
+                self.columns[series] = replace(column, failed_runs=failed, undefined=int(worked.sum()))
 
 
 def as_one_draw(table: pd.DataFrame) -> pd.DataFrame:

@@ -1,9 +1,11 @@
 """How good each model is on each test set, and the order that this puts them in."""
 
 import math
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import combinations, islice
 from typing import Any
 
 import numpy as np
@@ -13,9 +15,13 @@ from thornbench.core.counted import Counted
 from thornbench.core.records import Array
 from thornbench.core.runs import Series
 from thornbench.metrics.metric import Metric
-from thornbench.verdicts.estimates import Pooled, style_of, within
+from thornbench.verdicts.estimates import style_of, within
 from thornbench.verdicts.findings import Finding
 from thornbench.verdicts.grid import Column
+from thornbench.verdicts.irregular import pooling_for, ties_are_usual
+from thornbench.verdicts.rules import FEWEST_DRAWS
+from thornbench.verdicts.statistics import DIGITS
+from thornbench.verdicts.tallies import holm
 
 
 @dataclass(frozen=True)
@@ -29,20 +35,31 @@ class Level:
     seed_range: Counted  # the lowest and the highest score of any run
     runs: int
     failed: int
+    undefined: int  # runs that worked, but have no score on this subgroup
+    interval_name: str
     dots: Array = field(repr=False, compare=False)  # each draw's mean, or with one draw each seed's score
 
     @classmethod
-    def of(cls, series: Series, metric: Metric, column: Column, design: Design) -> "Level":
+    def of(cls, series: Series, metric: Metric, column: Column, design: Design, clusters: Array | None) -> "Level":
         means, scores, low, high = column.means, column.scores, None, None
         value = float(means.mean()) if len(means) else math.nan
         style = style_of(means if len(means) > 1 else scores)
-        if len(means) > 1 and np.ptp(means):
-            low, high = within(metric.bounds, means, Pooled.of(means, design.overlap_on(series.test)).typical())
+        pooled = pooling_for(metric, column).of(column.draw_means, design.overlap_on(series.test), clusters=clusters)
+        if pooled.draws > 1 and (np.ptp(means) or ties_are_usual(metric, design, column)):
+            low, high = within(metric.bounds, means, pooled.typical())
         ends = (float(scores.min()), float(scores.max())) if len(scores) else ()
-        estimate = Counted(value, len(means), design.unit, style, low, high)
-        seed_range = Counted(None, len(means), design.unit, style, *ends)
-        dots = scores if column.draws == 1 else means
-        return cls(series.model, series.test, metric, estimate, seed_range, len(scores), column.failed, dots)
+        return cls(
+            series.model,
+            series.test,
+            metric,
+            estimate=Counted(value, len(means), design.unit, style, low, high),
+            seed_range=Counted(None, len(means), design.unit, style, *ends),
+            runs=len(scores),
+            failed=column.failed,
+            undefined=column.undefined,
+            interval_name=pooled.interval_name,
+            dots=scores if column.draws == 1 else means,
+        )
 
     @property
     def value(self) -> float:
@@ -59,45 +76,83 @@ class Level:
             "draws": self.estimate.draws,
             "runs": self.runs,
             "failed": self.failed,
+            "undefined": self.undefined,
         }
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Ranking:
-    """The models that have a score on one test set, best first. A pair claims that the higher ranked is better."""
+    """The models that have a score on one test set, best first. `judge` tests that one model beats another."""
 
     test: str
     metric: Metric
     levels: Sequence[Level]
-    pairs: Sequence[Finding]
+    judge: Callable[[str, str], Finding]
+    best_alone: bool = False  # whether there are too many pairs to judge any but the best model's
+    _judged: dict[tuple[str, str], Finding] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, levels: Sequence[Level], judge: Callable[[str, str], Finding], best_alone: bool = False) -> "Ranking":
+        """From the levels of one test set, in one metric that has a direction."""
+        test, metric = levels[0].test, levels[0].metric
+        sign = -1 if metric.higher_is_better else 1
+        return cls(test, metric, sorted(levels, key=lambda level: sign * level.value), judge, best_alone)
+
+    def __repr__(self) -> str:
+        return f"Ranking in {self.metric.label} on {self.test}: {', '.join(self.models)}"
 
     @property
     def models(self) -> list[str]:
         return [level.model for level in self.levels]
+
+    def pair(self, model: str, against: str) -> Finding:
+        if (model, against) not in self._judged:
+            self._judged[model, against] = replace(self.judge(model, against), adjust=self._adjusted)
+        return self._judged[model, against]
+
+    @cached_property
+    def pairs(self) -> list[Finding]:
+        """Each claims that the higher ranked of two is better on average. The best model's come first."""
+        wanted = len(self.levels) - 1 if self.best_alone else None
+        return [self.pair(*names) for names in islice(combinations(self.models, 2), wanted)]
+
+    @property
+    def adjusted_among(self) -> int:
+        """The count of pairs that Holm's adjustment allows for."""
+        return math.comb(len(self.levels), 2)
+
+    @cached_property
+    def ranges(self) -> dict[str, tuple[int, int]]:
+        """For each model, the best and the worst rank that the evidence allows."""
+        wins = []
+        for pair in self.pairs:
+            if pair.pooled and pair.pooled.draws >= FEWEST_DRAWS and self._adjusted(pair.pooled.p) < 0.05:
+                model, against = pair.second.model, pair.first.model
+                wins.append((model, against) if pair.pooled.mean > 0 else (against, model))
+        return rank_ranges(self.models, wins)
 
     @cached_property
     def places(self) -> dict[str, int]:
         """Models with equal means share a place."""
         first_with: dict[str, int] = {}
         return {
-            level.model: first_with.setdefault(f"{level.value:.11g}", place)
+            level.model: first_with.setdefault(f"{level.value:.{DIGITS}g}", place)
             for place, level in enumerate(self.levels, 1)
         }
 
-    @property
-    def mean_places(self) -> dict[str, float]:
-        """Models with equal means get the mean of the places that they fill."""
-        places = list(self.places.values())
-        return {model: place + (places.count(place) - 1) / 2 for model, place in self.places.items()}
+    def _adjusted(self, p: float) -> float:
+        p_values, adjusted = self._holm
+        place = p_values.searchsorted(p * (1 - 1e-9))  # the same pair the other way round may differ by rounding
+        return float(adjusted[place]) if place < len(adjusted) else 1.0
+
+    @cached_property
+    def _holm(self) -> tuple[Array, Array]:
+        p_values = np.sort([pair.p for pair in self.pairs if pair.p is not None])
+        return p_values, holm(p_values, self.adjusted_among)
 
 
-def best_first(levels: Iterable[Level], metric: Metric) -> dict[str, list[Level]]:
-    """On each test set, the models that have a score. Nothing, if the metric has no direction."""
-    if metric.higher_is_better is None:
-        return {}
-    by_test: dict[str, list[Level]] = {}
-    for level in levels:
-        if level.metric.name == metric.name and level.runs:
-            by_test.setdefault(level.test, []).append(level)
-    sign = -1 if metric.higher_is_better else 1
-    return {test: sorted(each, key=lambda level: sign * level.value) for test, each in by_test.items()}
+def rank_ranges(models: Sequence[str], wins: Iterable[tuple[str, str]]) -> dict[str, tuple[int, int]]:
+    """From the winner and the loser of each pair that is shown to differ."""
+    shown = list(wins)
+    won, lost = Counter(winner for winner, _ in shown), Counter(loser for _, loser in shown)
+    return {model: (1 + lost[model], len(models) - won[model]) for model in models}

@@ -4,28 +4,52 @@ A rule works on arrays, so one call follows a study draw by draw, or simulates t
 """
 
 import math
-from dataclasses import dataclass
-from typing import ClassVar, Literal
+from dataclasses import dataclass, replace
+from typing import ClassVar, Literal, Self
 
 import numpy as np
 from scipy import special
 
+from thornbench.core import limits
 from thornbench.core.counted import Text, how_many, say
 from thornbench.core.records import Array
-from thornbench.verdicts.estimates import Interval, Numbers, Pooled, share_shown, total
+from thornbench.verdicts.estimates import Interval, Pooled, total
 from thornbench.verdicts.statistics import SCALES, Scale
+from thornbench.verdicts.tallies import Numbers, Sides, share_shown, sign_test
 
 Verdict = Literal["survived", "died", "undecided"]
 VERDICTS: dict[int, Verdict] = {1: "survived", -1: "died", 0: "undecided"}
 FEWEST_DRAWS = 5
 USUAL_SHARE = 0.95
 RISK = 0.05  # that any claim of a study is ever settled the wrong way
+RARE = 0.1  # an average may turn on a failure as rare as this, and no rarer
+ASSURANCE = 0.8  # the chance that a forecast count of draws reaches its goal
 
 
 @dataclass(frozen=True)
 class Counts:
+    """`tied` draws are exactly on the threshold. Clusters make the counts worth `inflation` times fewer."""
+
     held: Numbers
     draws: Numbers
+    tied: Numbers = 0
+    inflation: float = 1.0
+
+    @property
+    def independent(self) -> "Counts":
+        if self.inflation == 1:
+            return self
+        held, draws, tied = (
+            np.rint(count / self.inflation).astype(int) for count in (self.held, self.draws, self.tied)
+        )
+        return Counts(held, draws, np.minimum(tied, draws - held))
+
+    @property
+    def lost(self) -> Numbers:
+        return self.draws - self.held - self.tied
+
+    def plus(self, more: "Counts") -> Self:
+        return replace(self, held=self.held + more.held, draws=self.draws + more.draws, tied=self.tied + more.tied)
 
 
 @dataclass(frozen=True)
@@ -52,6 +76,7 @@ class Rule:
     required_share: float = USUAL_SHARE
     margin: float | None = None
     risk: float = RISK
+    assume_normal: bool = False
 
     name: ClassVar[str]
     rests_on: ClassVar[Literal["tally", "interval", "record"]]  # what to quote as the evidence
@@ -81,28 +106,84 @@ class Rule:
             return np.zeros_like(verdict, bool)
         return (verdict != 0) & (verdict == self.shown(totals))
 
+    def lead(self, values: Array) -> Array:
+        """How far each value is inside the claim's range. It is negative outside."""
+        if self.high == math.inf:
+            return values - self.low
+        if self.low == -math.inf:
+            return self.high - values
+        return np.minimum(values - self.low, self.high - values)
+
     def holds(self, values: Array) -> Array:
-        return _inside((values, values), self.low, self.high)
+        return self.lead(values) > 0
 
     def totals(
-        self, values: Array, overlap: float = 0.0, selected: Array | bool = False, running: bool = True
+        self,
+        values: Array,
+        overlap: float = 0.0,
+        selected: Array | None = None,
+        running: bool = True,
+        pooling: type[Pooled] = Pooled,
+        clusters: Array | None = None,
     ) -> Totals:
         """After each value along the last axis, or after all. `selected` marks a draw on which the claim was found."""
-        held, defined, unselected = self.holds(values), ~np.isnan(values), np.logical_not(selected)
-        return Totals(
-            Counts(total(held, running), total(defined, running)),
-            Counts(total(held & unselected, running), total(defined & unselected, running)),
-            Pooled.of(np.where(unselected, self.scale.pooled(values), np.nan), overlap, running),
-        )
+        others = values if selected is None else np.where(selected, np.nan, values)
+        every = self._counts(values, running, clusters)
+        unselected = every if selected is None else self._counts(others, running, clusters)
+        return Totals(every, unselected, pooling.of(self.scale.pooled(others), overlap, running, clusters))
 
-    def _side_of(self, pooled_interval: Interval, margin: float | None = None) -> Array:
-        """1 where an interval is wholly where the claim says; -1 where it is wholly outside, or short of the margin."""
+    def draws_needed(self, now: Totals) -> tuple[int | None, int | None]:
+        """How many more draws would give a verdict, and how many would settle it; None if no count would.
+
+        Later draws are taken to be like these, and as unlucky as ASSURANCE allows.
+        """
+        more = counts_from(1)
+        decided, settled = np.zeros((2, len(more)), bool)
+        for side in (1, -1):
+            later = self._unlucky(now, more, side)
+            reached = self.verdict(later) == side
+            decided |= reached
+            settled |= reached & self.settled(later)
+        return first_of(more[decided]), first_of(more[settled])
+
+    def _counts(self, values: Array, running: bool, clusters: Array | None) -> Counts:
+        lead = self.lead(values)
+        counts = Counts(total(lead > 0, running), total(~np.isnan(lead), running), total(lead == 0, running))
+        if clusters is None or counts.draws < 2:
+            return counts
+        signs = np.sign(lead)
+        apart, together = Pooled.of(signs), Pooled.of(signs, clusters=clusters)
+        inflation = (together.error / apart.error) ** 2 if apart.sd and together.draws > 1 else together.size
+        return replace(counts, inflation=max(1.0, float(inflation)))
+
+    def _unlucky(self, now: Totals, more: Array, side: int) -> Totals:
+        """After so many more draws whose luck runs against survival (1), or against death (-1)."""
+        seen = now.unselected if now.unselected.draws else now.every
+        tied = more * seen.tied // seen.draws
+        share = seen.held / max(seen.draws - seen.tied, 1)
+        added = Counts(_binomial_quantile(1 - ASSURANCE if side > 0 else ASSURANCE, more - tied, share), more, tied)
+        mean = self.scale.natural(now.pooled.mean)
+        inwards = 1 if mean - self.low < self.high - mean else -1  # from the nearer end of the claim's range
+        pooled = now.pooled.after(more, -side * inwards * special.ndtri(ASSURANCE))
+        return Totals(now.every.plus(added), now.unselected.plus(added), pooled)
+
+    def _sides(self, pooled_interval: Interval, threshold: float) -> Sides:
+        if math.isinf(threshold):
+            return threshold < 0, threshold > 0
         with np.errstate(over="ignore"):
             low, high = map(self.scale.back, pooled_interval)
-        least, most = self.low, self.high
-        if margin is not None:
-            least, most = self.scale.moved(least, margin, 1), self.scale.moved(most, margin, -1)
-        return _side(_inside((low, high), self.low, self.high), (high < least) | (low > most))
+        return low > threshold, high < threshold
+
+    def _share_shown(self, held: Numbers, draws: Numbers, share: float, pooled: Pooled) -> Array:
+        """Whether the claim holds on more than this share of fresh samples, or on fewer."""
+        side = _side(*share_shown(held, draws, share, self.risk))
+        if not pooled.overlap:
+            return side
+        # A tally of resplits is about one table, so fresh samples must be shown to agree with it.
+        tail = (1 - share) / (math.isfinite(self.low) + math.isfinite(self.high))
+        at_low = self._sides(pooled.fresh_quantile(tail, self.risk), self.low)
+        at_high = self._sides(pooled.fresh_quantile(1 - tail, self.risk), self.high)
+        return np.where(side == _inside(at_low, at_high), side, 0)
 
 
 class EveryDraw(Rule):
@@ -110,18 +191,15 @@ class EveryDraw(Rule):
     rests_on = "tally"
 
     def verdict(self, totals: Totals) -> Array:
-        held, draws = totals.every.held, totals.every.draws
-        survives = held / np.maximum(draws, 1) >= self.required_share
+        counts = totals.every.independent
+        survives = totals.every.held / np.maximum(totals.every.draws, 1) >= self.required_share
         # Clopper and Pearson's upper bound is below the share exactly when this binomial tail is below 5%.
-        dies = special.bdtr(held, draws, self.required_share) < 0.05
-        return np.where(draws >= FEWEST_DRAWS, _side(survives, dies), 0)
+        dies = special.bdtr(counts.held, counts.draws, self.required_share) < 0.05
+        return np.where(counts.draws >= FEWEST_DRAWS, _side(survives, dies), 0)
 
     def shown(self, totals: Totals) -> Array:
-        counts = totals.unselected
-        side = _side(*share_shown(counts.held, counts.draws, self.required_share, self.risk))
-        if totals.pooled.overlap:  # a tally of resplits is about one table, so fresh samples must be shown to agree
-            below = self.required_share if self.low == -math.inf else 1 - self.required_share
-            side = np.where(side == self._side_of(totals.pooled.fresh_quantile(below, self.risk)), side, 0)
+        counts = totals.unselected.independent
+        side = self._share_shown(counts.held, counts.draws, self.required_share, totals.pooled)
         return np.where(counts.draws >= FEWEST_DRAWS, side, 0)
 
     def phrase(self, unit: str) -> str:
@@ -146,17 +224,24 @@ class OnAverage(Rule):
     name = "on_average"
     rests_on = "interval"
 
+    @property
+    def wait(self) -> int:
+        """The draws before it can settle. By then a failure as common as RARE has shown itself, but for its risk."""
+        if self.assume_normal:
+            return FEWEST_DRAWS
+        return math.ceil(math.log(self.risk / 2) / math.log(1 - RARE))
+
     def verdict(self, totals: Totals) -> Array:
+        interval, (least, most) = totals.pooled.typical(), self._past_margin
+        survives = _inside(self._sides(interval, self.low), self._sides(interval, self.high)) > 0
+        dies = _inside(self._sides(interval, least), self._sides(interval, most)) < 0
         selected = totals.every.draws - totals.unselected.draws
-        enough = totals.pooled.draws + selected >= FEWEST_DRAWS
-        return np.where(enough, self._side_of(totals.pooled.typical(), self.margin), 0)
+        return np.where(totals.pooled.draws + selected >= FEWEST_DRAWS, np.where(dies, -1, survives), 0)
 
     def shown(self, totals: Totals) -> Array:
-        pooled = totals.pooled
-        # Equal values say nothing of their spread, so they must also outlast a run of luck with a fair coin.
-        outlasts_luck, _ = share_shown(pooled.draws, pooled.draws, 0.5, self.risk)
-        enough = ((pooled.sd > 0) | outlasts_luck) & (pooled.draws >= FEWEST_DRAWS)
-        return np.where(enough, self._side_of(pooled.anytime(self.risk), self.margin), 0)
+        """Both verdicts are settled against the margin, so that no true value can earn first one, then the other."""
+        side = _inside(*(self._shown_sides(totals.pooled, end) for end in self._past_margin))
+        return np.where(totals.pooled.draws >= FEWEST_DRAWS, side, 0)
 
     def phrase(self, unit: str) -> str:
         return "on average"
@@ -169,23 +254,84 @@ class OnAverage(Rule):
 
     def method(self, unit: str) -> Text:
         return say(
-            "Given at least {}, a claim on average was said to survive if the 95% interval of its typical value "
-            "lay wholly on its side of the threshold, to die if it lay wholly on the other or ruled out the claim's "
-            "margin, and otherwise to be undecided.",
+            "Given at least {}, a claim on average was said to die if the 95% interval of its typical value lay "
+            "wholly outside what was claimed or ruled out the claim's margin, to survive if it lay wholly inside, "
+            "and otherwise to be undecided.",
             how_many(FEWEST_DRAWS, unit),
         )
 
+    @property
+    def _past_margin(self) -> tuple[float, float]:
+        if self.margin is None:
+            return self.low, self.high
+        return self.scale.moved(self.low, self.margin, 1), self.scale.moved(self.high, self.margin, -1)
 
-RULES: dict[str, type[Rule]] = {rule.name: rule for rule in (EveryDraw, OnAverage)}
+    def _shown_sides(self, pooled: Pooled, threshold: float) -> Sides:
+        if math.isinf(threshold):
+            return threshold < 0, threshold > 0
+        if exact := pooled.exact_sides(threshold, self.risk):
+            return exact
+        enough = pooled.draws >= self.wait
+        if self.assume_normal:  # equal values say nothing of their spread, so they must outlast a fair coin's luck
+            enough = enough & ((pooled.sd > 0) | share_shown(pooled.draws, pooled.draws, 0.5, self.risk)[0])
+        above, below = self._sides(pooled.anytime(self.risk, self.assume_normal), threshold)
+        return above & enough, below & enough
 
 
-def _inside(interval: Interval, low: float, high: float) -> Array:
-    """Strictly. A side with no bound takes in even an infinite value."""
-    if low == -math.inf:
-        return interval[1] < high
-    if high == math.inf:
-        return interval[0] > low
-    return (interval[0] > low) & (interval[1] < high)
+class Usually(Rule):
+    name = "usually"
+    rests_on = "record"
+
+    def verdict(self, totals: Totals) -> Array:
+        counts = totals.every.independent
+        return np.where(sign_test(counts.held, counts.lost) < 0.05, np.sign(counts.held - counts.lost), 0)
+
+    def shown(self, totals: Totals) -> Array:
+        counts = totals.unselected.independent
+        return self._share_shown(counts.held, counts.held + counts.lost, 0.5, totals.pooled)
+
+    def phrase(self, unit: str) -> str:
+        return "usually"
+
+    def meaning(self, unit: str) -> str:
+        return (
+            f"Such a claim survives if it holds on more {unit}s than it fails on, by more than chance would give, "
+            "and dies if it is the other way round. Ties are left out. It takes at least six."
+        )
+
+    def method(self, unit: str) -> Text:
+        return say(
+            "A claim that usually holds was judged by the exact two-sided sign test over {}s, at the 95% level, "
+            "with ties left out.",
+            unit,
+        )
+
+
+RULES: dict[str, type[Rule]] = {rule.name: rule for rule in (EveryDraw, OnAverage, Usually)}
+
+
+def counts_from(start: int) -> Array:
+    """The counts of draws that a forecast tries: each up to 200 more, then in steps of 2%."""
+    counts = list(range(start, start + 201))
+    while counts[-1] * 1.02 <= limits.DRAWS:
+        counts.append(math.ceil(counts[-1] * 1.02))
+    return np.array(counts)
+
+
+def first_of(counts: Array) -> int | None:
+    return int(counts[0]) if len(counts) else None
+
+
+def _binomial_quantile(chance: float, trials: Array, share: float) -> Array:
+    if share in (0, 1):
+        return trials * int(share)
+    return np.nan_to_num(np.ceil(special.bdtrik(chance, trials, share))).astype(int)
+
+
+def _inside(at_low: Sides, at_high: Sides) -> Array:
+    """1 where something is shown to be between two ends, and -1 where it is shown to be beyond either."""
+    (above_low, below_low), (above_high, below_high) = at_low, at_high
+    return _side(above_low & below_high, below_low | above_high)
 
 
 def _side(survives: Numbers, dies: Numbers) -> Array:

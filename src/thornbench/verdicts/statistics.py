@@ -11,6 +11,8 @@ from thornbench.core.errors import InputError
 from thornbench.core.records import Array
 
 PooledOn = Literal["plain", "log", "fisher"]
+DIGITS = 11  # Accuracies are fractions, so a ratio is often exactly 2. Rounding error must not decide a claim.
+_POWERS_OF_TEN = np.array([float(f"1e{power}") for power in range(-300, 301)])
 
 
 @dataclass(frozen=True)
@@ -90,8 +92,17 @@ class Statistic:
             return math.nan
         sign = -1 if self.oriented and higher_is_better is False else 1
         value = self.function(sign * np.asarray(held_out, float), sign * np.asarray(shifted, float))
-        # Accuracies are fractions, so a ratio is often exactly 2. Rounding error must not decide a claim.
-        return float(f"{float(value):.11g}")
+        return float(f"{float(value):.{DIGITS}g}")
+
+    def on_means(self, first: Array, second: Array, higher_is_better: bool | None) -> Array | None:
+        """Its value on every draw at once, from the means over seeds; None if it needs each seed's score."""
+        if self == score:
+            return significant(second)
+        if self not in (gap, advantage):
+            return None
+        if higher_is_better is False:
+            first, second = -first, -second
+        return significant(_less(first, second) if self == gap else _less(second, first))
 
     @property
     def scale(self) -> Scale:
@@ -131,11 +142,31 @@ def _rank_correlation(held_out: Array, shifted: Array) -> float:
     return _correlation(rankdata(held_out.round(13)), rankdata(shifted.round(13)))
 
 
-def _difference(first: Array, second: Array) -> float:
+def significant(values: Array) -> Array:
+    """Rounded to DIGITS significant digits."""
+    return _rounded(values, DIGITS - 1 - _magnitude(values))
+
+
+def _magnitude(values: Array) -> Array:
+    """The power of ten of each first digit."""
+    return np.floor(np.log10(np.fmin(np.fmax(abs(values), 1e-288), 1e288))).astype(int)
+
+
+def _rounded(values: Array, decimals: Array | int) -> Array:
+    factor = _POWERS_OF_TEN[decimals + 300]
+    return np.rint(values * factor) / factor
+
+
+def _less(first: Array, second: Array) -> Array:
     """Rounded, so that means which differ by rounding error alone are tied, whatever their units."""
-    means = float(first.sum()) / len(first), float(second.sum()) / len(second)
-    size = max(map(abs, means))
-    return round(means[0] - means[1], 13 if size == 0 or 0.01 <= size < 10 else 12 - math.floor(math.log10(size)))
+    size = np.maximum(abs(first), abs(second))
+    is_unusual = (size >= 10) | ((size < 0.01) & (size > 0))
+    with np.errstate(invalid="ignore"):
+        return _rounded(first - second, np.where(is_unusual, 12 - _magnitude(size), 13) if is_unusual.any() else 13)
+
+
+def _difference(first: Array, second: Array) -> float:
+    return float(_less(first.sum() / len(first), second.sum() / len(second)))
 
 
 def _selection_gain(held_out: Array, shifted: Array) -> float:

@@ -1,0 +1,100 @@
+"""Coverage and error rates for scores of 0 or 1, for questions in clusters, and for verdicts across test sets."""
+
+from itertools import product
+
+import numpy as np
+import pandas as pd
+from evidence import ROOT_SEED, markdown
+from scipy import special, stats
+
+import thornbench as tb
+from thornbench.core.records import Array
+from thornbench.verdicts.estimates import PairedProportions, Pooled, Proportion
+
+SIZES = range(20, 101)
+RATES = np.arange(500, 971) / 1000
+
+
+def level_coverage(size: int, pooling: type[Pooled] = Proportion) -> Array:
+    """Exactly, at each of RATES."""
+    right = np.arange(size + 1)
+    low, high = pooling.of((np.arange(size) < right[:, None]) * 1.0).typical()
+    rates = RATES[:, None]
+    return (stats.binom.pmf(right, size, rates) * ((low <= rates) & (rates <= high))).sum(1)
+
+
+def difference_coverage(size: int, pooling: type[Pooled] = PairedProportions) -> Array:
+    """Exactly, for two independent models at each pair of some rates."""
+    wins, losses = np.array([each for each in product(range(size + 1), repeat=2) if sum(each) <= size]).T
+    places = np.arange(size)
+    low, high = pooling.of((places < wins[:, None]) * 1.0 - (places >= size - losses[:, None])).typical()
+    counts, covered = np.column_stack([wins, losses, size - wins - losses]), []
+    for one, other in product((0.5, 0.7, 0.8, 0.9, 0.95, 0.97), repeat=2):
+        win, loss = one * (1 - other), other * (1 - one)
+        chances = stats.multinomial.pmf(counts, size, [win, loss, 1 - win - loss])
+        covered.append(chances[(low <= one - other) & (one - other <= high)].sum())
+    return np.array(covered)
+
+
+def zero_or_one_table() -> str:
+    cases = {
+        "A level, Agresti and Coull's interval": [level_coverage(size) for size in SIZES],
+        "A level, t interval": [level_coverage(size, Pooled) for size in SIZES],
+        "A difference, Bonett and Price's interval": [difference_coverage(size) for size in SIZES[::10]],
+        "A difference, t interval": [difference_coverage(size, Pooled) for size in SIZES[::10]],
+    }
+    rows = [[name, f"{np.min(covered):.1%}", f"{np.mean(covered):.1%}"] for name, covered in cases.items()]
+    return markdown(["Interval", "Lowest coverage", "Mean coverage"], rows)
+
+
+def cluster_coverage(clusters: int, uneven: bool, studies: int, named: bool = True) -> tuple[float, float]:
+    """Of a level and of a difference. Two equal models each find some clusters of about 30 questions harder."""
+    generator, covered = np.random.default_rng(ROOT_SEED), []
+    for _ in range(studies):
+        sizes = generator.integers(5, 56, clusters) if uneven else np.full(clusters, 30)
+        cluster = np.arange(clusters).repeat(sizes)
+        ease = generator.normal(0, 0.7, clusters) + generator.normal(0, 0.5, (2, clusters))
+        right = generator.random((2, len(cluster))) < special.expit(ease[:, cluster])
+        frame = pd.DataFrame({"question": range(len(cluster)), "topic": cluster, "a": right[0] * 1, "b": right[1] * 1})
+        columns = {"question": "question", "models": ["a", "b"]} | ({"cluster": "topic"} if named else {})
+        results = tb.judge(frame, columns=columns, metric="accuracy")
+        level, lead = results.levels[0].estimate, results.pairs[0].typical
+        covered.append([level.low <= 0.5 <= level.high, lead.low <= 0 <= lead.high])
+    level, lead = np.mean(covered, 0)
+    return float(level), float(lead)
+
+
+def cluster_table(studies: int) -> str:
+    rows = []
+    for clusters, uneven in product((5, 17, 50), (False, True)):
+        rates = [*cluster_coverage(clusters, uneven, studies), *cluster_coverage(clusters, uneven, studies, False)]
+        rows.append([clusters, "5 to 55" if uneven else "30", *(f"{rate:.1%}" for rate in rates)])
+    ignored = ["Level, clusters ignored", "Difference, clusters ignored"]
+    return markdown(["Clusters", "Questions in each", "Level", "Difference", *ignored], rows)
+
+
+def overall_errors(tests: int, models: int, studies: int) -> tuple[float, float, float]:
+    """For equal models: how often any is shown to beat another overall, and a stated claim is decided, or settled."""
+    generator, wrong = np.random.default_rng(ROOT_SEED), []
+    frame = pd.DataFrame(product(range(tests), range(models)), columns=["test", "model"])
+    claims = {"general": {"model": "0", "beats": "1", "test": "all"}}
+    for _ in range(studies):
+        scale = generator.lognormal(size=tests)[frame["test"]]  # tasks differ greatly in how far models differ
+        scores = frame.assign(score=scale * generator.exponential(size=len(frame)))
+        results = tb.judge(scores, claims, metric="rmse", design="one_sample")
+        any_shown = any(each.rank_low > 1 for each in results.overall.ranking)
+        wrong.append([any_shown, results.claims["general"].verdict != "undecided", results.settled])
+    any_pair, decided, settled = np.mean(wrong, 0)
+    return float(any_pair), float(decided), float(settled)
+
+
+def overall_table(studies: int) -> str:
+    rows = [
+        [tests, models, *(f"{rate:.1%}" for rate in overall_errors(tests, models, studies))]
+        for tests, models in ((10, 2), (22, 7), (39, 7))
+    ]
+    return markdown(["Test sets", "Models", "Any pair shown", "`test: all` decided", "`test: all` settled"], rows)
+
+
+if __name__ == "__main__":
+    print(zero_or_one_table(), cluster_table(500), overall_table(500), sep="\n\n")

@@ -20,7 +20,7 @@ from thornbench.core.records import Array
 from thornbench.core.runs import MODEL, Run, Runs, Series, whole_tests
 from thornbench.data.summary import CohortSummary
 from thornbench.metrics.metric import METRICS, Metric
-from thornbench.show import caveats, documents, tables, wording
+from thornbench.show import caveats, conclusions, documents, tables
 from thornbench.verdicts.claims import ALL, EACH, Claim, Placed, place, require_expectations
 from thornbench.verdicts.comparison import Comparison
 from thornbench.verdicts.findings import Finding
@@ -290,7 +290,7 @@ class Results(Printable):
     def check(self, settled: bool = False) -> None:
         """Raise `CheckError` unless each verdict is its claim's `expect`, and with `settled` is settled."""
         require_expectations(self.stated.values())
-        if failures := wording.failed_checks(self, settled):
+        if failures := conclusions.failed_checks(self, settled):
             raise CheckError("\n".join(failures))
 
     @property
@@ -336,7 +336,7 @@ class Results(Printable):
 
     @property
     def heading(self) -> Text:
-        return wording.heading(self)
+        return conclusions.heading(self)
 
     def __str__(self) -> str:
         return str(documents.summary(self))

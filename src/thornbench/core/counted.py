@@ -1,9 +1,12 @@
 """Numbers that cannot be printed without their count of draws, and sentences made of them."""
 
 import math
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from html import escape
+from statistics import median
+
+MOST_DECIMALS = 10  # past this, the ends of an interval differ by rounding error
 
 
 def plural(count: int, unit: str) -> str:
@@ -57,6 +60,22 @@ class Printable:
 
 
 @dataclass(frozen=True, repr=False)
+class Amount(Printable):
+    """A result's digits, for a sentence or a table's row that gives the count once for all of its numbers."""
+
+    text: str
+    draws: int
+    bold: bool = False
+
+    def __str__(self) -> str:
+        return self.text
+
+    def html(self) -> str:
+        digits = f"<strong>{escape(self.text)}</strong>" if self.bold else escape(self.text)
+        return f'<span class="counted" data-draws="{self.draws}">{digits}</span>'
+
+
+@dataclass(frozen=True, repr=False)
 class Counted(Printable):
     """A value, a range (`low` to `high`), or a value with its 95% interval, and the draws behind it.
 
@@ -94,6 +113,39 @@ class Counted(Printable):
             f"<small>{self._count}</small></span>"
         )
 
+    def rounded(self, *marks: float) -> "Counted":
+        """With the digits that its interval or range supports; see `rounded_alike`."""
+        return rounded_alike([self], *marks)[0]
+
+    @property
+    def has_interval(self) -> bool:
+        return self.value is not None and self.low is not None and self.high is not None
+
+    @property
+    def bare(self) -> Amount:
+        """The value, or the range where there is no value."""
+        alone = replace(self, low=None, high=None) if self.has_interval else self
+        return Amount(alone._amount(self.style), self.draws)
+
+    @property
+    def bracketed(self) -> Amount:
+        """As in "0.782 [0.762, 0.803]"."""
+        if not self.has_interval:
+            return self.bare
+        return Amount(f"{self.bare} [{', '.join(self._ends(self.style))}]", self.draws)
+
+    @property
+    def aside(self) -> Amount:
+        """What follows `bare` in a sentence, as in "(95% interval 1.4 to 9.1; 20 resplits)"."""
+        if not self.has_interval:
+            return Amount(self._count, self.draws)
+        return Amount(
+            f"(95% interval {' to '.join(self._ends(self.style))}; {plural(self.draws, self.unit)})", self.draws
+        )
+
+    def _ends(self, style: str) -> list[str]:
+        return [number(end, style) for end in (self.low, self.high) if end is not None]
+
     @property
     def _count(self) -> str:
         return f"({plural(self.draws, self.unit)})"
@@ -101,8 +153,34 @@ class Counted(Printable):
     def _amount(self, style: str) -> str:
         if self.low is None or self.high is None:
             return number(math.nan if self.value is None else self.value, style)
-        span = f"{number(self.low, style)} to {number(self.high, style)}"
+        span = " to ".join(self._ends(style))
         return span if self.value is None else f"{number(self.value, style)}, 95% interval {span}"
+
+
+def rounded_alike(column: Sequence[Counted], *marks: float) -> list[Counted]:
+    """To two digits of the column's usual half-width.
+
+    A number gets more where its ends would round onto each other, onto zero or onto one of `marks`, since a reader
+    decides by which side of a threshold an interval lies.
+    """
+    widths = [each.high - each.low for each in column if each.low is not None and each.high is not None]
+    widths = [width for width in widths if 0 < width < math.inf]
+    if not widths:
+        return list(column)
+    decimals = max(0, 1 - math.floor(math.log10(median(widths) / 2)))
+    return [_with_decimals(each, decimals, (0, *marks)) for each in column]
+
+
+def _with_decimals(counted: Counted, fewest: int, marks: Sequence[float]) -> Counted:
+    if not counted.style.endswith("f"):
+        return counted
+    ends = [end for end in (counted.low, counted.high) if end is not None] or [counted.value or 0]
+    for decimals in range(fewest, MOST_DECIMALS + 1):
+        shown = [round(end, decimals) for end in ends]
+        on_a_mark = any(near != end and near in marks for near, end in zip(shown, ends, strict=True))
+        if not on_a_mark and len(set(shown)) == len(set(ends)):
+            return replace(counted, style=f"z,.{decimals}f")
+    return counted
 
 
 @dataclass(frozen=True, repr=False)

@@ -2,27 +2,21 @@
 
 import re
 import textwrap
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
-from typing import Self
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import zip_longest
+from typing import NamedTuple, Self
 
-from thornbench.core.counted import Part, Printable, to_html
+from thornbench.core import latex
+from thornbench.core.counted import Amount, Given, Part, Printable, join, to_html
 
-LINE_WIDTH = 100
+LINE_WIDTH = 120
+GAP = 2  # characters between columns
+NARROWEST_IN_TEXT = 46
+LONGEST_WHOLE_WORD = 18
 
-_LATEX: dict[str, str | int | None] = {
-    **{mark: f"\\{mark}" for mark in "&%$#_{}"},
-    "\\": r"\textbackslash{}",
-    "~": r"\textasciitilde{}",
-    "^": r"\textasciicircum{}",
-    "<": r"\textless{}",
-    ">": r"\textgreater{}",
-    "|": r"\textbar{}",
-    "[": "{[}",  # at the start of a row, these two would be read as part of the \\ before them
-    "*": "{*}",
-    "±": r"$\pm$",
-    "²": r"\textsuperscript{2}",
-}
+
+_LEFT_ALIGNED = "<style>.thornbench-table :is(th, td) { text-align: left !important }</style>"
 
 
 def one_line(part: Part) -> str:
@@ -30,102 +24,231 @@ def one_line(part: Part) -> str:
     return re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", str(part))
 
 
-def markdown_text(part: Part) -> str:
+def wrap(text: str, width: int) -> list[str]:
+    """Lines that break at spaces. A name too long for a line breaks at its own joints, and is never cut short."""
+    joint = rf".{{1,{width}}}$|.{{0,{width - 1}}}[-_/,(]|.{{1,{width}}}"
+    lines = textwrap.wrap(text, width, break_long_words=False, break_on_hyphens=False)
+    return [piece for line in lines for piece in re.findall(joint, line)]
+
+
+def _markdown_text(part: Part) -> str:
     """An underscore inside a word is no markup, so `held_out` stays readable."""
+    if isinstance(part, Amount):
+        return f"**{part}**" if part.bold else str(part)
     text = one_line(part).replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
     return re.sub(r"[\\`*\[\]|$~{}]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", text)
 
 
-def latex_text(part: Part) -> str:
-    return one_line(part).translate(str.maketrans(_LATEX))
-
-
 @dataclass(frozen=True, repr=False)
 class Tabular(Printable):
-    """A table. One without rows is false, and a document leaves it out."""
+    """A table. One without rows is false, and a document leaves it out.
+
+    One that is too wide for a line or a page is cut into bands of columns, if it names the headings that each band
+    must have as `repeated`. Then its longest words wrap.
+    """
 
     header: Sequence[Part]
     rows: Sequence[Sequence[Part]]
     title: Part = ""
+    caption: Part = ""
+    repeated: Collection[str] = ()
 
     @classmethod
-    def of(cls, rows: Sequence[Mapping[str, Part]], title: Part = "") -> Self:
+    def of(
+        cls, rows: Sequence[Mapping[str, Part]], title: Part = "", caption: Part = "", repeated: Collection[str] = ()
+    ) -> Self:
         """From rows that map a heading to a cell. A column with nothing in it is left out."""
         headings = dict.fromkeys(heading for row in rows for heading in row)
         header = [heading for heading in headings if any(row.get(heading) for row in rows)]
-        return cls(header, [[row.get(heading, "") for heading in header] for row in rows], title)
+        cells = [[row.get(heading, "") for heading in header] for row in rows]
+        return cls([Given(heading) for heading in header], cells, title, caption, repeated)
 
     def __bool__(self) -> bool:
         return bool(self.rows)
 
     def __str__(self) -> str:
-        lines = _aligned([self.header, *self.rows])
-        if not self.title:
-            return "\n".join(lines)
-        return "\n".join([one_line(self.title), *(f"  {line}" for line in lines)])
+        bands = [
+            "\n".join(_aligned([band.header, *band.rows], widths))
+            for band, widths in self._fitted(LINE_WIDTH, NARROWEST_IN_TEXT)
+        ]
+        return "\n".join(filter(None, [_wrapped(self.title), "\n\n".join(bands), _wrapped(self.caption)]))
 
     def html(self) -> str:
         head = "".join(f'<th scope="col">{to_html(cell)}</th>' for cell in self.header)
+        head = f"<thead><tr>{head}</tr></thead>" if head else ""
         body = "".join("<tr>" + "".join(f"<td>{to_html(cell)}</td>" for cell in row) + "</tr>" for row in self.rows)
-        table = f'<table class="table thornbench-table"><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>'
-        title = f"<p>{to_html(self.title)}</p>" if self.title else ""
-        return f'{title}<div class="pst-scrollable-table-container">{table}</div>'
+        table = f'<table class="table thornbench-table">{head}<tbody>{body}</tbody></table>'
+        scrolled = f'<div class="pst-scrollable-table-container">{table}</div>'
+        return _paragraph(self.title) + scrolled + _paragraph(self.caption)
 
     def markdown(self) -> str:
-        header, *rows = ([markdown_text(cell) for cell in row] for row in (self.header, *self.rows))
-        table = "\n".join(f"| {' | '.join(row)} |" for row in (header, ["---"] * len(header), *rows))
-        return f"**{markdown_text(self.title)}**\n\n{table}" if self.title else table
+        header = self.header or [""] * len(self.rows[0])
+        cells = [[_markdown_text(cell) for cell in row] for row in (header, ["---"] * len(header), *self.rows)]
+        table = "\n".join(f"| {' | '.join(row)} |" for row in cells)
+        title = f"**{_markdown_text(self.title)}**" if self.title else ""
+        return "\n\n".join(filter(None, [title, table, _markdown_text(self.caption)]))
 
     def latex(self) -> str:
-        """A `tabular` that needs no package. Columns of prose wrap, so that it fits a page."""
-        header, *rows = (" & ".join(map(latex_text, row)) + r" \\" for row in (self.header, *self.rows))
-        longest = [max(len(str(cell)) for cell in column) for column in zip(self.header, *self.rows, strict=True)]
-        shares = [min(length, 30) + 2 for length in longest]
-        room = 1 - 0.035 * len(shares)  # less the space between columns
-        wrapped = "".join(rf"p{{{room * share / sum(shares):.2f}\linewidth}}" for share in shares)
-        columns = "l" * len(longest) if sum(longest) <= 70 else wrapped
-        body = [rf"\begin{{tabular}}{{{columns}}}", r"\hline", header, r"\hline", *rows, r"\hline", r"\end{tabular}"]
-        return "\n".join([rf"\noindent {latex_text(self.title)}\par\noindent", *body])
+        """A `table` that needs no package. One that is longer than a page goes on over several."""
+        pages: list[list[str]] = [[]]
+        lines_left = latex.PAGE_LINES
+        for band, widths in self._fitted(latex.PAGE_WIDTH, latex.NARROWEST, latex.DIGIT_WIDTH):
+            for tabular, lines in band._tabulars(widths):
+                if lines > lines_left and pages[-1]:
+                    pages.append([])
+                    lines_left = latex.PAGE_LINES
+                pages[-1].append(tabular)
+                lines_left -= lines
+        captions = [join([self.title, self.caption], ". "), *[join([self.title, "(continued)"])] * (len(pages) - 1)]
+        return latex.floats(map(_latex_text, captions), pages)
+
+    def _tabulars(self, widths: Sequence[int]) -> Iterator[tuple[str, int]]:
+        """Each is no longer than a page, and comes with its count of lines."""
+
+        def tabular(rows: Sequence[Sequence[Part]]) -> tuple[str, int]:
+            cells = [list(map(_latex_cell, row, widths)) for row in (self.header, *rows)]
+            return latex.tabular(cells), len(_aligned([self.header, *rows], widths)) + 1
+
+        start, lines = 0, 0
+        for place, row in enumerate(self.rows):
+            height = len(_aligned([row], widths))
+            if lines and lines + height > latex.PAGE_LINES:
+                yield tabular(self.rows[start:place])
+                start, lines = place, 0
+            lines += height
+        yield tabular(self.rows[start:])
+
+    def _fitted(self, room: int, narrowest: int, digit_width: float = 1) -> Iterator[tuple[Self, list[int]]]:
+        """Each band of columns, with their widths. Headings wrap first, and then words down to `narrowest`."""
+        header = self.header or [""] * len(self.rows[0] if self.rows else ())
+        columns = [
+            _Column.of(heading, [row[place] for row in self.rows], digit_width) for place, heading in enumerate(header)
+        ]
+
+        def fits(widths: Sequence[int]) -> bool:
+            return sum(widths) + GAP * (len(widths) - 1) <= room
+
+        in_each = [place for place, heading in enumerate(header) if str(heading) in self.repeated]
+        bands = [in_each]
+        for place in sorted(set(range(len(columns))) - set(in_each)):
+            squeezed = [columns[each].width(narrowest) for each in (*bands[-1], place)]
+            if in_each and bands[-1] != in_each and not fits(squeezed):
+                bands.append(in_each)
+            bands[-1] = sorted([*bands[-1], place])
+        for band in bands:
+            widths = [max(columns[place].width(room), len(one_line(header[place]))) for place in band]
+            for widest in range(room, narrowest - 1, -1):
+                if not fits(widths):
+                    widths = [columns[place].width(widest) for place in band]
+            rows = [[row[place] for place in band] for row in self.rows]
+            yield replace(self, header=[header[place] for place in band] if self.header else [], rows=rows), widths
+
+
+class _Column(NamedTuple):
+    least: int  # for its numbers and its short words, which never wrap
+    most: int
+
+    @classmethod
+    def of(cls, heading: Part, cells: Sequence[Part], digit_width: float) -> Self:
+        numbers = [cell for cell in cells if isinstance(cell, Amount)]
+        texts = [one_line(cell) for cell in cells if not isinstance(cell, Amount)]
+        words = [word for text in (one_line(heading), *texts) for word in text.split()]
+        unbroken = [len(word) for word in words if len(word) <= LONGEST_WHOLE_WORD]
+        unbroken += [round(len(cell.text) * digit_width) for cell in numbers]
+        return cls(max(unbroken, default=1), max(map(len, [*texts, *words]), default=1))
+
+    def width(self, widest: int) -> int:
+        return max(self.least, min(self.most, widest))
 
 
 class Labelled(Tabular):
     """Rows of a label and a text, about one thing. The header is that thing's name, and what it is or nothing."""
 
     def __str__(self) -> str:
-        heading = ": ".join(filter(None, map(one_line, self.header)))
-        return "\n".join([heading, *(f"  {line}" for line in _aligned(self.rows))])
+        heading = _wrapped(": ".join(filter(None, map(one_line, self.header))))
+        labels = max((len(one_line(label)) for label, _ in self.rows), default=1)
+        lines = _aligned(self.rows, [labels, LINE_WIDTH - labels - 2 * GAP])
+        return "\n".join([heading, *(f"  {line}" for line in lines)])
 
 
-def _aligned(rows: Iterable[Sequence[Part]]) -> list[str]:
-    cells = [[one_line(cell) for cell in row] for row in rows]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in cells]
+def _aligned(rows: Iterable[Sequence[Part]], widths: Sequence[int]) -> list[str]:
+    lines = []
+    for row in rows:
+        for pieces in zip_longest(*map(_pieces, row, widths), fillvalue=""):
+            lines.append((" " * GAP).join(map(str.ljust, pieces, widths)).rstrip())
+    return lines
+
+
+def _pieces(cell: Part, width: int) -> list[str]:
+    text = one_line(cell)
+    return [text] if len(text) <= width or isinstance(cell, Amount) else wrap(text, width)
+
+
+def _latex_text(part: Part) -> str:
+    return latex.digits(part.text, part.bold) if isinstance(part, Amount) else latex.words(one_line(part))
+
+
+def _latex_cell(cell: Part, width: int) -> str:
+    if len(_pieces(cell, width)) == 1:
+        return _latex_text(cell)
+    return latex.wrapped([wrap(word, width) for word in one_line(cell).split()], width)
+
+
+class Lines(Printable):
+    """Sentences that each start a line, with no gap between them."""
+
+    def __init__(self, sentences: Iterable[Part]) -> None:
+        self.sentences = [sentence for sentence in sentences if sentence]
+
+    def __bool__(self) -> bool:
+        return bool(self.sentences)
+
+    def __str__(self) -> str:
+        return "\n".join(map(_wrapped, self.sentences))
+
+    def html(self) -> str:
+        return "".join(map(_paragraph, self.sentences))
+
+    def markdown(self) -> str:
+        # A paragraph that starts with a user's name must not become a heading or a list.
+        paragraphs = (_markdown_text(sentence).lstrip() for sentence in self.sentences)
+        return "\n\n".join(re.sub(r"^(\d+(?=[.)] )|(?=[#+-]))", r"\1\\", text) for text in paragraphs)
+
+    def latex(self) -> str:
+        return latex.remarks(map(_latex_text, self.sentences))
 
 
 class Document(Printable):
-    """Tables and paragraphs, one after another. Any block that is not a table is a paragraph."""
+    """Tables and paragraphs, one after another. Whatever is empty is left out."""
 
-    def __init__(self, blocks: Iterable[Part]) -> None:
-        self.blocks = [block for block in blocks if block]
+    def __init__(self, parts: Iterable[Part]) -> None:
+        self.blocks: list[Tabular | Lines] = []
+        for part in filter(None, parts):
+            if isinstance(part, Document):
+                self.blocks += part.blocks
+            else:
+                self.blocks.append(part if isinstance(part, Tabular | Lines) else Lines([part]))
 
     def __bool__(self) -> bool:
         return bool(self.blocks)
 
     def __str__(self) -> str:
-        return "\n\n".join(str(block) if isinstance(block, Tabular) else _wrapped(block) for block in self.blocks)
+        return "\n\n".join(map(str, self.blocks))
 
     def html(self) -> str:
-        blocks = (block.html() if isinstance(block, Tabular) else f"<p>{to_html(block)}</p>" for block in self.blocks)
         # The classes stop Jupyter from reading dollar signs as mathematics.
-        return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(blocks)}</div>'
+        body = "".join(block.html() for block in self.blocks)
+        return f'<div class="tex2jax_ignore mathjax_ignore">{_LEFT_ALIGNED}{body}</div>'
 
     def markdown(self) -> str:
-        blocks = (block.markdown() if isinstance(block, Tabular) else markdown_text(block) for block in self.blocks)
-        return "\n\n".join(blocks) + "\n"
+        return "\n\n".join(block.markdown() for block in self.blocks) + "\n"
 
     def latex(self) -> str:
-        blocks = (block.latex() if isinstance(block, Tabular) else latex_text(block) for block in self.blocks)
-        return "\n\n".join(blocks) + "\n"
+        return "\n\n".join(block.latex() for block in self.blocks) + "\n"
+
+
+def _paragraph(part: Part) -> str:
+    return f"<p>{to_html(part)}</p>" if part else ""
 
 
 def _wrapped(paragraph: Part) -> str:

@@ -1,43 +1,86 @@
-"""Results as a whole: what is printed, and what is exported."""
+"""Results as a whole: the finding in one sentence, then one table, then what limits it."""
 
-from thornbench.core.counted import Given, Part, Text, join, say
-from thornbench.core.render import Document, Labelled
-from thornbench.show import tables, wording
+from dataclasses import replace
+
+from thornbench.core.counted import Given, Part, join, say
+from thornbench.core.render import Document, Labelled, Lines, Tabular
+from thornbench.show import conclusions, tables, wording
 from thornbench.show.protocol import Shown
 from thornbench.verdicts.findings import Finding
 
-MOST_IN_FULL = 12  # with more claims than this, each gets one row
+MOST_IN_SENTENCES = 12  # with more claims than this, each gets one row
 
 
 def summary(results: Shown) -> Document:
-    if len(results.claims) <= MOST_IN_FULL:
-        claims: list[Part] = [_in_full(finding) for finding in results.claims.values()]
+    """What is printed."""
+    if not results.stated:
+        answer = tables.answer(results)
+    elif len(results.claims) <= MOST_IN_SENTENCES:
+        answer = Tabular([], [row for finding in results.claims.values() for row in _in_brief(finding)])
     else:
-        claims = [tables.claims(results)]
-    return Document([results.cohort or "", _opening(results), *tables.overview(results), *claims, *_notes(results)])
+        answer = replace(tables.claims(results), title="")
+    opening = [_assumptions(results), conclusions.headline(results)]
+    return Document([*opening, answer, tables.subgroups(results), conclusions.limits(results)])
+
+
+def details(results: Shown) -> Document:
+    """The finding, with all that the summary leaves out."""
+    return Document(
+        [
+            _assumptions(results),
+            conclusions.headline(results),
+            *map(_in_full, results.claims.values()),
+            tables.overall(results),
+            *tables.levels(results),
+            tables.pairs(results),
+            tables.subgroups(results),
+            results.cohort.document if results.cohort else "",
+            Lines([conclusions.design(results), conclusions.standing(results), *conclusions.caveats(results)]),
+        ]
+    )
 
 
 def export(results: Shown, part: str | None) -> Document:
-    """One part, or all of them with the design and the caveats."""
+    """For a paper. Whichever part is asked for, the assumptions and the caveats go with it."""
     tables.require_part(part)
-    if part == "claims":
-        return Document([tables.claims(results)])
-    if part == "levels":
-        return Document(tables.levels(results))
-    if part == "pairs":
-        return Document([tables.pairs(results)])
-    return Document([tables.claims(results), *tables.overview(results), _opening(results), *_notes(results)])
+    parts = {
+        None: lambda: [
+            tables.claims(results),
+            tables.overall(results) or tables.paper(results),
+            tables.subgroups(results),
+        ],
+        "claims": lambda: [tables.claims(results)],
+        "levels": lambda: tables.levels(results),
+        "pairs": lambda: [tables.pairs(results, results.pairs)],
+        "overall": lambda: [tables.overall(results)],
+        "subgroups": lambda: [tables.subgroups(results)],
+    }
+    standing = conclusions.standing(results) if results.stated or not results.overall else ""
+    remarks = [conclusions.design(results) if part else "", standing, *conclusions.caveats(results)]
+    return Document([_assumptions(results), *parts[part](), Lines(remarks)])
 
 
-def _opening(results: Shown) -> Text:
-    return join([wording.heading(results), say("Design: {}", results.design.describe()), wording.tested(results)], ". ")
+def _assumptions(results: Shown) -> Lines:
+    return Lines(map(Given, results.assumptions))
 
 
-def _notes(results: Shown) -> list[Text]:
-    return [say("Note: {}", Given(note)) for note in results.caveats]
+def _in_brief(finding: Finding) -> list[list[Part]]:
+    """The verdict beside the claim, and under it the evidence."""
+    stated = wording.statement(finding) if finding.claim.statement else wording.claimed(finding)
+    evidence: list[Part] = [wording.sentence(finding), wording.left_out(finding)]
+    if finding.claim.statement and wording.allows_a_loss(finding):
+        evidence.insert(0, say("Claimed: {}.", wording.comparison(finding)))
+    if finding.design.one_draw:
+        verdict = "No verdict"
+    else:
+        verdict = finding.verdict.capitalize()
+        evidence.append("Settled." if finding.settled else "Provisional.")
+    rows: list[list[Part]] = [[verdict, say("{}: {}", Given(finding.name), stated)], ["", join(evidence)]]
+    repeats = conclusions.lead_repeats(finding) if wording.is_plain_win(finding) else ""
+    return [*rows, ["", repeats]] if repeats else rows
 
 
 def _in_full(finding: Finding) -> Labelled:
-    verdict = say("{}. {}", wording.outcome(finding), wording.evidence(finding))
-    rows = [("Verdict", verdict), ("Standing", wording.settlement(finding)), *wording.details(finding)]
+    rows = [("Verdict", wording.outcome(finding)), ("Standing", wording.settlement(finding)), *wording.details(finding)]
+    rows.append(("Method", wording.obstacle(finding) or wording.method(finding)))
     return Labelled([Given(finding.name), Given(finding.claim.statement)], rows)

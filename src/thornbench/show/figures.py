@@ -1,108 +1,291 @@
-"""One figure for a paper: each claim against its threshold, then each model's level."""
+"""Charts of results, each drawn on any axes, and one figure of them for a paper."""
 
 import io
 import textwrap
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import matplotlib
+import numpy as np
+from matplotlib import ticker
 from matplotlib.figure import Figure
 
-from thornbench.core.counted import Part, plural
-from thornbench.core.render import one_line
-from thornbench.show import tables, wording
-from thornbench.show.intervals import VERDICT_COLOURS, Interval, draw_intervals
+from thornbench.core.counted import Given, Text, how_many, listed, plural, say
+from thornbench.core.errors import InputError
+from thornbench.core.runs import whole_tests
+from thornbench.show import conclusions, tables, wording
+from thornbench.show.intervals import INK, SHADE, VERDICT_COLOURS, Interval, draw_intervals, draw_rows, wrapped
 from thornbench.show.protocol import Shown
 from thornbench.verdicts.claims import Claim
+from thornbench.verdicts.findings import Finding
+from thornbench.verdicts.overall import Overall
 
-MOST_PANELS, MOST_ROWS = 40, 60
+MOST_CHARTS, MOST_ROWS = 40, 100
+NO_DOTS = np.array([])
 
 
 @dataclass(frozen=True)
 class Chart:
+    """Rows of intervals on one axis. The title carries the count, and the caption says what a mark is."""
+
     title: str
     axis: str
     rows: Sequence[Interval]
+    caption: Text
     claim: Claim | None = None
+    from_zero: bool = False
 
     @property
     def height(self) -> float:
-        return min(len(self.rows), MOST_ROWS) * (0.5 if self.claim else 0.34)
+        """Of the rows alone, in inches."""
+        lines = max(row.label.count("\n") + 1 for row in self.rows)
+        return min(len(self.rows), MOST_ROWS) * max(0.06 + 0.14 * lines, 0.3 if len(self.rows) < 20 else 0)
+
+    @property
+    def heading(self) -> str:
+        cut = f" (the first {MOST_ROWS} of {len(self.rows):,})" if len(self.rows) > MOST_ROWS else ""
+        return self.title + cut
+
+    def draw(self, axes: Any) -> None:
+        draw_intervals(axes, self.rows[:MOST_ROWS], self.claim)
+        if self.from_zero:
+            axes.axvline(0, color=INK, linestyle="--", linewidth=1)
 
 
-def plot(results: Shown, part: str | None) -> Figure:
-    tables.require_part(part)
-    makers = {"claims": _claims, "levels": _levels, "pairs": _pairs}
-    every = [panel for name in ([part] if part else ["claims", "levels"]) for panel in makers[name](results)]
-    panels = every[:MOST_PANELS]
-    across = 1 if len(panels) < 4 else 2 if len(panels) < 13 else 3
-    lines = [panels[at : at + across] for at in range(0, len(panels), across)]
-    heights = [0.85 + max(panel.height for panel in line) for line in lines] or [1]
-    figure = Figure(figsize=(6.5 if across == 1 else 4.6 * across, sum(heights) + 0.5), layout="constrained")
-    grid = figure.add_gridspec(len(heights), across, height_ratios=heights)
-    for at, panel in enumerate(panels):
-        _draw(figure.add_subplot(grid[at]), panel)
-    dot = results.unit if results.draws > 1 else f"{results.unit} of a claim, or one seed of a level"
-    key = f"{wording.heading(results)}. A small dot is one {dot}"
-    cut = f" These are the first {MOST_PANELS} of {len(every):,} panels." if len(every) > MOST_PANELS else ""
-    figure.supxlabel(f"{key}; a bar is a 95% interval.{cut}", fontsize=8)
-    return figure
+@dataclass(frozen=True)
+class MeanRanks(Chart):
+    """Beside the dots, a bar joins each run of rows in which no two models are shown to differ."""
+
+    ties: Sequence[tuple[int, int]] = ()
+
+    def draw(self, axes: Any) -> None:
+        rows, models = self.rows[:MOST_ROWS], len(self.rows)
+        draw_rows(axes, [row.label for row in rows])
+        for place, row in enumerate(rows):
+            axes.plot([1, *row.dots], [place, place], color=SHADE, linewidth=3, zorder=1)
+            axes.plot(row.dots, [place], "o", color=row.colour, markersize=6)
+        step = (models - 1) * min(0.04, 0.3 / max(len(self.ties), 1))
+        for lane, (top, bottom) in enumerate(self.ties, 1):
+            axes.plot([1 - step * lane] * 2, [top - 0.2, bottom + 0.2], color=INK, linewidth=2.5)
+        ticks = ticker.MaxNLocator(7, integer=True).tick_values(1, models)
+        axes.set_xticks([1, *(tick for tick in ticks if 1 < tick <= models)])
+        axes.set_xlim(1 - step * (len(self.ties) + 1), models + step)
+        axes.spines["bottom"].set_bounds(1, models)
+        axes.spines["left"].set_visible(False)
+        axes.tick_params(axis="y", length=0)
 
 
-def as_file(figure: Figure, kind: str) -> bytes:
-    """The same figure always gives the same bytes. A PDF has the embedded fonts that journals ask for."""
-    undated = {"pdf": {"CreationDate": None}, "svg": {"Date": None}, "png": {}}[kind]
-    image = io.BytesIO()
-    with matplotlib.rc_context({"pdf.fonttype": 42, "svg.hashsalt": "thornbench"}), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing")
-        figure.savefig(image, format=kind, dpi=200, metadata=undated)
-    return image.getvalue()
+def charts(results: Shown, part: str | None = None) -> list[Chart]:
+    """By default the claims, or else the mean ranks, the paired differences or the levels; then any subgroups."""
+    tables.require_part(part, list(_MAKERS))
+    if part:
+        return _MAKERS[part](results)
+    return (_claims(results) or _overall(results) or _differences(results) or _levels(results)) + _subgroups(results)
 
 
-def _claims(results: Shown, of_pairs: bool = False) -> list[Chart]:
-    """Claims that share an axis and a threshold share a panel."""
-    groups: dict[tuple[str, str], tuple[Claim, list[Interval]]] = {}
-    for finding in results.pairs if of_pairs else results.claims.values():
-        claim = finding.claim
-        axis = f"{claim.statistic.label} in {finding.metric.label} (shaded: {claim.direction} {claim.threshold:g})"
-        label = f"{_short(finding.name)}\n{tables.verdict(finding)}\nheld on {finding.tally}"
-        dots = finding.values[:0] if finding.masked else finding.values
-        row = Interval(label, finding.estimate, dots, VERDICT_COLOURS[finding.verdict])
-        held = finding.rule.phrase(finding.unit)
-        title = f"Pairs on {wording.name_test(finding.second.test)}" if of_pairs else f"Claimed {held}"
-        groups.setdefault((title, axis), (claim, []))[1].append(row)
-    return [Chart(title, axis, rows, claim) for (title, axis), (claim, rows) in groups.items()]
+def _marks(results: Shown, large: str) -> Text:
+    if results.draws == 1:
+        return say("A large dot is {} of {}, which has no interval.", large, how_many(1, results.unit))
+    small = f", and a small dot is one {results.unit}" if results.design.sequential else ""
+    count = how_many(results.draws, results.unit)
+    return say("A large dot is {} over {}, its bar is the 95% interval{}.", large, count, small)
+
+
+def _of_finding(label: str, finding: Finding) -> Interval:
+    """One question's score is 0 or 1, which as a dot would only stretch the axis."""
+    dots = finding.values if finding.design.sequential and not finding.masked else NO_DOTS
+    return Interval(label, finding.estimate, dots, VERDICT_COLOURS[finding.verdict])
+
+
+def _counted(name: str, draws: int, results: Shown) -> str:
+    """A chart's title has the usual count, so only a row that has another gives it."""
+    return wrapped(name) + ("" if draws == results.draws else f"\n({plural(draws, results.unit)})")
+
+
+def _claims(results: Shown) -> list[Chart]:
+    """Claims that share an axis and a threshold share a chart."""
+    groups: dict[tuple[str, str], list[Finding]] = {}
+    for finding in results.claims.values():
+        title = f"Claimed {finding.rule.phrase(finding.unit)}"
+        statistic = finding.claim.statistic
+        what = "mean" if statistic.alone else f"{statistic.label} in"
+        axis = f"{what} {finding.metric.label} (shaded: {wording.bound(finding)})"
+        groups.setdefault((title, axis), []).append(finding)
+    made = []
+    for (title, axis), findings in groups.items():
+        rows = [_of_finding(f"{wrapped(each.name)}\n{wording.verdict(each)}\n{each.tally}", each) for each in findings]
+        made.append(Chart(title, axis, rows, _marks(results, "the mean"), findings[0].claim))
+    return made
+
+
+def _leads(results: Shown, title: str, axis: str, rows: Sequence[Interval]) -> Chart:
+    caption = _marks(results, "the mean paired difference")
+    if any(row.colour != VERDICT_COLOURS["undecided"] for row in rows if row.estimate):
+        caption = say("{} Colour marks an interval that leaves out zero, for that pair alone.", caption)
+    return Chart(f"{title} ({plural(results.draws, results.unit)})", axis, rows, caption, from_zero=True)
+
+
+def _on(results: Shown, test: str) -> str:
+    return f", on {wording.name_test(test)}" if len(results.tests) > 1 else ""
+
+
+def _differences(results: Shown) -> list[Chart]:
+    """Levels can overlap where the paired difference is clear, since models share their good and bad draws."""
+    made = []
+    for ranking in conclusions.contests(results):
+        best, *others = ranking.models
+        gaps = [ranking.pair(best, model) for model in others]
+        rows = [_of_finding(_counted(gap.first.model, gap.draws, results), gap) for gap in gaps]
+        axis = f"how much worse in {ranking.metric.label}"
+        made.append(_leads(results, f"Behind {best}{_on(results, ranking.test)}", axis, rows))
+    return made
 
 
 def _pairs(results: Shown) -> list[Chart]:
-    return _claims(results, of_pairs=True)
+    made = []
+    for ranking in results.all_rankings:
+        rows = [
+            _of_finding(f"{wrapped(pair.second.model)}\nover {_counted(pair.first.model, pair.draws, results)}", pair)
+            for pair in ranking.pairs
+        ]
+        if rows:
+            title, axis = f"Each pair{_on(results, ranking.test)}", f"how much better in {ranking.metric.label}"
+            made.append(_leads(results, title, axis, rows))
+    return made
 
 
 def _levels(results: Shown) -> list[Chart]:
-    """A panel for each test set; or for a single model, a row for each."""
+    """A chart for each test set; or for a single model, a row for each."""
     groups: dict[tuple[str, str], list[Interval]] = {}
+    several_models, whole = len(results.models) > 1, whole_tests(results.tests)
     for level in tables.in_order(results):
-        test = wording.name_test(level.test)
-        title, name = (f"On {test}", level.model) if len(results.models) > 1 else (level.model, test)
-        label = f"{_short(name)}\n({plural(level.estimate.draws, results.unit)})"
-        row = Interval(label, level.estimate, level.dots)
+        if level.test not in whole:
+            continue
+        name = level.model if several_models else wording.name_test(level.test)
+        dots = level.dots if results.design.sequential else NO_DOTS
+        row = Interval(_counted(name, level.estimate.draws, results), level.estimate, dots)
+        title = (
+            f"Mean scores{_on(results, level.test) if several_models else ''} ({plural(results.draws, results.unit)})"
+        )
         groups.setdefault((title, tables.metric_and_direction(level.metric)), []).append(row)
-    return [Chart(title, axis, rows) for (title, axis), rows in groups.items()]
+    caption = _marks(results, "the mean")
+    if results.draws == 1:
+        caption = say("{} A small dot is one seed.", caption)
+    return [Chart(title, axis, rows, caption) for (title, axis), rows in groups.items()]
 
 
-def _draw(axes: Any, panel: Chart) -> None:
-    rows, claim = panel.rows[:MOST_ROWS], panel.claim
-    draw_intervals(axes, rows, claim)
-    cut = f" (the first {MOST_ROWS} of {len(panel.rows):,})" if len(panel.rows) > MOST_ROWS else ""
+def _subgroups(results: Shown) -> list[Chart]:
+    """A forest plot of the lead over the rival, or with one model of its level."""
+    model, rival = tables.rivals(results)
+    groups, rows = tables.subgroup_rows(results), []
+    for group in groups:
+        if not group.level or not group.level.runs:
+            why = "masked" if group.test in results.masked else "undefined"
+            rows.append(Interval(f"{wrapped(group.name)}\n({why})", None, NO_DOTS))
+        elif group.lead:
+            rows.append(_of_finding(_counted(group.name, group.lead.draws, results), group.lead))
+        elif not rival:
+            level = group.level
+            rows.append(Interval(_counted(group.name, level.estimate.draws, results), level.estimate, level.dots))
+    if any(group.lead for group in groups):
+        axis = f"how much better in {results.metric.label}"
+        return [_leads(results, f"Lead of {model} over {rival}, by subgroup", axis, rows)]
+    title = f"By subgroup ({plural(results.draws, results.unit)})"
+    return (
+        [Chart(title, tables.metric_and_direction(results.metric), rows, _marks(results, "the mean"))] if rows else []
+    )
+
+
+def _overall(results: Shown) -> list[Chart]:
+    overall = results.overall
+    if not overall:
+        return []
+    rows = [
+        Interval(wrapped(f"{each.model} ({each.mean_rank:.2f})"), None, np.array([each.mean_rank]))
+        for each in overall.ranking
+    ]
+    caption = say(
+        "A dot is a model's mean rank over {}. A bar joins models of which no two are shown to differ, by sign tests "
+        "at {} with Holm's adjustment.",
+        how_many(overall.tests, "test set"),
+        Given("5%"),
+    )
+    title = f"Mean ranks over {plural(overall.tests, 'test set')}"
+    return [MeanRanks(title, "mean rank, lower is better", rows, caption, ties=tied_runs(overall))]
+
+
+def tied_runs(overall: Overall) -> list[tuple[int, int]]:
+    """The first and last row of each longest run of models in which no pair is shown to differ."""
+    models = [each.model for each in overall.ranking]
+    differ = {frozenset((pair.model, pair.against)) for pair in overall.pairs if pair.p_adjusted < 0.05}
+    runs: list[tuple[int, int]] = []
+    top = 0
+    for bottom, model in enumerate(models):
+        while any(frozenset((model, above)) in differ for above in models[top:bottom]):
+            top += 1
+        if runs and runs[-1][0] == top:
+            runs.pop()
+        if top < bottom:
+            runs.append((top, bottom))
+    return runs
+
+
+_MAKERS: dict[str, Callable[[Shown], list[Chart]]] = {
+    "claims": _claims,
+    "levels": _levels,
+    "pairs": _pairs,
+    "overall": _overall,
+    "subgroups": _subgroups,
+    "differences": _differences,
+}
+
+
+class NotebookFigure(Figure):
+    """A figure made without pyplot shows in a notebook only if it can give its own image."""
+
+    def _repr_png_(self) -> bytes:
+        return as_file(self, "png", dots_an_inch=110)
+
+
+def plot(results: Shown, part: str | None) -> Figure:
+    every = charts(results, part)
+    shown = every[:MOST_CHARTS]
+    across = 1 if len(shown) < 4 else 2
+    width = 6.5 if across == 1 else 9.5
+    notes = [*results.assumptions, *dict.fromkeys(str(chart.caption) for chart in shown)]
+    if len(every) > MOST_CHARTS:
+        notes.append(f"These are the first {MOST_CHARTS} of {len(every):,} charts.")
+    if results.failed:
+        notes.append(f"Left out, having no score: {plural(sum(results.failed.values()), 'failed run')}.")
+    note = textwrap.fill(
+        " ".join(notes if shown else [f"These results have no {part or 'scores'} to draw."]), round(width * 16)
+    )
+    lines = [shown[at : at + across] for at in range(0, len(shown), across)]
+    heights = [0.8 + max(chart.height for chart in line) for line in lines] or [0.1]
+    figure = NotebookFigure(figsize=(width, sum(heights) + 0.16 * (note.count("\n") + 2)), layout="constrained")
+    grid = figure.add_gridspec(len(heights), across, height_ratios=heights)
     words = {"fontsize": 8, "parse_math": False}  # a user's dollar signs stay dollar signs
-    axes.set_xlabel(textwrap.fill(one_line(panel.axis), 50, max_lines=2), **words)
-    axes.set_title(_short(panel.title) + cut, loc="left", fontsize=9, fontweight="bold", parse_math=False)
-    axes.tick_params(labelsize=8)
-    axes.spines[["top", "right"]].set_visible(False)
+    for at, chart in enumerate(shown):
+        axes = figure.add_subplot(grid[at])
+        chart.draw(axes)
+        axes.set_xlabel(wrapped(chart.axis, 70 if across == 1 else 45), **words)
+        title = wrapped(chart.heading, 56 if across == 1 else 36)
+        axes.set_title(title, loc="left", fontsize=9, fontweight="bold", parse_math=False)
+        axes.tick_params(labelsize=8)
+        axes.spines[["top", "right"]].set_visible(False)
+    figure.supxlabel(note, x=0.01, ha="left", **words)
+    return figure
 
 
-def _short(words: Part) -> str:
-    text = one_line(words)
-    return text if len(text) <= 44 else f"{text[:21]}…{text[-22:]}"
+def as_file(figure: Figure, kind: str, dots_an_inch: int = 200) -> bytes:
+    """The same figure always gives the same bytes. A PDF has the embedded fonts that journals ask for."""
+    undated = {"pdf": {"CreationDate": None}, "svg": {"Date": None}, "png": {}}
+    if kind not in undated:
+        raise InputError(f"A figure can be {listed(undated, last='or')}, not '{kind}'.")
+    image = io.BytesIO()
+    with matplotlib.rc_context({"pdf.fonttype": 42, "svg.hashsalt": "thornbench"}), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        figure.savefig(image, format=kind, dpi=dots_an_inch, metadata=undated[kind])
+    return image.getvalue()

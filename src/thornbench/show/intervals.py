@@ -1,6 +1,5 @@
 """The one interval plot: a row for each estimate, on axes that the caller makes."""
 
-import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -10,7 +9,7 @@ from matplotlib import ticker
 
 from thornbench.core.counted import Counted, Part
 from thornbench.core.records import Array
-from thornbench.core.render import one_line
+from thornbench.core.render import one_line, wrap
 from thornbench.verdicts.claims import Claim
 
 VERDICT_COLOURS = {"survived": "#0072B2", "died": "#C24F00", "undecided": "#5F6670"}  # after Okabe and Ito
@@ -45,21 +44,26 @@ def draw_intervals(axes: Any, rows: Sequence[Interval], claim: Claim | None = No
         if estimate.low is not None and estimate.high is not None:
             axes.plot([estimate.low, estimate.high], [place - 0.08] * 2, color=row.colour, linewidth=2)
             shown += [estimate.low, estimate.high]
-    axes.set_yticks(range(len(rows)), [row.label for row in rows], parse_math=False)  # dollar signs stay as they are
-    axes.set_ylim(len(rows) - 0.45, -0.55)
+    draw_rows(axes, [row.label for row in rows])
     axes.ticklabel_format(axis="x", useOffset=False)
     axes.xaxis.set_major_locator(ticker.MaxNLocator(4))
     if claim:
         shade_claim(axes, claim, np.array(shown))
 
 
+def draw_rows(axes: Any, labels: Sequence[str]) -> None:
+    axes.set_yticks(range(len(labels)), labels, parse_math=False)  # a user's dollar signs stay dollar signs
+    axes.set_ylim(len(labels) - 0.45, -0.55)
+
+
 def shade_claim(axes: Any, claim: Claim, values: Array) -> tuple[float, float]:
     """Scale the x axis for these values of the claim's statistic, shade where the claim holds, and give its limits."""
-    threshold, statistic = claim.threshold, claim.statistic
-    shown = np.append(values[np.isfinite(values)], threshold)
+    rule, statistic = claim.rule, claim.statistic
+    thresholds = [end for end in (rule.low, rule.high) if np.isfinite(end)]
+    shown = np.append(values[np.isfinite(values)], thresholds)
     if not statistic.alone:
         shown = np.append(shown, statistic.scale.natural(0))
-    if statistic.pooled_on == "log" and threshold > 0:
+    if statistic.pooled_on == "log" and min(thresholds) > 0:
         low, high = shown[shown > 0].min() / 1.3, shown.max() * 1.3
         axes.set(xscale="log", xlim=(low, high))
         plain_log_ticks(axes.xaxis)
@@ -70,8 +74,9 @@ def shade_claim(axes: Any, claim: Claim, values: Array) -> tuple[float, float]:
         low, high = shown.min() - margin, shown.max() + margin
         axes.set_xlim(low, high)
         axes.xaxis.set_major_locator(ticker.MaxNLocator(5))
-    axes.axvspan(threshold, high if claim.sign > 0 else low, color=SHADE, zorder=0)
-    axes.axvline(threshold, color=INK, linestyle="--", linewidth=1)
+    axes.axvspan(max(rule.low, low), min(rule.high, high), color=SHADE, zorder=0)
+    for threshold in thresholds:
+        axes.axvline(threshold, color=INK, linestyle="--", linewidth=1)
     return low, high
 
 
@@ -87,4 +92,4 @@ def plain_log_ticks(axis: Any) -> None:
 
 def wrapped(name: Part, width: int = 28) -> str:
     """A name as a label. It is never cut, since two long names may differ anywhere."""
-    return textwrap.fill(one_line(name), width)
+    return "\n".join(wrap(one_line(name), width))

@@ -1,47 +1,78 @@
-"""What results show, as tables of words and counted numbers."""
+"""Results as tables, in words for a reader or as plain values for a program."""
 
-from collections import Counter
-from collections.abc import Callable
-from dataclasses import dataclass
-from itertools import groupby
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import pandas as pd
 
-from thornbench.core.counted import Counted, Given, Part, how_many, plural, say
+from thornbench.core.counted import Amount, Counted, Given, Part, how_many, join, plural, rounded_alike, say
 from thornbench.core.errors import InputError
 from thornbench.core.render import Tabular
-from thornbench.core.runs import MODEL, Series
+from thornbench.core.runs import MODEL, Series, parent_of, whole_tests
 from thornbench.metrics.metric import Metric
-from thornbench.show import wording
+from thornbench.show import conclusions, wording
 from thornbench.show.protocol import Shown
 from thornbench.verdicts.findings import Finding
-from thornbench.verdicts.ranking import Level
+from thornbench.verdicts.ranking import Level, Ranking
 
-PARTS = ("claims", "levels", "pairs")
-PAIRS_SHOWN = 30  # beyond this, an overview compares each model with the best alone
+PARTS = ("claims", "levels", "pairs", "overall", "subgroups")
+PAIRS_SHOWN = 30  # beyond this, each model is shown against the best alone
+TIED = "†"
+
+Cells = dict[str, Part]
 
 
-def verdict(finding: Finding) -> str:
-    if finding.design.one_draw:
-        return "no verdict"
-    return f"{finding.verdict}, {'settled' if finding.settled else 'provisional'}"
+def require_part(part: str | None, parts: Sequence[str] = PARTS) -> None:
+    if part not in (None, *parts):
+        raise InputError(f"There is no table called '{part}'. Choose from {', '.join(parts)}.")
+
+
+def metric_and_direction(metric: Metric) -> str:
+    return metric.label + {True: ", higher is better", False: ", lower is better", None: ""}[metric.higher_is_better]
+
+
+def _count_heading(unit: str) -> str:
+    return f"{unit.capitalize()}s"
+
+
+def _in_a_row_of(count: int, estimate: Counted) -> Amount:
+    """A row gives its count once. A number that rests on another count gives its own."""
+    cell = estimate.bracketed
+    return cell if estimate.draws == count else replace(cell, text=f"{cell} ({plural(estimate.draws, estimate.unit)})")
+
+
+def _range(low: int, high: int) -> Given:
+    return Given(f"{low:,}" if low == high else f"{low:,}-{high:,}")
+
+
+def _without_constant(heading: str, rows: Sequence[Cells]) -> list[Cells]:
+    if len({str(row.get(heading)) for row in rows}) > 1:
+        return list(rows)
+    return [{name: cell for name, cell in row.items() if name != heading} for row in rows]
+
+
+# Claims and pairs.
 
 
 @dataclass(frozen=True)
 class ClaimRow:
-    """A claim or a pair of models as one row: in words for a reader, or as plain values for a program."""
+    """A claim or a pair of models as one row."""
 
     finding: Finding
 
-    def cells(self, *headings: str) -> dict[str, Part]:
-        return {heading: _CELLS[heading](self.finding) for heading in headings}
+    def cells(self, *headings: str) -> Cells:
+        """The row ends with its count, and its failed runs."""
+        finding = self.finding
+        cells = {heading: _CELLS[heading](finding) for heading in headings}
+        cells[_count_heading(finding.unit)] = Given(finding.draws)
+        return cells | {"Failed runs": Given(finding.failed) if finding.failed else ""}
 
     def values(self) -> dict[str, Any]:
         finding = self.finding
-        claim, typical = finding.claim, finding.estimate
-        has_interval = finding.typical is not None
+        claim, estimate = finding.claim, finding.estimate
         wins, ties, losses = finding.record
+        tests = {"p": finding.p, "p_adjusted": finding.p_adjusted, "repeats": finding.repeats}
         return {
             "claim": finding.name,
             "statistic": claim.statistic.name,
@@ -54,16 +85,19 @@ class ClaimRow:
             "holds": finding.rule.name,
             "verdict": finding.verdict,
             "settled": finding.settled,
-            "value": typical.value,
-            "low": typical.low if has_interval else None,
-            "high": typical.high if has_interval else None,
-            "pooled_draws": typical.draws,
+            "value": estimate.value,
+            "low": estimate.low if estimate.has_interval else None,
+            "high": estimate.high if estimate.has_interval else None,
+            "pooled_draws": estimate.draws,
             "held": finding.held,
             "wins": wins,
             "ties": ties,
             "losses": losses,
             "draws": finding.draws,
             "unit": finding.unit,
+            "upper_threshold": finding.rule.high if claim.direction == "between" else None,
+            **(dict.fromkeys(tests) if finding.masked else tests),
+            "failed": finding.failed,
             "masked": finding.masked,
         }
 
@@ -72,43 +106,77 @@ _CELLS: dict[str, Callable[[Finding], Part]] = {
     "Claim": wording.statement,
     "Rule": wording.rule,
     "Test set": lambda finding: Given(finding.second.test),
+    "Metric": lambda finding: Given(finding.metric.label),
     "Model": lambda finding: Given(finding.second.model),
     "Against": lambda finding: Given(finding.first.model),
-    "Typical value": lambda finding: finding.estimate,
-    "Better by": lambda finding: finding.estimate,
-    "Held on": lambda finding: finding.tally,
-    "Wins, ties, losses": lambda finding: Given(", ".join(map(str, finding.record))),
-    "Verdict": verdict,
+    "Typical value": lambda finding: _in_a_row_of(finding.draws, finding.estimate),
+    "Better by": lambda finding: _in_a_row_of(finding.draws, finding.estimate),
+    "Held on": lambda finding: Amount(f"{finding.held:,}", finding.draws),
+    "Wins, ties, losses": lambda finding: Amount(", ".join(map(str, finding.record)), finding.draws),
+    "p": lambda finding: wording.p_value(finding.p, finding.draws),
+    "Adjusted p": lambda finding: wording.p_value(finding.p_adjusted, finding.draws),
+    "Repeats": lambda finding: wording.chance(finding.repeats, finding.draws),
+    "Verdict": wording.verdict,
 }
 
 
-def require_part(part: str | None) -> None:
-    if part not in (None, *PARTS):
-        raise InputError(f"There is no table called '{part}'. Choose from {', '.join(PARTS)}.")
-
-
-def frame(results: Shown, part: str | None) -> pd.DataFrame:
-    """By default the claims, or with none the levels."""
-    require_part(part)
-    if part == "pairs":
-        return pd.DataFrame([ClaimRow(pair).values() for pair in results.pairs])
-    if part == "claims" or (part is None and results.stated):
-        return pd.DataFrame([ClaimRow(finding).values() for finding in results.claims.values()])
-    places = _places(results)
-    rows = [{**level.to_dict(), "unit": results.unit, "rank": places.get(_address(level))} for level in results.levels]
-    return pd.DataFrame(rows).astype({"rank": "Int64"})
-
-
 def claims(results: Shown) -> Tabular:
-    headings = "Claim", "Rule", "Typical value", "Held on", "Verdict"
-    return Tabular.of([ClaimRow(finding).cells(*headings) for finding in results.claims.values()], "Claims")
+    headings = "Claim", "Rule", "Verdict", "Typical value", "Held on"
+    rows = [ClaimRow(finding).cells(*headings) for finding in results.claims.values()]
+    return Tabular.of(rows, "Claims", "Brackets hold 95% intervals.")
+
+
+def pairs(results: Shown, findings: Sequence[Finding] | None = None) -> Tabular:
+    """By default all of a short list, and of a long one the best model's. The title says when some are left out."""
+    if findings is None:
+        findings = results.pairs if len(results.pairs) <= PAIRS_SHOWN else _against_the_best(results.rankings)
+    if not findings:
+        return Tabular.of([])
+    headings = [
+        "Test set",
+        "Metric",
+        "Model",
+        "Against",
+        "Better by",
+        "Wins, ties, losses",
+        "p",
+        "Adjusted p",
+        "Repeats",
+    ]
+    if not results.stated:
+        headings.append("Verdict")
+    rows = _without_constant("Test set", [ClaimRow(pair).cells(*headings) for pair in findings])
+    rows = _without_constant("Metric", rows)
+    title: Part = "Each pair of models"
+    if len(findings) < len(results.pairs):
+        title = Given(f"{len(findings):,} of the {len(results.pairs):,} pairs of models")
+    if "Metric" not in rows[0]:
+        title = say("{}, in {}", title, Given(findings[0].metric.label))
+    if "Test set" not in rows[0] and len(results.tests) > 1:
+        title = say("{}, on {}", title, Given(wording.name_test(findings[0].second.test)))
+    caption = ["Brackets hold 95% intervals, each for its own pair. The adjusted p is Holm's."]
+    if any(row["Repeats"] for row in rows):
+        caption.append(f"Repeats is the chance that the same model is ahead on as many fresh {results.unit}s.")
+    repeated = "Test set", "Metric", "Model", "Against", _count_heading(results.unit)
+    return Tabular.of(rows, title, join(caption), repeated)
+
+
+def _against_the_best(rankings: Iterable[Ranking]) -> list[Finding]:
+    return [ranking.pair(ranking.models[0], model) for ranking in rankings for model in ranking.models[1:]]
+
+
+# Models by metrics.
 
 
 def in_order(results: Shown) -> list[Level]:
-    """The levels by metric and test set; in the study's metric, with the best model first."""
+    """The levels by metric and test set, with the best model first where they are ranked."""
     metrics = list(dict.fromkeys(level.metric.name for level in results.levels))
     tests = {test: at for at, test in enumerate(results.tests)}
-    places = _places(results)
+    places = {
+        Series(model, ranking.test, ranking.metric.name): place
+        for ranking in results.rankings
+        for model, place in ranking.places.items()
+    }
 
     def key(level: Level) -> tuple[int, int, int]:
         return metrics.index(level.metric.name), tests[level.test], places.get(_address(level), len(places))
@@ -120,83 +188,265 @@ def _address(level: Level) -> Series:
     return Series(level.model, level.test, level.metric.name)
 
 
-def metric_and_direction(metric: Metric) -> str:
-    return metric.label + {True: " (higher is better)", False: " (lower is better)", None: ""}[metric.higher_is_better]
+def _asked_for(results: Shown, test: str) -> list[Level]:
+    names = {metric.name for metric in results.metrics}
+    return [level for level in results.levels if level.test == test and level.metric.name in names]
 
 
-def levels(results: Shown) -> list[Tabular]:
-    """One table for each metric."""
-    sheets = []
-    for metric, shown in groupby(in_order(results), lambda level: level.metric):
-        places = _places(results) if len(results.models) > 1 and metric.name == results.metric.name else {}
-        rows: list[dict[str, Part]] = [
-            {
-                "Test set": Given(level.test),
-                "Rank": Given(places[_address(level)]) if _address(level) in places else "",
-                "Model": Given(level.model) if results.models != [MODEL] else "",
-                "Mean": level.estimate,
-                "Range of seeds": level.seed_range if results.draws == 1 and level.runs > 1 else "",
-                "Failed runs": Given(level.failed) if level.failed else "",
-            }
-            for level in shown
-        ]
-        title = say("{} in {}", "Ranking" if places else "Levels", Given(metric_and_direction(metric)))
-        sheets.append(Tabular.of(rows, title))
-    return sheets
+def _whole_tests(results: Shown) -> list[str]:
+    return [test for test in whole_tests(results.tests) if test not in results.masked]
 
 
-def _places(results: Shown) -> dict[Series, int]:
+def _model_rows(results: Shown, levels: Sequence[Level], ranked: bool = False, marked: bool = False) -> list[Cells]:
+    """A row for each model on one test set, best first, and a column for each metric of the levels.
+
+    `ranked` adds each model's ranks and how far it is behind. `marked` marks the first in each metric.
+    """
+    if not levels:
+        return []
+    test = levels[0].test
+    contest = next((each for each in results.rankings if each.test == test and len(each.models) > 1), None)
+    by_metric: dict[Metric, list[Level]] = {contest.metric: []} if contest else {}
+    for level in levels:
+        by_metric.setdefault(level.metric, []).append(level)
+    first_of = {level.model: level for column in reversed(by_metric.values()) for level in column}
+    order = dict.fromkeys([*(contest.models if contest else ()), *(level.model for level in levels)])
+    counts = {model: first_of[model].estimate.draws for model in order}
+    rows: dict[str, Cells] = {model: {"Test set": Given(test), "Rank": "", "Model": Given(model)} for model in order}
+    for metric, column in by_metric.items():
+        firsts = _firsts(results, test, metric) if marked else []
+        for level, estimate in zip(column, rounded_alike([level.estimate for level in column]), strict=True):
+            cell = _in_a_row_of(counts[level.model], estimate)
+            if level.model in firsts:
+                cell = replace(cell, text=cell.text + (TIED if len(firsts) > 1 else ""), bold=True)
+            rows[level.model][metric_and_direction(metric)] = cell
+        if ranked and contest and metric == contest.metric:
+            for model, cells in _standings(results, contest, counts).items():
+                rows[model] |= cells
+    for model, row in rows.items():
+        level = first_of[model]
+        row["Range of seeds"] = level.seed_range.bare if results.draws == 1 and level.runs > 1 else ""
+        row[_count_heading(results.unit)] = Given(counts[model])
+        row["Failed runs"] = Given(level.failed) if level.failed else ""
+    return list(rows.values())
+
+
+def _firsts(results: Shown, test: str, metric: Metric) -> list[str]:
+    for ranking in results.all_rankings:
+        if (ranking.test, ranking.metric.name) == (test, metric.name) and len(ranking.models) > 1:
+            return conclusions.leaders(ranking) if conclusions.can_rank(results) else []
+    return []
+
+
+def _standings(results: Shown, ranking: Ranking, counts: Mapping[str, int]) -> dict[str, Cells]:
+    best, *others = ranking.models
+    gaps = rounded_alike([pair.estimate for pair in _against_the_best([ranking])])
+    behind: dict[str, Part] = {best: ""}
+    behind |= {model: _in_a_row_of(counts[model], gap) for model, gap in zip(others, gaps, strict=True)}
     return {
-        Series(model, ranking.test, ranking.metric.name): place
-        for ranking in results.rankings
-        for model, place in ranking.places.items()
+        model: {"Rank": _range(*ranking.ranges[model]) if conclusions.can_rank(results) else "", "Behind the best": gap}
+        for model, gap in behind.items()
     }
 
 
-def pairs(results: Shown, every: bool = True) -> Tabular:
-    """Unless `every` one is wanted, a long list is cut to the best model's."""
-    cut = not every and len(results.pairs) > PAIRS_SHOWN
-    headings = ["Model", "Against", "Better by", "Wins, ties, losses"]
-    if len(results.tests) > 1:
-        headings.insert(0, "Test set")
-    if not results.stated:
-        headings.append("Verdict")
-    rows = [
-        ClaimRow(pair).cells(*headings)
-        for ranking in results.rankings
-        for pair in ranking.pairs
-        if not cut or pair.second.model == ranking.models[0]
-    ]
-    whole = len(rows) == results.possible_pairs
-    which = "Each pair of models" if whole else "The best model against each of the others"
-    return Tabular.of(rows, say("{}, in {}", which, Given(results.metric.label)))
+def _of_models(results: Shown, rows: Sequence[Cells], title: Part = "", caption: Part = "") -> Tabular:
+    rows = _without_constant("Test set", rows)
+    if results.models == [MODEL]:
+        rows = _without_constant("Model", rows)
+    return Tabular.of(rows, title, caption, ("Test set", "Model", _count_heading(results.unit)))
+
+
+def ranking(results: Shown, test: str, title: Part = "") -> Tabular:
+    """The models on one test set, in the metrics that were asked for."""
+    return _of_models(results, _model_rows(results, _asked_for(results, test), ranked=True), title)
+
+
+def answer(results: Shown) -> Tabular:
+    """The one table that goes with the headline."""
+    if results.overall:
+        return replace(overall(results), title="", caption="")
+    rows = [_model_rows(results, _asked_for(results, test), ranked=True) for test in _whole_tests(results)]
+    said_already = len(results.models) == 1 and len(_asked_for(results, results.tests[0])) == len(rows) == 1
+    return _of_models(results, [] if said_already and not results.failed else [row for each in rows for row in each])
+
+
+def levels(results: Shown) -> list[Tabular]:
+    """Every level that there is: a table for each test set, or for a single model one table."""
+    by_test = {test: [level for level in results.levels if level.test == test] for test in results.tests}
+    rows = {test: _model_rows(results, each, ranked=True) for test, each in by_test.items() if each}
+    if len(results.models) == 1:
+        return [_of_models(results, [row for each in rows.values() for row in each], "Mean scores, with 95% intervals")]
+    title = "Mean scores on {}, with 95% intervals"
+    return [_of_models(results, each, say(title, Given(wording.name_test(test)))) for test, each in rows.items()]
+
+
+def paper(results: Shown) -> Tabular:
+    """Models by metrics, with the first marked, and the method in the caption."""
+    tests = _whole_tests(results)
+    rows = [row for test in tests for row in _model_rows(results, _asked_for(results, test), marked=True)]
+    if not rows:
+        return Tabular.of([])
+    kinds = dict.fromkeys(level.interval_name for test in tests for level in _asked_for(results, test))
+    caption: list[Part] = [conclusions.design(results)]
+    if not results.design.one_draw:
+        corrected = "" if results.design.independent else ", with Nadeau and Bengio's correction"
+        caption.append(say("Brackets hold a 95% {}{}.", Given(" or ".join(kinds)), corrected))
+    marks = [cell.text for row in rows for cell in row.values() if isinstance(cell, Amount) and cell.bold]
+    if marks:
+        tied = f" {TIED} marks a tie for first." if any(mark.endswith(TIED) for mark in marks) else ""
+        caption.append(
+            say(
+                "Bold marks a model that no other is shown to beat, by paired tests at {} with Holm's adjustment.{}",
+                Given("5%"),
+                tied,
+            )
+        )
+    where = f" on {wording.name_test(tests[0])}" if len(tests) == 1 else ""
+    return _of_models(results, rows, Given(f"Mean scores{where}"), join(caption))
+
+
+# Across test sets, and within them.
 
 
 def overall(results: Shown) -> Tabular:
-    """Each model over all test sets, when there are more than two."""
-    if len(results.rankings) <= 2 or len(results.models) == 1 or results.stated:
+    """Each model over all the test sets, where there are enough of them."""
+    whole = results.overall
+    if not whole:
         return Tabular.of([])
-    places: dict[str, list[tuple[int, float]]] = {}
-    for ranking in results.rankings:
-        for model, mean_place in ranking.mean_places.items():
-            places.setdefault(model, []).append((ranking.places[model], mean_place))
-    decided = [pair for pair in results.pairs if pair.verdict != "undecided"]
-    winners = [((pair.second if pair.verdict == "survived" else pair.first).model, pair.settled) for pair in decided]
-    met = Counter(series.model for pair in results.pairs for series in (pair.first, pair.second))
-    means = {model: sum(mean for _, mean in each) / len(each) for model, each in places.items()}
-    rows: list[dict[str, Part]] = [
-        {
-            "Model": Given(model),
-            "Mean rank": Counted(means[model], len(places[model]), "test set"),
-            "First on": how_many(sum(first == 1 for first, _ in places[model]), "test set"),
-            "Wins shown": Given(f"{sum(name == model for name, _ in winners)} of {plural(met[model], 'pair')}"),
-            "Wins settled": Given(winners.count((model, True))),
-        }
-        for model in sorted(means, key=means.__getitem__)
+    best = whole.ranking[0].model
+    adjusted = {frozenset((pair.model, pair.against)): pair.p_adjusted for pair in whole.pairs}
+    rows: list[Cells] = []
+    for each in whole.ranking:
+        record = "" if each.model == best else wording.record(*conclusions.record_of(whole, each.model, best))
+        rows.append(
+            {
+                "Rank": _range(each.rank_low, each.rank_high),
+                "Model": Given(each.model),
+                "Mean rank": Amount(f"{each.mean_rank:.2f}", each.tests),
+                "Against the top row": Amount(str(record), each.tests) if record else "",
+                "Adjusted p": wording.p_value(adjusted.get(frozenset((best, each.model))), each.tests),
+                "Test sets": Given(each.tests),
+                "Failed runs": Given(results.failed[each.model]) if each.model in results.failed else "",
+            }
+        )
+    title = say("Ranks over {}", how_many(whole.tests, "test set"))
+    return Tabular.of(rows, title, join([conclusions.across_tests(whole), conclusions.design(results)]))
+
+
+@dataclass(frozen=True)
+class Subgroup:
+    """One model on a part of a test set, or on the whole of it. Where scores are masked it has only a name."""
+
+    test: str
+    level: Level | None
+    lead: Finding | None
+
+    @property
+    def name(self) -> str:
+        parent = parent_of(self.test)
+        return self.test.removeprefix(f"{parent}/") if parent else f"all {wording.name_test(self.test)}"
+
+
+def rivals(results: Shown) -> tuple[str, str | None]:
+    """The two models of the first claim that compares two, or else the top two."""
+    for finding in results.claims.values():
+        if finding.claim.statistic.against_baseline:
+            return finding.second.model, finding.first.model
+    for contest in conclusions.contests(results):
+        return contest.models[0], contest.models[1]
+    return results.models[0], None
+
+
+def subgroup_rows(results: Shown) -> list[Subgroup]:
+    """Each test set that has subgroups, followed by them."""
+    model, rival = rivals(results)
+    parents = [test for test in dict.fromkeys(map(parent_of, results.tests)) if test in results.tests]
+    tests = [test for parent in parents for test in results.tests if parent in (test, parent_of(test))]
+    levels = {_address(level): level for level in results.levels}
+    rankings = {each.test: each for each in results.rankings if {model, rival} <= set(each.models)}
+    return [
+        Subgroup(
+            test,
+            levels.get(Series(model, test, results.metric.name)),
+            rankings[test].pair(model, rival) if rival and test in rankings else None,
+        )
+        for test in tests
     ]
-    return Tabular.of(rows, say("Over all test sets, each with up to {}", how_many(results.draws, results.unit)))
 
 
-def overview(results: Shown, every_pair: bool = False) -> list[Tabular]:
-    """The levels, and where models are compared, their pairs."""
-    return [sheet for sheet in (*levels(results), pairs(results, every_pair), overall(results)) if sheet.rows]
+def subgroups(results: Shown) -> Tabular:
+    """Each subgroup's size, the model's level there, and its lead over the rival."""
+    groups = subgroup_rows(results)
+    if not groups:
+        return Tabular.of([])
+    model, rival = rivals(results)
+    scores = iter(rounded_alike([group.level.estimate for group in groups if group.level]))
+    leads = iter(rounded_alike([group.lead.estimate for group in groups if group.lead]))
+    rows: list[Cells] = []
+    for group in groups:
+        count = group.level.estimate.draws if group.level else results.draws
+        missing = "masked" if group.test in results.masked else "undefined"
+        sizes = results.test_rows.get(group.test)
+        rows.append(
+            {
+                "Subgroup": Given(group.name),
+                "Test rows": _range(*sizes) if sizes and group.test not in results.masked else "",
+                metric_and_direction(results.metric): next(scores).bracketed if group.level else missing,
+                f"Lead over {rival}": _in_a_row_of(count, next(leads)) if group.lead else "",
+                _count_heading(results.unit): Given(count),
+            }
+        )
+    title = "By subgroup" if results.models == [MODEL] else say("{} by subgroup", Given(model))
+    caption = (
+        "A lead in one subgroup and none in another does not show that they differ. To test that, state a gap claim."
+    )
+    return Tabular.of(rows, title, caption if rival else "")
+
+
+# Plain values.
+
+
+def frame(results: Shown, part: str | None) -> pd.DataFrame:
+    """By default the claims, or with none the levels."""
+    require_part(part)
+    part = part or ("claims" if results.stated else "levels")
+    if part == "claims":
+        return pd.DataFrame([ClaimRow(finding).values() for finding in results.claims.values()])
+    if part == "pairs":
+        return pd.DataFrame([ClaimRow(pair).values() for pair in results.pairs])
+    if part == "overall":
+        ranked = results.overall.to_dict()["ranking"] if results.overall else []
+        return pd.DataFrame([each | {"failed": results.failed.get(each["model"], 0)} for each in ranked])
+    if part == "subgroups":
+        return pd.DataFrame([_subgroup_values(results, group) for group in subgroup_rows(results)])
+    ranks = {
+        Series(model, each.test, each.metric.name): (each.places[model], *each.ranges[model])
+        for each in results.all_rankings
+        for model in each.models
+    }
+    headings = "rank", "rank_low", "rank_high"
+    rows = [
+        level.to_dict()
+        | {"unit": results.unit}
+        | dict(zip(headings, ranks.get(_address(level), (None,) * 3), strict=True))
+        for level in results.levels
+    ]
+    return pd.DataFrame(rows).astype(dict.fromkeys(headings, "Int64")) if rows else pd.DataFrame()
+
+
+def _subgroup_values(results: Shown, group: Subgroup) -> dict[str, Any]:
+    masked = group.test in results.masked
+    values: dict[str, Any] = {"test": group.test, "masked": masked, "unit": results.unit}
+    if group.test in results.test_rows and not masked:
+        values["fewest_rows"], values["most_rows"] = results.test_rows[group.test]
+    if group.level:
+        values |= group.level.to_dict()
+    if group.lead:
+        lead = ClaimRow(group.lead).values()
+        values |= {
+            "against": lead["against"],
+            "lead": lead["value"],
+            "lead_low": lead["low"],
+            "lead_high": lead["high"],
+        }
+    return values

@@ -1,19 +1,38 @@
-"""Sentences about a finding. They are generated from it, so they stay true when it changes."""
+"""Sentences about one finding. They are generated from it, so they stay true when it changes.
 
+Chapters know this module as `say`.
+"""
+
+import math
 from collections.abc import Mapping, Sequence
 
-from thornbench.core.counted import Counted, Given, Part, Text, how_many, join, listed, plural, say
-from thornbench.core.render import one_line
+from thornbench.core.counted import (
+    Amount,
+    Counted,
+    Given,
+    Part,
+    Text,
+    how_many,
+    join,
+    listed,
+    number,
+    plural,
+    rounded_alike,
+    say,
+)
 from thornbench.core.runs import BASELINE, HELD_OUT, MODEL, SHIFTED
-from thornbench.show.protocol import Shown
 from thornbench.verdicts.findings import Finding
-from thornbench.verdicts.rules import FEWEST_DRAWS, RISK
+from thornbench.verdicts.rules import FEWEST_DRAWS
 
 NOTHING = Text(())
 IDENTICAL = (
     "All {} hold identical scores, so together they are worth one, and give no verdict. "
     "Either the draw does not change the data, as when an experiment ignores it, or this score cannot vary."
 )
+_POOLING_SCALES = {"plain": "", "log": " on the log scale", "fisher": " on Fisher's z scale"}
+
+
+# Names and numbers.
 
 
 def name_draws(draws: Sequence[int], unit: str, labels: Mapping[int, str] | None = None) -> Given:
@@ -24,6 +43,31 @@ def name_draws(draws: Sequence[int], unit: str, labels: Mapping[int, str] | None
 
 def name_test(test: str) -> str:
     return {HELD_OUT: "held-out rows", SHIFTED: "shifted rows"}.get(test, test)
+
+
+def size(finding: Finding, amount: float) -> Text:
+    return say("a factor of {}" if finding.claim.statistic.scale.by_factor else "±{}", Given(amount))
+
+
+def p_value(p: float | None, draws: int) -> Part:
+    if p is None or math.isnan(p):
+        return ""
+    return Amount("< 0.001" if p < 0.001 else number(p, ".3f" if p < 0.1 else ".2f"), draws)
+
+
+def p_equals(p: float | None, draws: int) -> Text:
+    shown = p_value(p, draws)
+    return say("p {}" if str(shown).startswith("<") else "p = {}", shown) if shown else NOTHING
+
+
+def chance(share: float | None, draws: int) -> Part:
+    """A forecast is too rough to be given as nearly certain."""
+    if share is None or math.isnan(share):
+        return ""
+    return Amount("above 99%" if share > 0.99 else f"{share:.0%}", draws)
+
+
+# What is claimed.
 
 
 def statement(finding: Finding) -> Given:
@@ -37,38 +81,182 @@ def measure(finding: Finding) -> Given:
     """What is measured. The model and the test sets are named unless they are the defaults."""
     statistic, first, second = finding.claim.statistic, finding.first, finding.second
     whose = "" if second.model == MODEL else f" of {second.model}"
-    the_only_test = finding.claim.test is None and second.test == HELD_OUT
-    where = "" if the_only_test else f" on {name_test(second.test)}"
+    where = _where(finding)
     if statistic.alone:
         return Given(f"mean {finding.metric.label}{whose}{where}")
     if statistic.against_baseline:
         whose += "" if (first.model, whose) == (BASELINE, "") else f" over {first.model}"
     elif first.test != HELD_OUT:
         where += f" against {name_test(first.test)}"
-    usual = second.test == SHIFTED and first.test in (HELD_OUT, SHIFTED)
-    return Given(f"{statistic.label}{whose} in {finding.metric.label}{'' if usual else where}")
+    return Given(f"{statistic.label}{whose} in {finding.metric.label}{where}")
+
+
+def _where(finding: Finding) -> str:
+    test = finding.second.test
+    the_only_one = finding.claim.test is None and test == HELD_OUT
+    the_usual_one = test == SHIFTED and finding.first.test in (HELD_OUT, SHIFTED) and not finding.claim.statistic.alone
+    if the_only_one or the_usual_one or finding.unit == "test set":
+        return ""
+    return f" on {name_test(test)}"
+
+
+def bound(finding: Finding) -> Text:
+    """Where the statistic is claimed to lie."""
+    low, high = finding.rule.low, finding.rule.high
+    if high == math.inf:
+        return say("above {}", Given(low))
+    if low == -math.inf:
+        return say("below {}", Given(high))
+    return say("between {} and {}", Given(low), Given(high))
+
+
+def comparison(finding: Finding) -> Text:
+    """What is claimed of two models, where there is an everyday way to say it."""
+    low, high = finding.rule.low, finding.rule.high
+    if not finding.claim.statistic.against_baseline:
+        return NOTHING
+    names = Given(finding.second.model), Given(finding.first.model), Given(finding.metric.label + _where(finding))
+    if low == -high:
+        return say("{} matches {} in {}, to within {}", *names, Given(high))
+    if high < math.inf:
+        return NOTHING
+    if low < 0:
+        return say("{} is no worse than {} in {}, to within {}", *names, Given(-low))
+    if low > 0:
+        return say("{} beats {} in {} by more than {}", *names, Given(low))
+    return say("{} beats {} in {}", *names)
+
+
+def claimed(finding: Finding) -> Text:
+    """The claim as a clause, with how it is meant to hold."""
+    clause = comparison(finding) or say("the {} is {}", measure(finding), bound(finding))
+    return say("{}, {}", finding.rule.phrase(finding.unit), clause)
 
 
 def rule(finding: Finding) -> Text:
-    claim = finding.claim
-    stated = say("{} {} {}", measure(finding), claim.direction, Given(claim.threshold))
+    """The claim as a label."""
+    if allows_a_loss(finding) or finding.rule.rests_on == "record":
+        return claimed(finding)
+    stated = say("{} {}", measure(finding), bound(finding))
     return stated if finding.rule.rests_on == "tally" else say("{} {}", stated, finding.rule.phrase(finding.unit))
 
 
-def record(finding: Finding) -> Text:
-    wins, ties, losses = finding.record
-    counts = how_many(wins, "win"), how_many(ties, "tie"), Given("1 loss" if losses == 1 else f"{losses:,} losses")
-    return say("{}, {} and {} in {}", *counts, how_many(finding.draws, finding.unit))
+def is_plain_win(finding: Finding) -> bool:
+    """Only then is a win the same as a draw on which the claim held."""
+    return finding.claim.statistic.against_baseline and (finding.rule.low, finding.rule.high) == (0, math.inf)
+
+
+def allows_a_loss(finding: Finding) -> bool:
+    return bool(comparison(finding)) and finding.rule.low < 0
+
+
+# What was found.
+
+
+def verdict(finding: Finding) -> str:
+    if finding.design.one_draw:
+        return "no verdict"
+    return f"{finding.verdict}, {'settled' if finding.settled else 'provisional'}"
+
+
+def record(wins: int, ties: int, losses: int) -> Given:
+    lost = "1 loss" if losses == 1 else f"{losses:,} losses"
+    tied = [plural(ties, "tie")] if ties else []
+    return Given(listed([plural(wins, "win"), *tied, lost]))
+
+
+def counts(finding: Finding) -> Text:
+    """One tally, which is of wins where the claim is that one model beats another."""
+    if is_plain_win(finding) and finding.rule.rests_on != "tally":
+        return say("{} in {}", record(*finding.record), how_many(finding.draws, finding.unit))
+    return say("held on {}", finding.tally)
 
 
 def outcome(finding: Finding) -> Text:
-    """The verdict and what was counted: "survived: held on 5 of 5 draws"."""
+    """The verdict and what was counted, as in "survived: held on 5 of 5 draws"."""
     if finding.design.one_draw:
         return say("no verdict: the value is {}", finding.range)
-    if finding.rule.rests_on == "tally":
-        return say("{}: held on {}", finding.verdict, finding.tally)
-    counted = record(finding) if finding.claim.statistic.against_baseline else say("held on {}", finding.tally)
-    return say("{}: {}", finding.verdict, counted)
+    return say("{}: {}", finding.verdict, counts(finding))
+
+
+def sentence(finding: Finding) -> Text:
+    """What was found, in the numbers that the verdict follows from."""
+    if not finding.draws:
+        return obstacle(finding) or say("No {} gave it a value.", finding.unit)
+    if finding.masked:
+        return say("It held on {}. Its values are masked.", finding.tally)
+    if obstacle(finding):
+        return join([_estimated(finding), "" if finding.design.one_draw else obstacle(finding)])
+    by_evidence = {"tally": _tallied, "interval": _averaged, "record": _recorded}
+    too_few = say("A verdict needs {}.", how_many(FEWEST_DRAWS, finding.unit)) if finding.draws < FEWEST_DRAWS else ""
+    return join([by_evidence[finding.rule.rests_on](finding), too_few])
+
+
+def _estimated(finding: Finding, ending: Part = "") -> Text:
+    return say("The {} is {} {}{}.", measure(finding), finding.estimate.bare, finding.estimate.aside, ending)
+
+
+def _tallied(finding: Finding) -> Text:
+    # The metric and the test sets are in the claim's own line, unless a statement stands there.
+    what = Given(finding.claim.statistic.label) if finding.claim.statistic.between_seeds else measure(finding)
+    tallied = say("The {} was {} on {}", what, bound(finding), finding.tally)
+    if finding.worst_draw is None:
+        values = finding.range.rounded(finding.rule.low, finding.rule.high)
+        return say("{}, from {}." if values.value is None else "{}, at {}.", tallied, values.bare)
+    unit, thresholds = finding.unit, (finding.rule.low, finding.rule.high)
+
+    def gave(draw: int) -> tuple[Given, Amount]:
+        value, _ = rounded_alike([finding.value_on(draw), finding.range], *thresholds)
+        return name_draws([draw], unit, finding.labels), Amount(value.bare.text, finding.draws)
+
+    name, value = gave(finding.worst_draw)
+    worst = say("{} gave {}", Given(unit.capitalize() + str(name).removeprefix(unit)), value)
+    if finding.selected_draw is not None and _held_where_found(finding):
+        return say("{}. {}; it was noticed on {}, which gave {}.", tallied, worst, *gave(finding.selected_draw))
+    return say("{}. {}.", tallied, worst)
+
+
+def _held_where_found(finding: Finding) -> bool:
+    """A claim was not noticed on a draw where it does not hold, whatever `found_on` says."""
+    return bool(finding.holds[finding.draw_numbers == finding.selected_draw].any())
+
+
+def _averaged(finding: Finding) -> Text:
+    if not finding.typical or finding.draws < FEWEST_DRAWS:
+        return _estimated(finding)
+    if finding.verdict == "survived" and is_plain_win(finding):
+        models = Given(finding.second.model), Given(finding.first.model)
+        where = Given(finding.metric.label + _where(finding))
+        return say("{} beats {} by {} in {} {}.", *models, finding.typical.bare, where, finding.typical.aside)
+    return _estimated(finding, say(", {}", _against_the_bound(finding)))
+
+
+def _against_the_bound(finding: Finding) -> Text:
+    """Where the interval lies."""
+    low, high = finding.rule.low, finding.rule.high
+    two_sided = math.isfinite(low) and math.isfinite(high)
+    if finding.verdict == "survived":
+        return say("wholly {}", bound(finding))
+    if finding.verdict == "undecided" and two_sided:
+        return say("which may or may not be {}", bound(finding))
+    threshold = low if math.isfinite(low) else high
+    if finding.verdict == "undecided":
+        return say("which may be either side of {}", Given(threshold))
+    if _side(finding, low) == "below":
+        return say("wholly below {}", Given(low))
+    if _side(finding, high) == "above":
+        return say("wholly above {}", Given(high))
+    return say("which rules out the margin of {} beyond {}", Given(finding.claim.equivalence_margin), Given(threshold))
+
+
+def _recorded(finding: Finding) -> Text:
+    p = p_equals(finding.p, finding.draws)
+    test = say(" (sign test, {})", p) if p else ""
+    if is_plain_win(finding):
+        return say(
+            "Against {}, {} has {}{}.", Given(finding.first.model), Given(finding.second.model), counts(finding), test
+        )
+    return say("The {} was {} on {}{}.", measure(finding), bound(finding), finding.tally, test)
 
 
 def obstacle(finding: Finding) -> Text:
@@ -85,7 +273,7 @@ def obstacle(finding: Finding) -> Text:
 
 
 def evidence(finding: Finding) -> Text:
-    """What the verdict rests on: an interval, a survivor's lower bound, or the worst of the failures."""
+    """What the verdict rests on, to follow `outcome`."""
     unit = finding.unit
     if obstacle(finding):
         return obstacle(finding)
@@ -94,8 +282,13 @@ def evidence(finding: Finding) -> Text:
     if finding.draws < FEWEST_DRAWS:
         missing = how_many(FEWEST_DRAWS - finding.draws, f"more {unit}")
         return say("We cannot tell yet. A verdict needs at least {}.", missing)
+    open_question = "We cannot tell yet." if finding.verdict == "undecided" else ""
+    if finding.rule.rests_on == "record":
+        return join([open_question, _recorded(finding)])
     if finding.rule.rests_on == "interval":
-        return _on_average(finding)
+        if not finding.typical or (open_question and finding.typical.draws < FEWEST_DRAWS):
+            return say("We cannot tell yet. Too few {}s can be averaged.", unit)
+        return join([open_question, say("The typical value is {}, {}.", finding.typical, _against_the_bound(finding))])
     if finding.verdict == "survived" or finding.worst_draw is None:
         return say("With 95% confidence, its true share of {}s is above {}.", unit, finding.share_at_least)
     worst = name_draws([finding.worst_draw], unit, finding.labels), finding.value_on(finding.worst_draw)
@@ -104,46 +297,73 @@ def evidence(finding: Finding) -> Text:
     return say("We cannot tell yet. It fails too often to survive and too seldom to die: {} gave {}.", *worst)
 
 
-def _on_average(finding: Finding) -> Text:
-    claim, found, threshold = finding.claim, finding.typical, Given(finding.claim.threshold)
-    if not found or not finding.pooled or (finding.verdict == "undecided" and found.draws < FEWEST_DRAWS):
-        return say("We cannot tell yet. Too few {}s can be averaged.", finding.unit)
-    if finding.verdict == "undecided":
-        return say("We cannot tell yet. The typical value is {}, which may be either side of {}.", found, threshold)
-    side = _side(finding, claim.threshold)
-    if finding.verdict == "died" and not side:
-        short = Given(claim.equivalence_margin)
-        return say("The typical value is {}, which rules out the margin of {} beyond {}.", found, short, threshold)
-    return say("The typical value is {}, wholly {} {}.", found, side, threshold)
-
-
 def settlement(finding: Finding) -> Text:
     """Settled or provisional, and what that means here."""
-    if finding.settles_at:
-        return say("Settled after {}.", how_many(finding.settles_at, finding.unit))
+    if finding.settled:
+        return (
+            say("Settled after {}.", how_many(finding.settles_at, finding.unit))
+            if finding.settles_at
+            else say("Settled.")
+        )
     if obstacle(finding):
         return say("Provisional, and further runs like these cannot settle it.")
-    if finding.design.independent:
-        return say("Provisional: more draws could change it.")
-    return say("Provisional: more {}s, or another table, could change it.", finding.unit)
+    return provisional([finding])
+
+
+def provisional(findings: Sequence[Finding], opening: str = "Provisional", named: bool = False) -> Text:
+    """How common a failure the count could hide, and what count would settle each of these findings."""
+    shares = [(finding.could_miss, finding) for finding in findings if finding.could_miss]
+    hidden: Part = ""
+    if shares:
+        share, shortest = max(shares, key=lambda each: each[0])
+        count = how_many(shortest.estimate.draws, shortest.unit)
+        common = f"1 in {round(1 / share):,}" if share < 0.6 else f"{round(4 * share)} in 4"
+        hidden = say(": {} can miss a failure as common as {}", count, Given(common))
+    reasons = dict.fromkeys(finding.held_back for finding in findings if finding.held_back)
+    return join([say("{}{}.", opening, hidden), _forecast(findings, named), *map(Given, reasons)])
+
+
+def _forecast(findings: Sequence[Finding], named: bool) -> Text:
+    unit = findings[0].unit
+    hopeful = [finding for finding in findings if not finding.held_back and not obstacle(finding)]
+    if hopeful and all(finding.draws < FEWEST_DRAWS for finding in hopeful):
+        return say("Even a verdict needs {}.", how_many(FEWEST_DRAWS, unit))
+    by_count: dict[str, list[str]] = {}
+    for finding in hopeful:
+        count = plural(finding.draws_until_settled, finding.unit) if finding.draws_until_settled else ""
+        by_count.setdefault(count, []).append(f"'{finding.name}'" if named else "it")
+    out_of_reach = listed(by_count.pop("", []), last="or")
+    counts = [Given(f"{count} would settle {listed(names)}") for count, names in by_count.items()]
+    return join(
+        [
+            say("At this rate, {}.", join(counts, "; ")) if counts else "",
+            say("More {}s like these would not settle {}.", unit, Given(out_of_reach)) if out_of_reach else "",
+        ]
+    )
+
+
+# The estimates behind a verdict.
 
 
 def method(finding: Finding) -> Text:
     """How this claim's verdict and interval were made."""
-    claim, unit = finding.claim, finding.unit
     if obstacle(finding):
         return NOTHING
-    scale = {"plain": "", "log": " on the log scale", "fisher": " on Fisher's z scale"}[claim.statistic.pooled_on]
-    correction = NOTHING
-    if finding.overlap:
-        wider = finding.overlap > finding.design.overlap_on(HELD_OUT)
-        correction = say(
-            ", with Nadeau and Bengio's correction{} (an overlap of {})",
-            " extended to the training and shifted rows" if wider else "",
-            Given(float(f"{finding.overlap:.3g}")),
-        )
-    template = "Its interval is a t interval over {}s{}{}; the verdict follows from the {}."
-    return say(template, unit, scale, correction, finding.rule.rests_on)
+    return say("Its interval is {}; the verdict follows from the {}.", interval(finding), finding.rule.rests_on)
+
+
+def interval(finding: Finding) -> Text:
+    scale = _POOLING_SCALES[finding.claim.statistic.pooled_on]
+    kind = say("a {} over {}s{}", Given(finding.interval_name), finding.unit, scale)
+    if not finding.overlap:
+        return kind
+    wider = finding.overlap > finding.design.overlap_on(HELD_OUT)
+    return say(
+        "{}, with Nadeau and Bengio's correction{} (an overlap of {})",
+        kind,
+        " extended to the training and shifted rows" if wider else "",
+        Given(float(f"{finding.overlap:.3g}")),
+    )
 
 
 def typical(finding: Finding) -> Text:
@@ -151,28 +371,31 @@ def typical(finding: Finding) -> Text:
         return say("not estimated") if obstacle(finding) else say("too few {}s to estimate", finding.unit)
     if finding.selected_draw is None:
         return say("{}", finding.typical)
-    found = name_draws([finding.selected_draw], finding.unit, finding.labels)
-    held = finding.holds[finding.draw_numbers == finding.selected_draw].any()
-    why = "where it was found" if held else "which the study sets aside"
-    return say("{}, leaving out {}, {}", finding.typical, found, why)
+    selected = name_draws([finding.selected_draw], finding.unit, finding.labels)
+    why = "where it was found" if _held_where_found(finding) else "which the study sets aside"
+    return say("{}, leaving out {}, {}", finding.typical, selected, why)
 
 
 def reading(finding: Finding) -> Text:
+    """Whether the typical value differs from no effect, or for a claim on average from its threshold."""
+    if allows_a_loss(finding) and finding.rule.rests_on == "interval":
+        shown = {"survived": "shown", "died": "ruled out", "undecided": "neither shown nor ruled out"}
+        return say("it is {} that {}", shown[finding.verdict], comparison(finding))
     centre, threshold = finding.read_against, finding.claim.threshold
     side, at = _side(finding, centre), Given(centre)
     within = say("within {} of {}", size(finding, finding.margin), at) if finding.margin else NOTHING
     if finding.reading == "effect":
-        found = say("an effect: the typical value is {} {}", side, at)
+        read = say("an effect: the typical value is {} {}", side, at)
     elif finding.reading == "no effect":
         small = say(", though measurably {} it", side) if side else NOTHING
-        found = say("no effect beyond the margin: the typical value is {}{}", within, small)
+        read = say("no effect beyond the margin: the typical value is {}{}", within, small)
     elif within:
-        found = say("cannot see: neither an effect nor its absence ({}) is shown", within)
+        read = say("cannot see: neither an effect nor its absence ({}) is shown", within)
     else:
-        found = say("cannot see: the typical value is not shown to differ from {}", at)
+        read = say("cannot see: the typical value is not shown to differ from {}", at)
     if centre == threshold or not finding.pooled or finding.draws < FEWEST_DRAWS:
-        return found
-    return say("{}; it is {} the threshold of {}", found, _side(finding, threshold) or "too near", Given(threshold))
+        return read
+    return say("{}; it is {} the threshold of {}", read, _side(finding, threshold) or "too near", Given(threshold))
 
 
 def _side(finding: Finding, value: float) -> str:
@@ -180,27 +403,25 @@ def _side(finding: Finding, value: float) -> str:
     if not finding.pooled:
         return ""
     low, high = map(finding.claim.statistic.scale.natural, finding.pooled.typical())
-    return "above" if low > value else "below" if high < value else ""
-
-
-def size(finding: Finding, amount: float) -> Text:
-    return say("a factor of {}" if finding.claim.statistic.scale.by_factor else "±{}", Given(amount))
+    if low > value:
+        return "above"
+    return "below" if high < value else ""
 
 
 def heterogeneity(finding: Finding) -> Text:
-    found, unit = finding.heterogeneity, finding.unit
-    if found is None:
+    scatter, unit = finding.heterogeneity, finding.unit
+    if scatter is None:
         return NOTHING
     return say(
         "{}s {} by more than seed noise, p {} {}. Their scatter (Cochran's Q) is {}, where noise alone gives about {}; "
         "the SD that noise leaves unexplained (tau, on Fisher's scale) is {}",
         unit,
-        "differ" if found.p < 0.05 else "are not shown to differ",
-        "<" if found.p < 0.001 else "=",
-        Counted(max(found.p, 0.001), found.draws, unit, ".3f"),
-        Counted(found.q, found.draws, unit, ",.1f"),
-        Given(found.draws - 1),
-        Counted(found.tau, found.draws, unit),
+        "differ" if scatter.p < 0.05 else "are not shown to differ",
+        "<" if scatter.p < 0.001 else "=",
+        Counted(max(scatter.p, 0.001), scatter.draws, unit, ".3f"),
+        Counted(scatter.q, scatter.draws, unit, ",.1f"),
+        Given(scatter.draws - 1),
+        Counted(scatter.tau, scatter.draws, unit),
     )
 
 
@@ -222,59 +443,29 @@ def left_out(finding: Finding) -> Text:
 
 def details(finding: Finding) -> list[tuple[str, Part]]:
     """The estimates behind a verdict, each with a label."""
-    rows: list[tuple[str, Part | None]] = [("Rule", rule(finding)), ("Range", finding.range if finding.draws else None)]
+    rows: dict[str, Part] = {"Rule": rule(finding)}
+    if finding.draws and finding.design.sequential:
+        rows["Range"] = finding.range.rounded(*finding.claim.region)
     if not obstacle(finding) and not finding.masked:
-        share = say("at least {}, at most {}", finding.share_at_least, finding.share_at_most)
-        fresh = finding.next_draw and say("{}, the range expected of 95% of fresh samples", finding.next_draw)
-        rows += [
-            ("Typical value", typical(finding)),
-            ("Next draw" if finding.design.independent else "A fresh sample", fresh),
-            (f"Share of {finding.unit}s", share if finding.rule.rests_on == "tally" else None),
-            ("Reading", reading(finding)),
-            ("Heterogeneity", heterogeneity(finding)),
-        ]
-    return [(label, text) for label, text in (*rows, ("Left out", left_out(finding))) if text]
+        rows["Typical value"] = typical(finding)
+        if finding.next_draw:
+            label = "Next draw" if finding.design.independent else "A fresh sample"
+            rows[label] = say("{}, the range expected of 95% of fresh samples", finding.next_draw.rounded())
+        if finding.rule.rests_on == "tally":
+            rows[f"Share of {finding.unit}s"] = say(
+                "at least {}, at most {}", finding.share_at_least, finding.share_at_most
+            )
+        if finding.rule.rests_on != "record" and not math.isfinite(finding.rule.high - finding.rule.low):
+            rows["Reading"] = reading(finding)
+        rows["Heterogeneity"] = heterogeneity(finding)
+    rows["Left out"] = left_out(finding)
+    return [(label, text) for label, text in rows.items() if text]
 
 
-def heading(results: Shown) -> Text:
-    fewest, most = results.seed_range
-    seeds = how_many(most, "seed") if fewest == most else Given(f"{fewest:,} to {plural(most, 'seed')}")
-    return say("{} of {}", how_many(results.draws, results.unit), seeds)
-
-
-def tested(results: Shown) -> Text:
-    """How many claims share the guarantee, and how many of them are settled."""
-    findings = results.tested
-    if not findings:
-        return NOTHING
-    settled = sum(finding.settled for finding in findings)
-    counts = {"settled": settled, "provisional": len(findings) - settled}
-    wins = sum(finding.verdict != "undecided" for finding in findings)
-    exact = results.design.independent and all(finding.rule.rests_on == "tally" for finding in findings)
-    promise = say(
-        " The chance that any is settled the wrong way is at most {}{}.",
-        Given(f"{RISK:.0%}"),
-        "" if exact else ", unless scores are very skewed",
-    )
-    return say(
-        "{} tested{}: {}.{}",
-        how_many(len(findings), "claim"),
-        "" if results.stated else say(", one for each pair of models, with {} shown", how_many(wins, "win")),
-        join((say("{} {}", Given(count), word) for word, count in counts.items() if count), ", "),
-        promise if settled else "",
-    )
-
-
-def failed_checks(results: Shown, settled: bool) -> list[str]:
-    """A line for each verdict that is not its claim's `expect`, and with `settled` for each that is provisional."""
-    failures = [
-        f"Check failed: '{finding.name}' has `expect: {finding.claim.expect}`, but its verdict is {outcome(finding)}."
-        for finding in results.unexpected
-    ]
-    if settled:
-        failures += [
-            f"Check failed: '{finding.name}' is provisional. Its verdict is {outcome(finding)}."
-            for finding in results.tested
-            if not finding.settled
-        ]
-    return [one_line(failure) for failure in failures]
+def failed_check(finding: Finding, fault: Part) -> Text:
+    """With the effect, its interval and the threshold, so that a log says how near it came."""
+    effect: Part = ""
+    if finding.rule.rests_on != "interval" and finding.typical and not finding.masked:
+        effect = say("The typical value is {}.", typical(finding))
+    parts = [say("Check failed: '{}' {}.", Given(finding.name), fault), say("Claimed: {}.", rule(finding))]
+    return join([*parts, sentence(finding), effect])

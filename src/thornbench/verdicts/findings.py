@@ -322,7 +322,7 @@ class Finding:
         if not self.pooled:
             return None
         value = self.claim.statistic.scale.natural(self.pooled.mean)
-        return self.counted(value, self.pooled.count, *self._natural(self.pooled.typical()))
+        return self.counted(value, self.pooled.count, *self._natural(self.pooled.typical())).rounded(*self.claim.region)
 
     @property
     def estimate(self) -> Counted:

@@ -52,7 +52,7 @@ class Level:
             series.model,
             series.test,
             metric,
-            estimate=Counted(value, len(means), design.unit, style, low, high),
+            estimate=Counted(value, len(means), design.unit, style, low, high).rounded(),
             seed_range=Counted(None, len(means), design.unit, style, *ends),
             runs=len(scores),
             failed=column.failed,

@@ -1,10 +1,10 @@
 import math
 
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 
-from thornbench.core.counted import Bound, Counted, Given, Tally, join, say, style_for
+from thornbench.core.counted import Bound, Counted, Given, Masked, Tally, join, rounded_alike, say, style_for
 
 
 @given(value=st.floats(), draws=st.integers(2, 999), ends=st.sampled_from([(None, None), (-1.0, math.inf)]))
@@ -63,3 +63,40 @@ def test_a_bound_is_rounded_outwards():
 )
 def test_values_keep_the_digits_that_tell_them_apart(value, spread, text):
     assert format(value, style_for(value, spread)) == text
+
+
+@pytest.mark.parametrize(
+    ("ends", "marks", "text"),
+    [
+        ((55.587, 50.691, 60.482), (), "55.6 [50.7, 60.5]"),
+        ((0.78234, 0.76191, 0.80277), (), "0.782 [0.762, 0.803]"),
+        ((57123.4, 56001.9, 58244.9), (), "57,123 [56,002, 58,245]"),
+        ((5.02, 0.004, 10.036), (), "5.020 [0.004, 10.036]"),  # "0.0" would seem to take in zero
+        ((7.0, 2.03, 11.97), (2,), "7.00 [2.03, 11.97]"),
+    ],
+)
+def test_digits_follow_the_width_of_the_interval(ends, marks, text):
+    value, low, high = ends
+    assert str(Counted(value, 20, low=low, high=high).rounded(*marks).bracketed) == text
+
+
+@given(low=st.floats(-1e3, 1e3), width=st.floats(1e-5, 1e3), mark=st.sampled_from([0, 0.5, -0.01, 2]))
+def test_rounding_never_moves_an_end_onto_or_across_a_threshold(low, width, mark):
+    assume(min(abs(low - mark), abs(low + width - mark)) > 1e-9)
+    number = Counted(low + width / 2, 5, low=low, high=low + width).rounded(mark)
+    for end in (number.low, number.high):
+        shown = float(format(end, number.style).replace(",", ""))
+        assert (shown > mark, shown < mark) == (end > mark, end < mark)
+
+
+def test_a_column_shares_its_digits_unless_an_interval_would_vanish():
+    column = [Counted(0.5, 5, low=0.5 - half, high=0.5 + half) for half in (0.02, 0.03, 0.0002)]
+    assert [str(each.bare) for each in rounded_alike([*column, Counted(0.25, 5)])] == ["0.500"] * 2 + [
+        "0.5000",
+        "0.250",
+    ]
+
+
+def test_a_masked_number_is_masked_in_every_form():
+    masked = Masked(None, 5).rounded()
+    assert [str(masked.bare), str(masked.bracketed), str(masked.aside)] == ["masked", "masked", "(5 draws)"]

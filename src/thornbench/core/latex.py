@@ -71,6 +71,7 @@ def floats(captions: Iterable[str], pages: Iterable[Sequence[str]]) -> str:
             rf"\caption{{{caption}}}",
             r"\smallskip\centering\footnotesize\setlength{\tabcolsep}{4pt}\renewcommand{\arraystretch}{1.15}",
             r"\renewcommand{\bfdefault}{b}",  # a bold that is no wider
+            r"\hfuzz=4pt",  # a word in capitals may reach into the gap between columns
             "\n\\par\\medskip\n".join(tabulars),
             r"\end{table}",
         ]

@@ -1,0 +1,192 @@
+"""What is printed, read as a stranger would."""
+
+import math
+import re
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from bs4 import BeautifulSoup
+from long_tables import ahead_by, judged, noise
+
+import thornbench as tb
+from thornbench.config.design import OneSample, Questions
+
+BEATS = {"model": "a", "beats": "b"}
+
+
+def said(printable):
+    return " ".join(str(printable).split())
+
+
+def headline(results):
+    return said(str(results).partition("\n\n")[0])
+
+
+def with_a_third(scores, gain):
+    return scores | {"c": scores["b"] + gain + noise(len(scores["b"]), seed=5)}
+
+
+def test_a_win_comes_first_with_its_interval_and_count():
+    # The t interval is 0.05 ± 2.093 * 0.03 / sqrt(20).
+    assert headline(judged(ahead_by(0.05, sd=0.03))) == (
+        "a beats b by 0.050 in accuracy (95% interval 0.036 to 0.064; 20 draws)."
+    )
+    assert headline(judged(ahead_by(0.05, sd=0.03), "rmse")).startswith("b beats a by 0.050 in RMSE")
+
+
+def test_three_models_take_a_dozen_lines_and_no_constant_column():
+    text = str(judged(with_a_third(ahead_by(0.05), -0.05)))
+    assert text.startswith("a is first of 3 models, ahead of b by 0.05")
+    assert len(text.splitlines()) <= 12
+    assert "held_out" not in text
+    assert re.search(r"\n3 +c +0\.55\d+ \[.*\] +0\.1\d+ \[.*\] +20\n", text)
+
+
+def test_a_tie_names_no_winner():
+    results = judged(with_a_third(ahead_by(0.001), -0.1))
+    assert headline(results).startswith("a and b tie for first of 3 models")
+    assert "beats" not in headline(results)
+    assert re.findall(r"^([\d-]+) +(\w) ", str(results), re.MULTILINE) == [("1-2", "a"), ("1-2", "b"), ("3", "c")]
+
+
+def test_an_interval_that_only_the_other_pairs_explain_is_said_to_be_so():
+    scores = ahead_by(0.005)  # p = 0.038, alone
+    results = judged(scores | {"c": scores["b"] - 0.001 + noise(20, 0.05, seed=5)})
+    assert results.pairs[0].typical.low > 0
+    assert "tie for first" in headline(results)
+    assert "could be chance among 3 pairs" in headline(results)
+
+
+@pytest.mark.parametrize(
+    "results",
+    [
+        judged(ahead_by(0.3, draws=4)),
+        judged(ahead_by(0.3), design=OneSample()),
+        judged({"a": [0.9] * 9, "b": [0.5] * 9}),
+    ],
+)
+def test_what_cannot_be_ranked_is_not(results):
+    assert "cannot rank the models" in headline(results)
+    assert "Rank" not in str(results)
+    assert "**0" not in results.to_markdown()
+
+
+def test_a_provisional_verdict_says_what_it_could_miss_and_what_would_settle_it():
+    results = judged(ahead_by(0.1), wins=BEATS)
+    line = str(results).splitlines()[-1]
+    assert line.startswith("Provisional: 20 draws can miss a failure as common as 1 in 7.")
+    count = int(re.search(r"(\d+) draws would settle it", line)[1])
+    assert judged(ahead_by(0.1, count), wins=BEATS).settled
+    assert "rarer than 1 draw in 10" in said(judged(ahead_by(0.1, count), wins=BEATS))
+
+
+def test_an_assumption_comes_before_the_finding():
+    results = replace(judged(ahead_by(0.1)), assume="normal")
+    assert "assume: normal" in headline(results)
+    assert "assume: normal" in headline(results.details())
+    assert "if scores are normal" in said(results)
+
+
+def test_a_run_at_chance_is_named():
+    scores = ahead_by(0.3)
+    scores["a"][6] = 0.5
+    assert "draw 7, seed 1" in said(judged(scores))
+
+
+def test_no_worse_than_has_one_tally_and_is_no_effect():
+    results = judged(ahead_by(-0.002), ok=BEATS | {"above": -0.01, "statement": "The small one will do"})
+    finding = results.claims["ok"]
+    assert (finding.verdict, finding.held != finding.record[0]) == ("survived", True)
+    for text in (said(results), said(results.details()), results.to_markdown("claims")):
+        assert "a is no worse than b in accuracy, to within 0.01" in text
+        assert "an effect" not in text
+        assert not re.search(r"\d wins", text)
+
+
+@pytest.mark.parametrize(
+    ("gain", "claim", "words"),
+    [
+        (0, {"model": "a", "matches": "b", "within": 0.01}, "a matches b in accuracy, to within 0.01"),
+        (0, {"model": "a", "matches": "b", "within": 0.01}, "wholly between -0.01 and 0.01"),
+        (0.05, {"model": "a", "matches": "b", "within": 0.01}, "wholly above 0.01"),
+        (0.01, {"model": "a", "matches": "b", "within": 0.01}, "may or may not be between"),
+        (0.1, BEATS | {"holds": "usually"}, "20 wins and 0 losses in 20 draws (sign test, p < 0.001)"),
+        (-0.1, BEATS, "is -0.1000 (95% interval -0.1047 to -0.0953; 20 draws), wholly below 0"),
+        (0, BEATS | {"margin": 0.02}, "rules out the margin of 0.02"),
+        (0, {"model": "b", "statistic": "score", "above": 0.5, "holds": "every_draw"}, "on 20 of 20 draws, from 0.5"),
+    ],
+)
+def test_each_kind_of_claim_has_its_words(gain, claim, words):
+    assert words in said(judged(ahead_by(gain), it=claim))
+
+
+def test_a_claim_that_died_names_its_worst_draw_and_where_it_was_noticed():
+    claim = {"statistic": "score", "above": 0.7, "holds": "every_draw", "found_on": 1}
+    text = said(judged({"model": [0.9, 0.8, 0.6, 0.4, 0.8]}, good=claim))
+    assert text.startswith("After 5 draws, the claim died.")
+    assert "on 3 of 5 draws. Draw 4 gave 0.40; it was noticed on draw 1, which gave 0.90." in text
+
+
+@pytest.mark.parametrize("holds", ["on_average", "every_draw", "usually"])
+def test_a_failed_check_gives_the_effect_its_interval_and_the_threshold(holds):
+    results = judged(ahead_by(0.05, sd=0.03), big=BEATS | {"above": 0.12, "expect": "survived", "holds": holds})
+    with pytest.raises(tb.CheckError, match=r"0\.050\b.*95% interval 0\.036 to 0\.064") as failure:
+        results.check()
+    assert "0.12" in str(failure.value)
+
+
+def tasks(count, gains):
+    return {
+        (model, f"task {at}"): 0.5 + gain(at) + noise(5, seed=at + 50 * place)
+        for at in range(count)
+        for place, (model, gain) in enumerate(gains.items())
+    }
+
+
+def test_many_test_sets_lead_with_the_overall_answer():
+    clear = judged(tasks(12, {"a": lambda _: 0.2, "b": lambda _: 0.1, "c": lambda _: 0}))
+    assert headline(clear) == "a is first of 3 models over 12 test sets, with 12 wins and 0 losses against the next, b."
+    assert len(str(clear).splitlines()) <= 12
+    close = judged(tasks(12, {"a": lambda at: 0.2 if at < 8 else 0.05, "b": lambda _: 0.1, "c": lambda _: 0}))
+    assert headline(close).startswith("a and b tie for first over 12 test sets: a's 8 wins and 4 losses against b")
+    assert close.to_frame("overall")["mean_rank"].tolist() == pytest.approx([16 / 12, 20 / 12, 3])
+    assert "| 1-2 | a | 1.33 |" in close.to_markdown()
+
+
+def test_a_long_list_of_pairs_says_what_it_leaves_out():
+    results = judged(tasks(12, {"a": lambda _: 0.2, "b": lambda _: 0.1, "c": lambda _: 0}))
+    assert "24 of the 36 pairs" in str(results.details())
+    assert results.to_markdown("pairs").count("| task ") == 36
+
+
+def test_a_leaderboard_counts_questions_and_has_no_next_one():
+    luck = np.random.default_rng(0).random((84, 300))
+    results = judged({f"m{at}": luck[at] < 0.8 - at / 120 for at in range(84)}, design=Questions())
+    assert len(str(results).splitlines()) <= 100
+    assert "On 300 fresh questions, the chance that" in said(results)
+    with_claim = judged({"a": luck[0] < 0.9, "b": luck[1] < 0.3}, design=Questions(), wins=BEATS)
+    assert with_claim.settled
+    for text in (said(results), said(with_claim), said(with_claim.details()), with_claim.to_markdown()):
+        assert not re.search(r"(?i)draw|next|settled after", text)
+
+
+def test_a_subgroup_keeps_the_direction_of_the_whole():
+    gains = {"held_out": 0.05, "held_out/sex=F": 0.1, "held_out/sex=M": -0.03}
+    scores = {(model, test): values for test, gain in gains.items() for model, values in ahead_by(gain).items()}
+    scores |= {(model, "held_out/sex=X"): [math.nan] * 20 for model in "ab"}
+    results = replace(judged(scores), test_rows={"held_out/sex=M": (40, 52)})
+    assert headline(results).startswith("a beats b by 0.05")
+    assert re.search(r"sex=M +40-52 +0\.57\d+ \[.*\] +-0\.030\d \[-0\.034\d, -0\.025\d\] +20\n", str(results))
+    assert re.search(r"sex=X +undefined", str(results))
+    assert results.to_frame("subgroups")["lead"].tolist()[:3] == pytest.approx(list(gains.values()))
+    masked = replace(results, masked=["held_out/sex=M"])
+    assert re.search(r"sex=M +masked +20\n", str(masked))
+
+
+def test_in_a_notebook_each_number_has_its_count_beside_it():
+    results = judged(with_a_third(ahead_by(0.05), -0.05), wins=BEATS)
+    for shown in (results, replace(results, stated={}), results.details()):
+        numbers = BeautifulSoup(shown._repr_html_(), "html.parser").select(".counted")
+        assert numbers
+        assert all(re.search(r"\b20\b", number.find_parent(["tr", "p"]).get_text(" ")) for number in numbers)

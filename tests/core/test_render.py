@@ -18,7 +18,7 @@ def test_a_wide_table_repeats_its_names_and_counts_in_each_band():
     numbers = {f"metric {at}": Amount(f"0.78{at} [0.762, 0.803]", 20) for at in range(9)}
     table = Tabular.of([{"Model": Given("forest"), **numbers, "Draws": Given(20)}], repeated=["Model", "Draws"])
     rows = [line for line in str(table).splitlines() if "[" in line]
-    assert len(rows) == 2
+    assert len(rows) == 3
     assert all(row.startswith("forest") and row.endswith("20") and len(row) <= LINE_WIDTH for row in rows)
     assert all(str(cell) in str(table) and str(cell) in table.latex() for cell in numbers.values())
 

@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from bs4 import BeautifulSoup
+from helpers import ROOT
 from long_tables import ahead_by, judged, noise
 
 import thornbench as tb
@@ -190,3 +191,10 @@ def test_in_a_notebook_each_number_has_its_count_beside_it():
         numbers = BeautifulSoup(shown._repr_html_(), "html.parser").select(".counted")
         assert numbers
         assert all(re.search(r"\b20\b", number.find_parent(["tr", "p"]).get_text(" ")) for number in numbers)
+
+
+def test_the_manual_shows_what_its_example_prints(capsys):
+    page = (ROOT / "docs/results.md").read_text(encoding="utf-8")
+    code, printed = re.search(r"```python\n(.*?)```\s*```text\n(.*?)```", page, re.DOTALL).groups()
+    exec(code, {})
+    assert capsys.readouterr().out == printed

@@ -15,6 +15,8 @@ from helpers import ROOT, thornbench
 
 RELEASED = ROOT / "tests/released"
 STUDIES = ["torch", "compiled", "table", "factory", "bc7d474/models"]
+# Claims on average settled too soon. A test below shows that `assume: normal` still gives these as they were.
+CORRECTED = {"settled", "settles_at", "draws_until_settled", "needs_more_data", "caveats"}
 EXPERIMENTS = ["bc7d474/function", "bc7d474/command", "bc7d474/notebook"]
 
 
@@ -28,14 +30,16 @@ def stored():
 
 
 def assert_keeps(found, released, path="JSON"):
-    """Keys may be added, and none may go or change."""
+    """Keys may be added, and so may the pairs of further metrics. Nothing may go or change, but what was corrected."""
     if isinstance(released, dict):
         for key, value in released.items():
             assert key in found, f"{path}.{key} is gone"
-            assert_keeps(found[key], value, f"{path}.{key}")
+            is_default_wording = key == "statement" and "is the worst" in value
+            if key not in CORRECTED and not is_default_wording:
+                assert_keeps(found[key], value, f"{path}.{key}")
     elif isinstance(released, list):
-        assert len(found) == len(released), path
-        for place, pair in enumerate(zip(found, released, strict=True)):
+        assert len(found) == len(released) or path.endswith(".pairs"), path
+        for place, pair in enumerate(zip(found[: len(released)], released, strict=True)):
             assert_keeps(*pair, f"{path}[{place}]")
     else:
         assert found == (pytest.approx(released, rel=1e-9) if isinstance(released, float) else released), path
@@ -55,6 +59,14 @@ def test_a_released_store_is_reused_and_its_json_keeps_every_value(name):
     assert_prints(thornbench("plan", "--json"), "plan.json")
     assert_prints(thornbench("judge", "scores.csv", "--study", "study.yml", "--json"), "judge.json")
     assert stored() == before
+
+
+@pytest.mark.parametrize("name", ["bc7d474/function", "bc7d474/models"])
+def test_assuming_normal_draws_settles_and_plans_as_the_release_did(name, monkeypatch):
+    monkeypatch.setitem(globals(), "CORRECTED", {"caveats"})
+    unpack(name)
+    for command in ("run", "plan"):
+        assert_prints(thornbench(command, "--json", "--set", "assume=normal"), f"{command}.json")
 
 
 @pytest.mark.parametrize("name", ["function", "bc7d474/compare"])

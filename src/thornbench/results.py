@@ -12,6 +12,7 @@ import pandas as pd
 
 from thornbench.compat import columns
 from thornbench.config.design import Design, Fresh, Resplit
+from thornbench.core import privacy
 from thornbench.core.counted import Counted, Printable, Text
 from thornbench.core.errors import InputError, ThornbenchError
 from thornbench.core.files import to_csv
@@ -62,7 +63,7 @@ class Results(Printable):
         independent_rows: Whether test rows are independent, as `true_spread` needs.
         draw_labels: The names that a file gave its draws.
         masked: Test sets whose scores would give a small count away. Verdicts on them are shown, and values are not.
-        rounded: Whether counts of rows are shown rounded, as on a site.
+        rounded: Whether the design's counts of rows are shown rounded, as on a site.
         assume: "normal" settles claims on average by a quicker rule, which is only right for normal draws.
         clusters: For each question, its cluster.
         test_rows: For each test set, the fewest and the most rows that it had on a draw.
@@ -101,7 +102,7 @@ class Results(Printable):
         """Of the draws that count, which are all but the `repeated_draws`."""
         if not self.repeated_draws:
             return self._whole_grid
-        return Grid(self.table[~self.table["draw"].isin(self.repeated_draws)])
+        return Grid(self.table[~self.table["draw"].isin(self.repeated_draws)], can_fail=not self._trained_here)
 
     @cached_property
     def repeated_draws(self) -> list[int]:
@@ -199,6 +200,18 @@ class Results(Printable):
     def entries(self) -> list[Run]:
         """Every run, model by model; none for scores made elsewhere."""
         return [run for runs in self.runs.values() for run in runs]
+
+    def published(self) -> Self:
+        """As a site may show them, with small counts of a table's rows masked and all the others rounded."""
+        if not self.cohort:
+            return self
+        masked = [test for test in self.tests if test in self.cohort.masked_tests]
+        test_rows = {
+            test: (privacy.rounded(fewest), privacy.rounded(most))
+            for test, (fewest, most) in self.test_rows.items()
+            if test not in masked
+        }
+        return replace(self, masked=masked, rounded=True, cohort=self.cohort.published(), test_rows=test_rows)
 
     def only(self, draws: Iterable[int]) -> Self:
         """The results of these draws alone."""
@@ -444,7 +457,7 @@ class Results(Printable):
 
     @cached_property
     def _whole_grid(self) -> Grid:
-        return Grid(self.table)
+        return Grid(self.table, can_fail=not self._trained_here)
 
     @cached_property
     def _cluster_codes(self) -> Array | None:
@@ -492,9 +505,14 @@ class Results(Printable):
         )
 
     @property
+    def _trained_here(self) -> bool:
+        """Then a failed fit has stopped the run, so there is none among the scores."""
+        return bool(self.runs) and EXPERIMENT not in self.runs
+
+    @property
     def _made_own_splits(self) -> bool:
         """Splits that thornbench made itself are known to differ."""
-        return bool(self.runs) and EXPERIMENT not in self.runs and not self.design.independent
+        return self._trained_here and not self.design.independent
 
     @cached_property
     def _alike(self) -> dict[str, int]:

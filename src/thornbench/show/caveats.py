@@ -12,7 +12,7 @@ from thornbench.verdicts.irregular import Outlier
 from thornbench.verdicts.overall import Overall
 from thornbench.verdicts.ranking import Level
 
-MOST_OUTLIERS = 5
+MOST_OUTLIERS = 3
 
 
 def assumptions(design: Design, metrics: Sequence[Metric], assume: str | None) -> list[str]:

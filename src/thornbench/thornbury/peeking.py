@@ -11,9 +11,9 @@ from thornbench.core.records import Array
 from thornbench.report.canvas import GREY, Figure, Picture, panel, series_colour
 from thornbench.results import Results
 from thornbench.show.intervals import INK, plain_log_ticks
-from thornbench.verdicts.tallies import share_evidence
 from thornbench.verdicts.findings import Finding
 from thornbench.verdicts.rules import FEWEST_DRAWS, OnAverage
+from thornbench.verdicts.tallies import share_evidence
 
 STUDIES, LONGEST = 2000, 100
 HABITS = {"peeking": "looks after every draw", "once": "looks once", "settled": "waits until it is settled"}

@@ -268,4 +268,5 @@ def within(bounds: tuple[float, float], values: Array, interval: Iterable[float]
 
 def style_of(values: Array) -> str:
     finite = values[np.isfinite(values)]
-    return style_for(float(np.abs(finite).max()), float(finite.std())) if len(finite) else style_for(0, 0)
+    size = float(np.abs(finite).max(initial=0))
+    return style_for(size, size * float((finite / size).std()) if size else 0)

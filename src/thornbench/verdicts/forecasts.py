@@ -91,10 +91,9 @@ class Advice:
     def draws_to_show_share(self) -> int | None:
         """For a claim that has never failed, to put the lower bound on its share above the required one."""
         finding, share = self.finding, self.finding.claim.required_share
-        is_unbroken = (
-            finding.rule.rests_on == "tally" and finding.verdict == "survived" and finding.held == finding.draws
-        )
-        return math.ceil(math.log(0.05) / math.log(share)) if is_unbroken and share < 1 else None
+        if finding.rule.rests_on != "tally" or finding.verdict != "survived" or finding.held < finding.draws:
+            return None
+        return math.ceil(math.log(0.05) / math.log(share)) if share < 1 else None
 
     @property
     def precision(self) -> float | None:

@@ -28,7 +28,7 @@ class Column:
     draws: int  # in the whole table
     stride: int = 1
     failed_runs: Array = field(default_factory=_no_runs)
-    undefined: int = 0  # runs that worked, but have no score on this subgroup
+    undefined: int = 0  # runs that worked, but on which this score is undefined
 
     @classmethod
     def of(cls, by_draw: Sequence[Array]) -> "Column":
@@ -89,7 +89,7 @@ class Column:
         for place, scores in enumerate(self._each_draw()):
             if not len(first):
                 first = scores
-            elif len(scores) and (len(scores) != len(first) or (abs(scores - first) > 1e-13 * abs(first)).any()):
+            elif len(scores) and (len(scores) != len(first) or not np.allclose(scores, first, rtol=1e-13, atol=0)):
                 return place
         return self.draws
 
@@ -140,7 +140,9 @@ class Paired(Sequence[Pair]):
 
 
 class Grid:
-    def __init__(self, table: pd.DataFrame) -> None:
+    """Unless runs `can_fail`, a score that is missing is merely undefined."""
+
+    def __init__(self, table: pd.DataFrame, can_fail: bool = True) -> None:
         places, self.draw_numbers = pd.factorize(table["draw"].to_numpy(), sort=True)
         seeds, self.seed_numbers = pd.factorize(table["seed"].to_numpy(), sort=True)
         draws, stride = len(self.draw_numbers), len(self.seed_numbers)
@@ -155,7 +157,7 @@ class Grid:
             scored = np.isfinite(scores[rows])
             column = Column(runs[rows[scored]], scores[rows[scored]], draws, stride, runs[rows[~scored]])
             self.columns[Series(self.models[model], self.tests[test], self.metrics[metric])] = column
-        self._tell_undefined_from_failed()
+        self._tell_undefined_from_failed(can_fail)
 
     def __getitem__(self, series: Series) -> Column:
         return self.columns.get(series) or Column(_no_runs(), np.zeros(0), len(self.draw_numbers))
@@ -171,13 +173,13 @@ class Grid:
         """How many draws pass before any score in this metric changes."""
         return min((each.leading_copies for series, each in self.columns.items() if series.metric == metric), default=0)
 
-    def _tell_undefined_from_failed(self) -> None:
+    def _tell_undefined_from_failed(self, can_fail: bool) -> None:
         """A run that has a score on a test set has not failed on a part of it."""
         for series, column in self.columns.items():
-            if column.failed and (parent := parent_of(series.test)):
+            worked = np.full(column.failed, not can_fail)
+            if can_fail and (parent := parent_of(series.test)):
                 worked = np.isin(column.failed_runs, self[series._replace(test=parent)].runs)
-                failed = column.failed_runs[~worked]
-                self.columns[series] = replace(column, failed_runs=failed, undefined=int(worked.sum()))
+            self.columns[series] = replace(column, failed_runs=column.failed_runs[~worked], undefined=int(worked.sum()))
 
 
 def as_one_draw(table: pd.DataFrame) -> pd.DataFrame:

@@ -35,7 +35,7 @@ class Level:
     seed_range: Counted  # the lowest and the highest score of any run
     runs: int
     failed: int
-    undefined: int  # runs that worked, but have no score on this subgroup
+    undefined: int  # runs that worked, but on which this score is undefined
     interval_name: str
     dots: Array = field(repr=False, compare=False)  # each draw's mean, or with one draw each seed's score
 

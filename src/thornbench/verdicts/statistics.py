@@ -48,7 +48,7 @@ SCALES = {
 }
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Statistic:
     """Turns the scores of one draw's seeds into one number.
 
@@ -86,6 +86,9 @@ class Statistic:
             raise InputError(f"Statistic: pooled_on should be one of {', '.join(SCALES)}.")
         object.__setattr__(self, "name", self.name or getattr(self.function, "__name__", "statistic"))
         object.__setattr__(self, "label", self.label or self.name.replace("_", " "))
+
+    def __repr__(self) -> str:
+        return f"Statistic({self.name})"
 
     def __call__(self, held_out: Array, shifted: Array, higher_is_better: bool | None = True) -> float:
         if min(len(held_out), len(shifted)) < 1 + self.between_seeds:

@@ -241,12 +241,5 @@ class Arrays(SplitSource, Data):
         whole = self.whole
         if hasattr(whole.inputs, "tocsr"):  # not every sparse kind has rows
             whole = replace(whole, inputs=whole.inputs.tocsr())
-        tests = {HELD_OUT: _only(whole, held_out)}
-        return Sample(_only(whole, train), tests, tuple(notes), subgroups=self.subgroups([held_out]))
-
-
-def _only(whole: Dataset, rows: Array) -> Dataset:  # until Dataset.only
-    from sklearn.utils import _safe_indexing
-
-    groups = None if whole.groups is None else whole.groups[rows]
-    return Dataset(_safe_indexing(whole.inputs, rows), whole.outcomes[rows], groups, whole.labels, rows)
+        tests = {HELD_OUT: whole.only(held_out)}
+        return Sample(whole.only(train), tests, tuple(notes), subgroups=self.subgroups([held_out]))

@@ -27,9 +27,13 @@ Names = Annotated[tuple[str, ...], OneOrMany]
 
 
 class Shift(Schema):
-    """Rows whose `column` is among `source` are the source; or rows from a number or date on are shifted.
+    """What divides a table into a source side, on which models train, and a shifted side.
 
-    With `each`, every other site is also a test set of its own.
+    Args:
+        column: The column that divides them, such as a site, a year or a date.
+        source: The labels of the source side. Every other row is shifted.
+        from: In place of `source`: the first number, year or date that is shifted.
+        each: With `source`: make each other site a test set of its own too.
     """
 
     column: str

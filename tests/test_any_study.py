@@ -69,6 +69,18 @@ def test_each_site_is_a_test_set_and_small_ones_are_pooled():
     assert "Aarau" not in results.to_json() and "pooled" in " ".join(results.notes)
 
 
+def test_a_table_is_tested_on_each_next_period_and_in_subgroups(homes):
+    data = tb.Table(
+        homes.assign(day=range(600)), outcome="price", task="regression", features=["area"], subgroups=["district"]
+    )
+    design = {"kind": "forward", "column": "day", "folds": 3}
+    results = tb.Study(data=data, model=tb.Linear(), seeds=1, design=design, metrics="mae").run()
+    assert (results.draws, results.unit) == (3, "period")
+    assert results.tests == ["held_out", *(f"held_out/district={name}" for name in "abc")]
+    assert results.test_rows["held_out"] == (150, 150)
+    assert {level.metric.name for level in results.levels} == {"rmse", "mae"}
+
+
 def test_a_simulator_names_its_test_sets_and_its_design():
     def world(generator):
         inputs = generator.normal(size=(3, 200, 2))

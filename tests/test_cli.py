@@ -13,9 +13,10 @@ from patient_tables import COLUMNS, QUICK, SMALL_WORLD, extract
 
 from thornbench import Study
 from thornbench.cli import main
-from thornbench.cli.options import DESIGN_HELP
+from thornbench.cli.options import DESIGN_HELP, PARTS
 from thornbench.config.design import SPELLINGS
 from thornbench.config.studyfile import to_yaml
+from thornbench.show import tables
 
 V1 = ROOT / "tests/fixtures/v1"
 
@@ -107,8 +108,40 @@ def test_a_missing_package_is_named_before_any_training(command, monkeypatch, tr
     assert "needs the package 'matplotlib'" in err
 
 
-def test_the_help_names_every_design():
-    assert DESIGN_HELP == SPELLINGS
+def test_the_help_names_every_design_and_table():
+    assert (DESIGN_HELP, PARTS) == (SPELLINGS, tables.PARTS)
+
+
+@pytest.fixture
+def runs():
+    """Two models on six test sets, where the first leads by about 1 with an SD of 0.1."""
+    rows = pd.MultiIndex.from_product([range(8), [*"ab"], [*"uvwxyz"]], names=["draw", "model", "test"]).to_frame()
+    noise = np.random.default_rng(0).normal(0, 0.07, len(rows))
+    rows.assign(score=(rows["model"] == "b") + 1 + noise).to_csv("runs.csv", index=False)
+    claims = "claims: {wins: {model: a, beats: b, test: u}}"
+    Path("study.yml").write_text(f"data: {{kind: scores, path: runs.csv}}\nmetric: rmse\n{claims}\n")
+
+
+@pytest.mark.parametrize("line", ["run", "judge runs.csv --study study.yml"])
+def test_normal_draws_are_assumed_only_when_that_is_stated(command, runs, line):
+    def settled(options=""):
+        return json.loads(command(f"{line} --json {options}")[1])["settled"]
+
+    assert (settled(), settled("--assume normal")) == (False, True)
+    Path("study.yml").write_text(Path("study.yml").read_text() + "assume: normal")
+    assert settled()
+    assert "normal" in command(f"{line} --format csv")[2]
+
+
+def test_a_smaller_lead_takes_more_draws_to_detect(command, runs):
+    large, small = (json.loads(command(f"plan --json --detect {lead}")[1])["claims"]["wins"] for lead in (0.04, 0.02))
+    assert 3.5 < small["draws_to_detect"] / large["draws_to_detect"] < 4.1
+
+
+def test_details_and_the_overall_table(command, runs):
+    assert command("run --details")[1] == f"{Study.load('.').run().details()}\n" != command("run")[1]
+    rows = csv.DictReader(command("run --format csv --table overall")[1].splitlines())
+    assert [(row["model"], float(row["mean_rank"])) for row in rows] == [("a", 1), ("b", 2)]
 
 
 @pytest.mark.parametrize(("expect", "exit_code"), [("died", 0), ("survived", 1)])
@@ -135,6 +168,8 @@ def test_check(command, expect, exit_code):
         ("judge absent.csv", "Cannot read"),
         ("judge study.yml", "study.yml, line 2"),
         ("judge study.yml --encoding klingon", "Unknown encoding 'klingon'"),
+        ("run --details --json", "--details goes with the text"),
+        ("run --table differences --format csv", "use --table pairs"),
         ("plan --precision fine", "write a number"),
         ("sweep --over data.ward_kept=0,2", "data.ward_kept: should be"),
         ("sweep --over seeds=2 --over seeds=3", "given twice"),

@@ -10,7 +10,7 @@ from sklearn.dummy import DummyClassifier, DummyRegressor
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.metrics import log_loss, make_scorer, recall_score
-from sklearn.model_selection import cross_validate
+from sklearn.model_selection import KFold, TimeSeriesSplit, cross_validate
 from sklearn.naive_bayes import GaussianNB, MultinomialNB
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
@@ -100,9 +100,60 @@ def test_two_jobs_give_the_scores_of_one_and_seeds_differ():
 
 def test_claims_and_settling():
     claims = {"wins": {"model": "bayes", "beats": "guess", "expect": "survived"}}
-    results = tb.compare(CLASSIFIERS, *WINE, claims=claims, draws=100, until_settled=True)
-    results.check(settled=True)
-    assert results.draws < 20
+    careful, quick = (
+        tb.compare(CLASSIFIERS, *WINE, claims=claims, draws=100, until_settled=True, assume=assume)
+        for assume in (None, "normal")
+    )
+    for results in (careful, quick):
+        results.check(settled=True)
+        assert results.draws == results.settles_at()
+    assert quick.draws < 10 and quick.draws <= careful.draws < 100
+    assert "normal" in quick.assumptions[0] and not careful.assumptions
+
+
+@pytest.mark.parametrize(
+    ("options", "reason"),
+    [({"cv": TimeSeriesSplit(12)}, "never settled"), ({"scoring": lambda y, guess: np.ptp(y - guess)}, "a higher")],
+)
+def test_drawing_stops_when_nothing_can_ever_settle(options, reason):
+    results = tb.compare({"mean": DummyRegressor(), "ridge": Ridge()}, *DIABETES, until_settled=True, **options)
+    assert results.draws == 5 and not results.settled
+    assert "stopped after 5 of" in results.notes[-1] and reason in results.notes[-1]
+
+
+def test_a_splitter_decides_the_count_unless_fewer_draws_are_asked_for():
+    folds = KFold(7, shuffle=True, random_state=0)
+    expected = cross_validate(Ridge(), *DIABETES, cv=folds)["test_score"]
+    whole, first = (tb.compare({"it": Ridge()}, *DIABETES, scoring="r2", cv=folds, draws=draws) for draws in (None, 3))
+    assert (whole.unit, scores_of(whole, "it")) == ("fold", pytest.approx(expected))
+    assert scores_of(first, "it") == pytest.approx(expected[:3])
+
+
+def test_weights_reach_the_fit_by_either_name():
+    weights = np.arange(len(DIABETES[1])) % 5
+    splits = tb.splits(DIABETES[1], draws=3)
+    expected = cross_validate(Ridge(), *DIABETES, cv=splits, params={"sample_weight": weights})["test_score"]
+    for options in ({"sample_weight": weights}, {"params": {"sample_weight": weights}}):
+        results = tb.compare({"it": Ridge()}, *DIABETES, scoring="r2", draws=3, **options)
+        assert scores_of(results, "it") == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("key", ["specificity", "recall", "accuracy"])
+def test_a_claim_names_a_key_of_scoring_even_where_a_metric_has_that_name(key):
+    specificity = make_scorer(recall_score, pos_label=0)
+    claims = {"wins": {"model": "bayes", "beats": "guess", "metric": key}}
+    results = tb.compare(CLASSIFIERS, *CANCER, scoring={"auc": "roc_auc", key: specificity}, claims=claims, draws=3)
+    expected = cross_validate(GaussianNB(), *CANCER, scoring=specificity, cv=tb.splits(CANCER[1], draws=3))
+    assert results.claims["wins"].values == pytest.approx(expected["test_score"])  # the guess never says 0
+
+
+def test_subgroups_are_test_sets_with_their_sizes_and_one_class_is_undefined():
+    inputs, outcomes = CANCER
+    kinds = np.where(np.arange(569) % 2, "odd", np.where(outcomes, "even", "only_ill"))
+    results = tb.compare(CLASSIFIERS, inputs, outcomes, subgroups=pd.DataFrame({"kind": kinds}), draws=3)
+    sizes = [(kinds[held_out] == "odd").sum() for _, held_out in tb.splits(outcomes, draws=3)]
+    assert results.test_rows["held_out/kind=odd"] == (min(sizes), max(sizes))
+    assert results.table.query("test == 'held_out/kind=only_ill'")["score"].isna().all() and not results.failed
 
 
 @pytest.mark.parametrize(
@@ -114,6 +165,9 @@ def test_claims_and_settling():
         ((CLASSIFIERS, *WINE), {"scoring": "rmse"}, "does not fit"),
         ((CLASSIFIERS | {"ridge": Ridge()}, *WINE), {}, "mix classifiers and regressors"),
         (({}, *WINE), {}, "models: is empty"),
+        ((CLASSIFIERS, *WINE), {"assume": "gaussian"}, "assume: should be 'normal'"),
+        ((CLASSIFIERS, *WINE), {"cv": 3, "draws": 4}, "cv gives 3 splits"),
+        ((CLASSIFIERS, *WINE), {"sample_weight": WINE[1], "params": {"sample_weight": WINE[1]}}, "Give it once"),
         ((dict.fromkeys(map(str, range(1001)), GaussianNB()), *WINE), {}, "over the limit of 1,000"),
         ((CLASSIFIERS, *WINE), {"draws": 2000, "seeds": 2000}, "over the limit of 2,000,000"),
         ((CLASSIFIERS, np.zeros((100_000, 1)), np.arange(100_000) % 2), {"seeds": 2000}, "limit of 100,000,000"),

@@ -36,10 +36,15 @@ def compare(
     y: Any,
     *,
     scoring: Any = None,
-    draws: int = DRAWS,
+    cv: Any = None,
+    draws: int | None = None,
     groups: Any = None,
+    subgroups: Any = None,
+    params: Mapping[str, Any] | None = None,
+    sample_weight: Any = None,
     seeds: int = 1,
     claims: Mapping[str, Any] | None = None,
+    assume: str | None = None,
     jobs: int = 1,
     task: str | None = None,
     test_size: float = TEST_SIZE,
@@ -57,12 +62,20 @@ def compare(
         models: Estimators or pipelines by name; or any other model that a `Study` takes.
         X: The inputs. Their rows reach the models as given: a DataFrame stays one.
         y: The outcome of each row.
-        scoring: A metric, or a list whose first ranks the models: a built-in's name, a scikit-learn scorer or its
-            name, or a `Metric`. By default accuracy, or RMSE for a regression.
-        draws: How many resplits, or folds.
-        groups: An ID for each row. Rows with one ID are never on both sides of a split.
+        scoring: Anything that `cross_validate` takes, a built-in's name or a `Metric`. Of a list or a dict, the first
+            ranks the models. By default accuracy, or RMSE for a regression.
+        cv: A scikit-learn splitter, a count of folds, or a list of (train, test) rows, in place of resplits. The design
+            is worked out from its splits.
+        draws: How many resplits, or folds. By default 20, or all that `cv` gives.
+        groups: An ID for each row. Rows with one ID are never on both sides of a resplit. `cv` gets them too, and so
+            does a search inside a model.
+        subgroups: A column, or a DataFrame of them. The held-out rows with each value are also a test set, such as
+            "held_out/sex=F".
+        params: Arguments for each model's `fit`. One that has a value for each row is split with the rows.
+        sample_weight: Short for `params={"sample_weight": ...}`.
         seeds: Fits of each model on each resplit. A `random_state` left unset is set from the seed.
         claims: By name, each a `Claim` or a mapping.
+        assume: "normal" settles claims on average by a quicker rule, which is only right for normal draws.
         jobs: Cores to use, or -1 for all.
         task: "binary", "multiclass" or "regression", where the models, `scoring` and `y` do not show it.
         test_size: The share, or the count, of rows that a resplit holds out. Classes keep their shares.
@@ -86,11 +99,18 @@ def compare(
         raise InputError('compare: give the models by name, as in {"forest": RandomForestClassifier()}.')
     metrics = metrics_of(scoring)
     regression = None if task else _is_regression(models.values(), metrics)
+    if sample_weight is not None:
+        if "sample_weight" in (params or {}):
+            raise InputError("compare: `sample_weight` is in `params` too. Give it once.")
+        params = {**(params or {}), "sample_weight": sample_weight}
+    splitting = {"cv": cv, "test_size": test_size, "folds": folds, "root_seed": root_seed, "task": task}
+    arrays = Arrays.of(X, y, regression=regression, groups=groups, subgroups=subgroups, params=params, **splitting)
     keys = {
-        "data": Arrays.of(X, y, regression=regression, groups=groups, task=task, test_size=test_size, folds=folds),
+        "data": arrays,
         "models": models,
         "claims": claims or {},
-        "draws": draws,
+        "assume": assume,
+        "draws": (arrays.draws or DRAWS) if draws is None else draws,
         "seeds": seeds,
         "root_seed": root_seed,
         "store": store,
@@ -155,6 +175,7 @@ def judge(
     design: Design | Mapping[str, Any] | None = None,
     columns: Mapping[str, Any] | None = None,
     where: Mapping[str, Any] | None = None,
+    assume: str | None = None,
 ) -> Results:
     """Verdicts on scores made anywhere.
 
@@ -165,9 +186,11 @@ def judge(
             shifted` gets the two usual claims.
         metric: What the scores measure: a name, or `{"name": "bleu", "higher_is_better": True}`.
         resplit: The sizes of resplits of a table with a shift, in place of `design`.
-        design: How the draws relate, such as `{"kind": "kfold", "folds": 10}`. By default they are fresh samples.
+        design: How the draws relate, such as `{"kind": "kfold", "folds": 10}`. By default they are fresh samples,
+            unless there is a column of questions, or `cross_validate` returned its indices.
         columns: Which columns hold what, as in `ScoresFile`.
         where: Which rows count, as in `ScoresFile`.
+        assume: "normal" settles claims on average by a quicker rule, which is only right for normal draws.
 
     Example:
         >>> runs = {"fold": [1, 2, 3], "ridge": [3.1, 2.9, 3.0], "forest": [2.5, 2.6, 2.4]}
@@ -175,7 +198,7 @@ def judge(
         >>> tb.judge(runs, columns=columns, metric="rmse", design={"kind": "kfold", "folds": 3}).ranking
         {'held_out': ['forest', 'ridge']}
     """
-    keys = {"claims": claims, "metric": metric, "design": design, "resplit": resplit}
+    keys = {"claims": claims, "metric": metric, "design": design, "resplit": resplit, "assume": assume}
     request = _RequestOfScores.parse(keys | {"columns": columns, "where": where}, "judge")
     if request.design and request.resplit:
         raise InputError("judge: `design` and `resplit` both say how the draws relate. Give one.")
@@ -198,6 +221,16 @@ def sweep(
         jobs: Cores to use, or -1 for all.
         client: A Dask client, or a scheduler's address.
         progress: False hides the progress bar, and text titles it.
+
+    Columns:
+        Each swept key: Its value at this point.
+        claim, metric: The claim's name and its metric.
+        verdict, settled: The verdict, and whether it is settled. The promise is for one point, not the whole grid.
+        held, draws, undefined: The tally, and the draws left out of it.
+        typical, low, high, pooled_draws: The typical value, its 95% interval, and the draws behind it.
+        reading: "effect", "no effect" or "cannot see".
+        independent: False where the draws share rows.
+        failed: The runs that gave no score.
 
     Example:
         >>> study = tb.Study(model=tb.MLP(engine="compiled"))
@@ -239,6 +272,7 @@ def _sweep_rows(results: Results) -> Sequence[dict[str, Any]]:
                 "reading": finding.reading,
                 "independent": results.design.independent,
                 "settled": values["settled"],
+                "failed": finding.failed,
             }
         )
     return rows

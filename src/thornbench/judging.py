@@ -30,15 +30,24 @@ def judge_scores(
             "--lower-is-better, name a known --metric, or write "
             f"`metric: {{name: {metric.name}, higher_is_better: true}}`."
         )
-    long = chosen.long_table(_needed(chosen, claims, metrics[0]))
-    return Results(long.table, claims, metrics, design, long.notes, draw_labels=long.draw_labels)
+    long = chosen.long_table(_needed(chosen, claims, metrics))
+    return Results(
+        long.table,
+        claims,
+        metrics,
+        design,
+        long.notes,
+        draw_labels=long.draw_labels,
+        assume=request.assume,
+        clusters=long.clusters,
+    )
 
 
-def _needed(chosen: Selection, claims: Mapping[str, Claim], metric: Metric) -> set[Series]:
+def _needed(chosen: Selection, claims: Mapping[str, Claim], metrics: Sequence[Metric]) -> set[Series]:
     """In a file with the released columns, a claim that does not fit is told which column it lacks."""
     try:
-        return series_needed(claims, chosen.models, chosen.tests, metric)
+        return series_needed(claims, chosen.models, chosen.tests, metrics)
     except InputError:
         if claims and chosen.has_released_columns:
-            return series_needed(claims, [MODEL, BASELINE], [HELD_OUT, SHIFTED], metric)
+            return series_needed(claims, [MODEL, BASELINE], [HELD_OUT, SHIFTED], metrics)
         raise

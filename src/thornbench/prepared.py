@@ -12,11 +12,12 @@ import pandas as pd
 
 from thornbench.config.design import Design
 from thornbench.core import limits
-from thornbench.core.counted import Given, Text, how_many, join, say
+from thornbench.core.counted import Given, Text, how_many, join, plural, say
 from thornbench.core.errors import InputError
 from thornbench.core.records import Array
 from thornbench.core.runs import BASELINE, COLUMNS, MODEL, Runs, Series
 from thornbench.data.source import Source
+from thornbench.data.summary import CohortSummary
 from thornbench.metrics.metric import Metric, accuracy, metric_named, require_fit
 from thornbench.models.base import ModelKeys
 from thornbench.resolve import Offer, Request, Resolved, default_metric, resolve
@@ -77,6 +78,10 @@ class Prepared:
                     return results
                 if not results.tested:
                     raise InputError("There is nothing to settle. Add a claim, or a second model.")
+                if self.design.one_draw or all(finding.never_settles for finding in results.tested):
+                    reason = results.tested[0].never_settles
+                    stop = f"It stopped after {count:,} of {plural(len(draws), results.unit)}, as none would settle it."
+                    return replace(results, notes=[*results.notes, f"{stop} {reason}".strip()])
                 count = min(len(draws), count + max(options.workers.lanes, count // 20))
 
     @contextmanager
@@ -128,19 +133,22 @@ class PreparedModels(Prepared):
                 metrics[metric.name] = metric
         draws = [run.draw for run in next(iter(runs.values()))]
         tests = list(dict.fromkeys(series.test for series in scores))
+        summary = self.source.summary_of(self.root_seed, draws)
         return Results(
             long_table(draws, scores),
             self.resolved(tests).claims,
             list(metrics.values()),
-            self.design,
-            notes=[*self._notes(runs, metrics.values()), *store_notes],
-            cohort=self.source.summary,
+            self.source.design_of(self.root_seed, draws),
+            notes=[*self._notes(runs, metrics.values(), summary), *store_notes],
+            cohort=summary,
             runs=runs,
             independent_rows=self.source.independent_rows,
+            assume=self.request.assume,
+            test_rows=self.source.test_rows(self.root_seed, draws),
         )
 
-    def _notes(self, runs: Runs, metrics: Collection[Metric]) -> Iterator[str]:
-        summary, unit = self.source.summary, self.design.unit
+    def _notes(self, runs: Runs, metrics: Collection[Metric], summary: CohortSummary | None) -> Iterator[str]:
+        unit = self.design.unit
         if summary:
             yield from summary.warnings
         yield from notes.reported(runs, unit)
@@ -165,7 +173,7 @@ def prepare_models(
     for metric in metrics:
         require_fit(metric, source.outcome)
     if source.tests:
-        series_needed(claims, list(models), source.tests, metrics[0])
+        series_needed(claims, list(models), source.tests, metrics)
     if seeds * source.largest_set * source.outcome.outputs > limits.PREDICTIONS:
         raise InputError(f"Seeds times rows is over the limit of {limits.PREDICTIONS:,}. Lower one of them.")
     jobs = {}
@@ -208,7 +216,8 @@ class PreparedExperiment(Prepared):
         if self.request.metric is None and metrics[0] is accuracy and not any(series.metric for series in recorded):
             said.append("The study names no `metric`, so the scores are read as accuracy: higher is better.")
         table = long_table([run.draw for run in current], scores)
-        return Results(table, claims, list(by_name.values()), self.design, said, runs={key: current})
+        metrics = list(by_name.values())
+        return Results(table, claims, metrics, self.design, said, runs={key: current}, assume=self.request.assume)
 
     def _implied_metric(self, recorded: Sequence[Series]) -> Metric:
         """The default is assumed only where a direction is needed and no metric is named at all."""

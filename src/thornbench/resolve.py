@@ -2,10 +2,10 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Annotated, Literal, NamedTuple
 
 from thornbench.config.design import Design, DesignField, Fresh, Resplit
-from thornbench.config.schema import Schema
+from thornbench.config.schema import AnyCase, Schema
 from thornbench.core.errors import InputError
 from thornbench.core.outcomes import outcome_of
 from thornbench.core.records import SIDES
@@ -27,6 +27,8 @@ DEFAULT_CLAIMS = {
 }
 ONE_NAME = "two metrics have one name; tell them apart with Metric(function, name=...)."
 
+Assumption = Annotated[Literal["normal"], AnyCase]
+
 
 class Request(Schema):
     """What the user said. None stands for what they left unsaid."""
@@ -36,6 +38,7 @@ class Request(Schema):
     metrics: tuple[MetricField, ...] = ()  # to report beside `metric`
     design: DesignField | None = None
     resplit: Resplit | None = None
+    assume: Assumption | None = None
 
     @property
     def stated_design(self) -> Design | None:

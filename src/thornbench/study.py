@@ -33,7 +33,7 @@ from thornbench.models.linear import Linear, Logistic
 from thornbench.models.mlp.model import MLP
 from thornbench.models.python_model import PythonModel
 from thornbench.prepared import Prepared, PreparedExperiment, prepare_models
-from thornbench.resolve import ONE_NAME, Offer, Request, default_metric, resolve
+from thornbench.resolve import ONE_NAME, Assumption, Offer, Request, default_metric, resolve
 from thornbench.results import Results
 from thornbench.running.experiment import EXPERIMENT, Experiment
 from thornbench.running.runner import Options
@@ -51,11 +51,10 @@ def _adopt_data(value: Any) -> object:
     return value if isinstance(value, Arrays) else simulator.adopt(value)
 
 
-_DATA_BY_KIND = by_kind({"thornbury": Thornbury, "table": Table, "scores": ScoresFile}, Simulator, wrap=_adopt_data)
-_MODEL_BY_KIND = by_kind(
-    {"mlp": MLP, "logistic": Logistic, "linear": Linear, "python": PythonModel}, wrap=python_model.adopt
-)
-DataField = Annotated[SerializeAsAny[Data] | None, _DATA_BY_KIND]
+DATA_KINDS: dict[str, type[Schema]] = {"thornbury": Thornbury, "table": Table, "scores": ScoresFile}
+MODEL_KINDS: dict[str, type[Schema]] = {"mlp": MLP, "logistic": Logistic, "linear": Linear, "python": PythonModel}
+_MODEL_BY_KIND = by_kind(MODEL_KINDS, wrap=python_model.adopt)
+DataField = Annotated[SerializeAsAny[Data] | None, by_kind(DATA_KINDS, Simulator, wrap=_adopt_data)]
 ModelField = Annotated[AnyModel, _MODEL_BY_KIND]
 
 
@@ -135,6 +134,7 @@ class Study(Schema):
         metrics: More metrics to report beside it.
         claims: What to judge, by name. By default, one model with a shift gets the book's two, and several models are
             ranked.
+        assume: `normal` settles claims on average by a quicker rule, which is only right for normal draws.
         resplit: The sizes of the resplits that scores made elsewhere came from, where they have a shifted side.
         long_run: The sizes of the main book's long runs.
         store: The folder of finished draws. With none, nothing is kept.
@@ -161,6 +161,7 @@ class Study(Schema):
     metric: MetricField = Field(default_factory=_default_metric)
     metrics: Annotated[tuple[MetricField, ...], OneOrMany] = ()
     claims: dict[str, Claim] = Field(default_factory=_default_claims)
+    assume: Assumption | None = None
     resplit: Resplit | None = None
     long_run: LongRun = LongRun()
     store: StudyPath | None = Field(Path(".thornbench"), validate_default=True, exclude=True)
@@ -186,6 +187,7 @@ class Study(Schema):
             experiment: Any = ...,
             design: Any = ...,
             claims: Mapping[str, Any] = ...,
+            assume: str | None = ...,
             resplit: Any = ...,
             long_run: Any = ...,
             store: str | os.PathLike[str] | None = ...,
@@ -329,7 +331,8 @@ class Study(Schema):
             client: A Dask client, or a scheduler's address.
             progress: False hides the progress bar. A title for it marks this run as one of several variations, of
                 which there is no need to say what has changed.
-            until_settled: Stop at the first count of draws, up to `draws`, at which every claim is settled.
+            until_settled: Stop at the first count of draws, up to `draws`, at which every claim is settled, or as soon
+                as it is plain that none can be.
             retrain: Set the stored draws aside, and train them all again.
         """
         sizes = {key: value for key, value in (("draws", draws), ("seeds", seeds)) if value is not None}
@@ -376,7 +379,7 @@ class Study(Schema):
         if not with_design:
             return {key: value for key, value in keys.items() if key not in ("design", "resplit")}
         if self.data and not (self.design or self.resplit) and "data" in self.model_fields_set:
-            design = self.data.design_of_draws()
+            design = self.data.design_of_draws(self.root_seed, range(1, self.draws + 1))
             keys["resplit" if design and design.resplit else "design"] = design
         return keys
 
@@ -389,10 +392,10 @@ class Study(Schema):
             return PreparedExperiment({EXPERIMENT: self.experiment.job(self.seeds)}, request, self.design, self.store)
         assert self.data is not None
         source = self.data.source(self.design)
-        if self.design and self.design != source.design:
+        if self.design and not self.design.agrees_with(source.design):
             raise InputError(
                 f"design: this study's draws are {source.design.describe()}, which follows from `data`. "
-                "Remove `design`, or ask a table for folds with {kind: kfold, folds: N}."
+                "Remove `design`, or ask a table for {kind: kfold, folds: N} or {kind: forward, column: C, folds: N}."
             )
         models = self.all_models
         if self._is_of_arrays:

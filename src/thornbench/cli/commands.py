@@ -26,10 +26,12 @@ def register(commands: Any) -> None:
     parser.add_argument("--until-settled", action="store_true", help="stop before --draws once every claim is settled")
     parser.add_argument("--retrain", action="store_true", help="set the stored draws aside, and train them again")
 
-    parser = shared.command(commands, plan, "Say how many draws or seeds would settle each claim")
+    parser = shared.command(commands, plan, "Say how many draws, questions or seeds would settle each claim")
     shared.add_training(parser)
     shared.add_json(parser)
     width = "the half-width wanted, such as 0.05; for a ratio, 0.05 and 1.05 both mean 5%%"
+    lead = "also say how many draws or questions would find a lead of this size, with a chance of 80%%"
+    parser.add_argument("--detect", type=float, metavar="LEAD", help=lead)
     parser.add_argument("--precision", action="append", default=[], metavar="[CLAIM=]WIDTH", help=width)
 
     parser = shared.command(commands, sweep, "Print, as CSV, the verdicts over a grid of parameters")
@@ -78,7 +80,7 @@ def plan(options: Namespace) -> int:
 
     study = shared.open_study(options)
     precision = _precision(options.precision)
-    made = planning.plan(study.run(jobs=options.jobs, client=options.scheduler), precision)
+    made = planning.plan(study.run(jobs=options.jobs, client=options.scheduler), precision, detect=options.detect)
     print(json.dumps(made.to_dict(), indent=2) if options.json else made)
     return 0
 
@@ -165,6 +167,10 @@ def require_expectations(study: "Study", options: Namespace) -> None:
         raise InputError(f"--json and --format {options.format} ask for different things. Remove one.")
     if options.table and not options.figure and options.format not in ("markdown", "latex", "csv"):
         raise InputError("--table needs --figure, or --format markdown, latex or csv.")
+    if options.table == "differences" and options.format in ("markdown", "latex", "csv"):
+        raise InputError("--table differences is a figure. For their table, use --table pairs.")
+    if options.details and (options.json or options.format not in (None, "text")):
+        raise InputError("--details goes with the text. The JSON has everything already.")
     if options.figure and (options.figure.suffix.lower() not in FIGURES or options.figure.is_dir()):
         raise InputError(f"--figure {options.figure}: name a file that ends in {', '.join(FIGURES)}.")
     if options.figure:
@@ -198,7 +204,7 @@ def report(results: "Results", options: Namespace) -> int:
     from thornbench.results import CheckError
 
     shown = {
-        "text": lambda: str(results),
+        "text": lambda: str(results.details() if options.details else results),
         "json": results.to_json,
         "markdown": lambda: results.to_markdown(options.table),
         "latex": lambda: results.to_latex(options.table),
@@ -206,7 +212,7 @@ def report(results: "Results", options: Namespace) -> int:
     }
     print(shown[options.format or ("json" if options.json else "text")]().removesuffix("\n"))
     if options.format == "csv":
-        for note in results.caveats:
+        for note in (*results.assumptions, *results.caveats):
             print(one_line(f"Note: {note}"), file=sys.stderr)
     if options.figure:
         write_atomically(options.figure, results.figure_file(options.figure.suffix[1:].lower(), options.table))

@@ -11,8 +11,9 @@ from thornbench.core.errors import InputError
 if TYPE_CHECKING:
     from thornbench.study import Study
 
-# Typed out, as the table of designs is too slow to import for `--help`. A test keeps the two alike.
-DESIGN_HELP = "fresh, resplit:TRAIN:TEST, kfold:FOLDS or one_sample"
+# These two are typed out, as their modules are too slow to import for `--help`. A test keeps them alike.
+DESIGN_HELP = "fresh, resplit:TRAIN:TEST, kfold:FOLDS, forward:FOLDS, one_sample or questions"
+PARTS = ("claims", "levels", "pairs", "overall", "subgroups")
 WIDE = ("tests", "models", "metrics")
 
 
@@ -33,6 +34,12 @@ def add_changes(parser: ArgumentParser) -> None:
         metavar="KEY=VALUE",
         help="change a key of the study, as in data.train=500; may be repeated",
     )
+    add_assume(parser)
+
+
+def add_assume(parser: ArgumentParser) -> None:
+    quicker = "settle claims on average by a quicker rule, which is only right for normal draws"
+    parser.add_argument("--assume", choices=["normal"], type=str.lower, help=quicker)
 
 
 def add_study(parser: ArgumentParser) -> None:
@@ -59,8 +66,9 @@ def add_verdicts(parser: ArgumentParser) -> None:
     add_json(parser)
     formats = ["text", "json", "markdown", "latex", "csv"]
     parser.add_argument("--format", choices=formats, type=str.lower, help="how to print the results (default: text)")
-    parts = ["claims", "levels", "pairs"]
-    parser.add_argument("--table", choices=parts, help="only this part, in markdown, latex, csv or the figure")
+    parser.add_argument("--details", action="store_true", help="print everything, in place of the summary")
+    only = "only this part, in markdown, latex, csv or the figure; differences is a figure"
+    parser.add_argument("--table", choices=[*PARTS, "differences"], type=str.lower, help=only)
     parser.add_argument("--figure", type=Path, metavar="FILE.pdf", help="also draw the results, as PDF, SVG or PNG")
     parser.add_argument("--check", action="store_true", help="exit 1 unless each verdict is the claim's `expect`")
     parser.add_argument("--settled", action="store_true", help="with --check, also fail on a provisional verdict")
@@ -72,6 +80,7 @@ def add_outputs(parser: ArgumentParser) -> None:
 
 
 def add_reading(parser: ArgumentParser) -> None:
+    add_assume(parser)
     add = parser.add_argument_group("reading scores").add_argument
     add("--study", type=Path, help="take the claims, metric, design and columns from this study")
     add(
@@ -97,8 +106,8 @@ def add_reading(parser: ArgumentParser) -> None:
 
 
 def settings(options: Namespace) -> list[str]:
-    sizes = {"draws": options.draws, "seeds": options.seeds}
-    return [*options.set, *(f"{key}={value}" for key, value in sizes.items() if value is not None)]
+    keys = {"draws": options.draws, "seeds": options.seeds, "assume": options.assume}
+    return [*options.set, *(f"{key}={value}" for key, value in keys.items() if value is not None)]
 
 
 def open_study(options: Namespace) -> "Study":
@@ -119,6 +128,7 @@ def study_keys(options: Namespace, path: Path) -> dict[str, Any]:
     data |= {"encoding": options.encoding, "decimal": options.decimal, "sheet": options.sheet}
     keys = {
         "metric": _metric(options),
+        "assume": options.assume,
         "design": options.design and spelled(options.design),
         "data": {"kind": "scores", "path": str(path), **{key: value for key, value in data.items() if value}},
     }

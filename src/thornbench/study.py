@@ -41,8 +41,6 @@ from thornbench.running.workers import Workers
 from thornbench.scores.file import ScoresFile
 from thornbench.verdicts.claims import Claim, MetricField
 
-MOST_MODELS = 1000
-
 Keys = Mapping[str, Any]
 AnyModel = MLP | Logistic | Linear | PythonModel
 
@@ -153,7 +151,7 @@ class Study(Schema):
     experiment: Experiment | None = None
     design: DesignField | None = None
     data: DataField = Field(default_factory=_default_data)
-    models: Annotated[dict[str, ModelField], Field(min_length=1, max_length=MOST_MODELS)] | None = None
+    models: Annotated[dict[str, ModelField], Field(min_length=1, max_length=limits.NAMED_MODELS)] | None = None
     model: Annotated[AnyModel | None, _MODEL_BY_KIND] = Field(default_factory=_default_model)
     baseline: ModelField | None = None
     seeds: SeedCount = Field(default_factory=_default_seeds)

@@ -23,7 +23,9 @@ def register(commands: Any) -> None:
     parser = shared.command(commands, run, "Train the missing draws and print the verdicts")
     shared.add_training(parser)
     shared.add_outputs(parser)
-    parser.add_argument("--until-settled", action="store_true", help="stop before --draws once every claim is settled")
+    parser.add_argument(
+        "--until-settled", action="store_true", help="stop before --draws once every claim is settled, or none can be"
+    )
     parser.add_argument("--retrain", action="store_true", help="set the stored draws aside, and train them again")
 
     parser = shared.command(commands, plan, "Say how many draws, questions or seeds would settle each claim")
@@ -61,7 +63,9 @@ def register(commands: Any) -> None:
     parser = shared.command(commands, init, "Write a study and a book of your own")
     parser.add_argument("folder", type=Path, help="where to write them; files that are there are kept")
     source = parser.add_mutually_exclusive_group()
-    source.add_argument("--scores", type=Path, metavar="FILE.csv", help="report on this scores file alone")
+    source.add_argument(
+        "--scores", type=Path, metavar="FILE.csv", help="report on this scores file, which is copied whole"
+    )
     source.add_argument("--notebook", type=Path, metavar="FILE.ipynb", help="run this notebook once a draw")
     shared.add_reading(parser)
 

@@ -165,6 +165,8 @@ def test_subgroups_are_test_sets_with_their_sizes_and_one_class_is_undefined():
         ((CLASSIFIERS, *WINE), {"scoring": "rmse"}, "does not fit"),
         ((CLASSIFIERS | {"ridge": Ridge()}, *WINE), {}, "mix classifiers and regressors"),
         (({}, *WINE), {}, "models: is empty"),
+        ((CLASSIFIERS, *WINE), {"params": 3}, "give `params` by name"),
+        ((CLASSIFIERS | {"ridge": {"kind": "python", "factory": Ridge()}}, *WINE), {}, "mix classifiers"),
         ((CLASSIFIERS, *WINE), {"assume": "gaussian"}, "assume: should be 'normal'"),
         ((CLASSIFIERS, *WINE), {"cv": 3, "draws": 4}, "cv gives 3 splits"),
         ((CLASSIFIERS, *WINE), {"sample_weight": WINE[1], "params": {"sample_weight": WINE[1]}}, "Give it once"),

@@ -107,6 +107,13 @@ def test_a_claim_cannot_give_the_studys_metric_another_direction():
         tb.judge(scores, {"a": claim | {"metric": bleu}}, metric=bleu | {"higher_is_better": False})
 
 
+def test_a_metric_that_was_asked_for_and_never_scored_is_named():
+    study = tb.Study(experiment=lambda draw, seed: draw, design="fresh", metric="rmse", metrics=["mae"])
+    results = study.run()
+    for each in (results, study.judge(results.table)):
+        assert "`metrics` names mae, in which there are no scores." in each.caveats
+
+
 def test_a_study_and_its_parts_print_what_was_chosen(study):
     assert repr(tb.MLP(hidden=3, epochs=20)) == str(tb.MLP(hidden=3)) == "MLP(hidden=3)"
     lines = [" ".join(line.split()) for line in str(study.changed({"title": "<b>"})).splitlines()]

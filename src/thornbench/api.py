@@ -97,6 +97,9 @@ def compare(
     """
     if not isinstance(models, Mapping):
         raise InputError('compare: give the models by name, as in {"forest": RandomForestClassifier()}.')
+    if not isinstance(params, Mapping | None):
+        raise InputError('compare: give `params` by name, as in {"sample_weight": weights}.')
+    models = Study.parse({"models": models}, "compare").all_models
     metrics = metrics_of(scoring)
     regression = None if task else _is_regression(models.values(), metrics)
     if sample_weight is not None:
@@ -123,7 +126,8 @@ def compare(
 
 def _is_regression(models: Iterable[Any], metrics: Iterable[Metric]) -> bool | None:
     """As the estimators or else the metrics show; None if only `y` can."""
-    roles = {estimator_type(model.factory if isinstance(model, PythonModel) else model) for model in models}
+    factories = [model.factory for model in models if isinstance(model, PythonModel)]
+    roles = {estimator_type(factory) for factory in factories if not isinstance(factory, type)}
     if {"classifier", "regressor"} <= roles:
         raise InputError("compare: the models mix classifiers and regressors. Compare one kind at a time.")
     if roles & {"classifier", "regressor"}:

@@ -31,12 +31,13 @@ def judge_scores(
             f"`metric: {{name: {metric.name}, higher_is_better: true}}`."
         )
     long = chosen.long_table(_needed(chosen, claims, metrics))
+    notes = [*long.notes, *request.unmet(set(long.table["metric"].unique()))]
     return Results(
         long.table,
         claims,
         metrics,
         design,
-        long.notes,
+        notes,
         draw_labels=long.draw_labels,
         assume=request.assume,
         clusters=long.clusters,

@@ -212,7 +212,7 @@ class PreparedExperiment(Prepared):
                 raise InputError(f"The experiment gives two scores for {', '.join(address)}. Name the metric of each.")
             scores[address] = np.array([run.scores.get(series, [np.nan] * job.seeds) for run in current])
             _require_bounds(scores[address], series.model, metric)
-        said = list(store_notes)
+        said = [*store_notes, *self.request.unmet({series.metric for series in scores})]
         if self.request.metric is None and metrics[0] is accuracy and not any(series.metric for series in recorded):
             said.append("The study names no `metric`, so the scores are read as accuracy: higher is better.")
         table = long_table([run.draw for run in current], scores)

@@ -1,12 +1,13 @@
 """What a request means. A study file, the command line, `compare`, `judge` and `screen` all come through `resolve`."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Annotated, Literal, NamedTuple
 
 from thornbench.config.design import Design, DesignField, Fresh, Resplit
 from thornbench.config.schema import AnyCase, Schema
 from thornbench.core.errors import InputError
+from thornbench.core.notes import Note
 from thornbench.core.outcomes import outcome_of
 from thornbench.core.records import SIDES
 from thornbench.core.runs import BASELINE, MODEL
@@ -48,6 +49,11 @@ class Request(Schema):
     def metrics_of_claims(self) -> list[Metric | None]:
         """None for a claim in the study's metric."""
         return [claim.metric for claim in (self.claims or {}).values()]
+
+    def unmet(self, scored: Collection[str]) -> list[str]:
+        """A note for each of `metrics` that is not among these names."""
+        absent = [metric.name for metric in self.metrics if metric.name not in scored]
+        return [Note("`metrics` names {subject}, in which there are no scores.", name) for name in absent]
 
 
 @dataclass(frozen=True)

@@ -66,6 +66,8 @@ def _explain(error: ValidationError) -> str:
             message = "is missing; add it"
         case "model_type" | "dict_type":
             message = "should be a mapping of `key: value` pairs"
+        case "tuple_type":
+            message = "should be a list, such as [a, b]"
         case "too_short":
             message = "is empty; list at least one"
         case "path_type":

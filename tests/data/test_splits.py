@@ -1,12 +1,15 @@
 from itertools import combinations
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from patient_tables import extract, table, table_study
 
+import thornbench as tb
 from thornbench import InputError
+from thornbench.core.rows import Rows
 from thornbench.core.seeding import Streams
 
 FIRST = Streams(0, 1)
@@ -104,6 +107,110 @@ def test_a_column_empty_on_one_side_is_reported(rows, side, column):
     assert np.isfinite(results.scores).all(axis=None)
 
 
-def test_a_group_that_is_not_a_patient_is_reported():
+def test_groups_are_whole_unless_sizes_leave_rows_unused():
     frame = extract().assign(ward=np.arange(900) // 150)
-    assert "Check data.group" in splits_of(frame, group="ward").draw(FIRST).notes[0]
+    assert list(map(len, splits_of(frame, group="ward").rows(FIRST)[:2])) == [450, 150]
+    sized = splits_of(frame, group="ward", train=350, held_out=200)
+    assert list(map(len, sized.rows(FIRST)[:2])) == [300, 200]
+    assert "300 training and 200 test rows" in str(sized.design_of(0, [1, 2]).describe())
+
+
+def forward(frame, folds=5, **keys):
+    design = {"kind": "forward", "column": "admitted", "folds": folds}
+    return tb.Study(data=table(frame, shift=None, **keys), design=design, model=tb.Logistic(), seeds=1)
+
+
+@pytest.mark.parametrize("written", ["%Y-%m-%d", "%d/%m/%Y", "%Y%m%d"])
+def test_periods_train_on_all_of_the_past_and_on_nothing_else(written):
+    frame = extract()
+    days = pd.to_datetime(frame["admitted"])
+    study = forward(frame.assign(admitted=days.dt.strftime(written)))
+    source, tested = study.data.source(study.design), []
+    for draw in range(1, 6):
+        train, test = source.rows(Streams(0, draw))
+        assert sorted(train) == np.flatnonzero(days < days[test].min()).tolist()
+        assert abs(len(test) - 150) <= 3
+        tested += test.tolist()
+    assert sorted([*source.rows(FIRST)[0], *tested]) == list(range(900))
+
+
+def test_periods_are_counted_as_such_and_never_settled():
+    frame = extract()
+    frame.loc[:19, "admitted"] = None
+    claims = {"works": {"statistic": "score", "above": 0.1, "holds": "usually"}}
+    results = forward(frame, folds=12).changed({"claims": claims}).run(progress=False)
+    assert (results.draws, results.unit, results.claims["works"].verdict) == (12, "period", "survived")
+    assert not results.claims["works"].settled
+    assert "drift" in str(results)
+    assert results.cohort.dropped == {"the time is missing": "20"}
+
+
+def test_a_period_does_not_test_on_a_patient_of_its_past():
+    frame = extract().assign(patient_id=np.arange(900) % 700)
+    study = forward(frame, group="patient_id")
+    source = study.data.source(study.design)
+    train, test = source.rows(Streams(0, 5))
+    assert set(frame["patient_id"][train]).isdisjoint(frame["patient_id"][test])
+    assert "left out" in source.draw(Streams(0, 5)).notes[0]
+
+
+@given(sizes=st.lists(st.integers(1, 60), min_size=4, max_size=20), count=st.integers(3, 4))
+def test_no_period_is_empty_however_uneven_the_times(sizes, count):
+    times = np.repeat(range(len(sizes)), sizes)
+    numbers = np.arange(len(times))
+    periods = Rows(numbers, numbers, None, times=times).periods(count)
+    assert np.unique(periods).tolist() == list(range(count))
+    assert (np.diff(periods) >= 0).all()
+    assert not np.diff(periods)[np.diff(times) == 0].any()
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"design.column": None}, "design.column"),
+        ({"design.column": "when"}, "when"),
+        ({"design.column": "site"}, "not a date"),
+        ({"design.column": "died"}, "2 different times"),
+        ({"draws": 6}, "5 periods"),
+        ({"data.train": 100}, "periods use the whole"),
+    ],
+)
+def test_periods_that_cannot_be_made(changes, message):
+    with pytest.raises(InputError, match=message):
+        forward(extract()).changed(changes).run(progress=False)
+
+
+def test_a_tables_subgroups_divide_each_side():
+    frame = extract()
+    source = splits_of(frame, subgroups=["site", {"age": [65, 50]}])
+    bands = ["age=under 50", "age=50 to under 65", "age=65 and over"]
+    assert source.tests == [
+        *("held_out", "shifted"),
+        *(f"held_out/{name}" for name in ["site=Zürich", *bands]),
+        *(f"shifted/{name}" for name in ["site=Basel", *bands]),
+    ]
+    shifted = source.rows(FIRST)[2]
+    positions = source.draw(FIRST).subgroups["shifted/age=50 to under 65"]
+    assert positions.tolist() == np.flatnonzero(frame["age"][shifted].between(50, 64)).tolist()
+
+
+def test_subgroups_survive_being_written_out_and_do_not_change_the_splits():
+    plain, divided = table(extract()), table(extract(), subgroups={"smoker": None, "age": 65})
+    assert table(extract(), subgroups=divided.model_dump(mode="json")["subgroups"]).subgroups == divided.subgroups
+    np.testing.assert_equal(plain.source().rows(FIRST), divided.source().rows(FIRST))
+    assert plain.source().identity() != divided.source().identity()
+
+
+@pytest.mark.parametrize(
+    ("keys", "message"),
+    [
+        ({"subgroups": "lactate"}, r"\{lactate: \[65, 80\]\}"),
+        ({"subgroups": "sex"}, "sex"),
+        ({"subgroups": {"smoker": [1]}}, "smoker"),
+        ({"subgroups": ["age", "AGE"]}, "twice"),
+        ({"subgroups": "patient_id", "group": "patient_id"}, "is the group"),
+    ],
+)
+def test_subgroups_that_cannot_be_made(keys, message):
+    with pytest.raises(InputError, match=message):
+        splits_of(extract(), **keys)

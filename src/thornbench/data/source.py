@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 from thornbench.config.design import Design, Fresh
 from thornbench.core.counted import Part, Text
 from thornbench.core.errors import InputError
-from thornbench.core.outcomes import Binary, Outcome, TaskName, outcome_of
+from thornbench.core.outcomes import Binary, Outcome, TaskName
 from thornbench.core.records import Sample
 from thornbench.core.seeding import Streams
 
@@ -38,10 +38,6 @@ class Data:
         """The test sets that it is known to have."""
         return ()
 
-    @property
-    def default_metric(self) -> str | None:
-        return outcome_of(self.task).default_metric if self.task else None
-
     def source(self, design: Design | None = None) -> "Source":
         """Its draws. Only a table can be split in more than one way, so the others ignore `design`."""
         raise InputError("This study has scores and no data, so it cannot train. Give it a table or a world.")
@@ -51,7 +47,7 @@ class Data:
         """How many draws it has, if it decides that."""
         return None
 
-    def design_of_draws(self, root_seed: int = 0, draws: Sequence[int] = (1,)) -> Design | None:
+    def design_of_draws(self, root_seed: int, draws: Sequence[int]) -> Design | None:
         """How these draws relate when the study states no design, or None if it cannot tell."""
         return self.source().design_of(root_seed, draws) if self.task else None
 
@@ -84,10 +80,6 @@ class Source:
     def independent_rows(self) -> bool:
         """Whether every row of every draw is a separate individual."""
         return self.design.independent
-
-    @property
-    def summary(self) -> "CohortSummary | None":
-        return None
 
     def design_of(self, root_seed: int, draws: Sequence[int]) -> Design:
         """`design` with the sizes that these draws really have."""

@@ -95,7 +95,7 @@ class Table(TableKeys, Data):
             shifted=self.shifted or shifted_rows,
         )
 
-    def design_of_draws(self, root_seed: int = 0, draws: Sequence[int] = (1,)) -> Design:
+    def design_of_draws(self, root_seed: int, draws: Sequence[int]) -> Design:
         if self.disjoint:
             return Fresh()
         if self.path and not self.path.exists():
@@ -148,10 +148,6 @@ class TableSource(SplitSource):
     @cached_property
     def _summary(self) -> CohortSummary:
         return summarise(self.cohort)
-
-    @property
-    def summary(self) -> CohortSummary:
-        return self.summary_of(0, [1])
 
     def summary_of(self, root_seed: int, draws: Sequence[int]) -> CohortSummary:
         return replace(self._summary, masked_tests=self._masked_tests(root_seed, draws))

@@ -29,6 +29,7 @@ SCORE_SERIES = 10_000  # Models times test sets in a scores file
 PAIRS = 20_000  # Pairs of models, over all test sets. Past it, a study that trains compares each with the best alone
 LEVELS = 500  # Levels of one category, or classes of an outcome
 SITES = 200  # Sites under `each: true`
+SPLIT_ROWS = 100_000_000  # Row numbers in all the splits that `cv` gives
 SUBGROUPS = 50  # Subgroups from one column
 SUBGROUP_COLUMNS = 20  # Columns that make subgroups
 ENCODED_CELLS = 500_000_000  # Rows of a draw times inputs after encoding

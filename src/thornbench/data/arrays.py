@@ -114,7 +114,9 @@ def _splits_of(cv: Any, X: Any, y: Array, groups: Array | None, classifier: bool
     except InputError as error:
         raise InputError(f"cv: {error}") from None
     except (TypeError, ValueError) as error:
-        raise InputError(f"cv cannot split these rows. Give a splitter that fits them, or a list of (train, test). {error}") from None
+        raise InputError(
+            f"cv cannot split these rows. Give a splitter that fits them, or a list of (train, test). {error}"
+        ) from None
 
 
 class _Listed(Splitting):

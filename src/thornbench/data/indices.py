@@ -11,8 +11,6 @@ from thornbench.core import limits
 from thornbench.core.errors import InputError
 from thornbench.core.records import Array
 
-MOST_ROW_NUMBERS = 100_000_000  # over all splits
-
 Split = tuple[Array, Array]
 
 
@@ -30,9 +28,9 @@ def checked(given: Iterable[Any], rows: int | None = None) -> list[Split]:
             raise InputError(f"Split {number} tests on rows that it trains on, which inflates scores. Keep them apart.")
         splits.append((train, test))
         total += len(train) + len(test)
-        if number > limits.DRAWS or total > MOST_ROW_NUMBERS:
+        if number > limits.DRAWS or total > limits.SPLIT_ROWS:
             raise InputError(
-                f"There are over {limits.DRAWS:,} splits, or over {MOST_ROW_NUMBERS:,} row numbers in them. "
+                f"There are over {limits.DRAWS:,} splits, or over {limits.SPLIT_ROWS:,} row numbers in them. "
                 "Use fewer, such as repeated 10-fold cross-validation."
             )
     if not splits:

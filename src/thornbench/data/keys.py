@@ -8,8 +8,8 @@ import pandas as pd
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from thornbench.config.schema import AnyCase, OneOrMany, Real, RowCount, Schema, StudyPath
+from thornbench.core import limits
 from thornbench.core.outcomes import TaskName
-from thornbench.data.subgroups import MOST_COLUMNS
 from thornbench.io.labels import spelling
 from thornbench.io.sheet import header_key
 
@@ -114,7 +114,9 @@ class TableKeys(Schema):
     exact_labels: bool = False
     shift: Shift | None = None
     group: str | None = None
-    subgroups: Annotated[tuple[Subgroups, ...], BeforeValidator(_by_column), Field(max_length=MOST_COLUMNS)] = ()
+    subgroups: Annotated[
+        tuple[Subgroups, ...], BeforeValidator(_by_column), Field(max_length=limits.SUBGROUP_COLUMNS)
+    ] = ()
     train: RowCount | None = None
     held_out: RowCount | None = None
     shifted: RowCount | None = None

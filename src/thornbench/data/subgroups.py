@@ -8,11 +8,10 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
+from thornbench.core import limits
 from thornbench.core.errors import InputError
 from thornbench.core.records import Array
 
-MOST_COLUMNS = 20
-MOST_LEVELS = 50  # of one column
 MISSING = "(missing)"
 
 
@@ -27,9 +26,10 @@ class Division:
     @classmethod
     def of(cls, column: str, levels: Sequence[str], codes: Array, remedy: str) -> Self:
         """A code of -1 means missing, which is a subgroup of its own."""
-        if len(levels) > MOST_LEVELS:
+        if len(levels) > limits.SUBGROUPS:
             raise InputError(
-                f"subgroups: '{column}' has {len(levels):,} different values, over the limit of {MOST_LEVELS}. {remedy}"
+                f"subgroups: '{column}' has {len(levels):,} different values, "
+                f"over the limit of {limits.SUBGROUPS}. {remedy}"
             )
         names = [*levels, MISSING]
         first_so_named = np.array([names.index(name) for name in names])
@@ -51,8 +51,8 @@ class Division:
 def from_columns(given: Any, rows: int) -> list[Division]:
     """From a DataFrame, a Series, a mapping of names to columns, or one column."""
     columns = _by_name(given)
-    if not 0 < len(columns) <= MOST_COLUMNS:
-        raise InputError(f"subgroups should have from 1 to {MOST_COLUMNS} columns, not {len(columns):,}.")
+    if not 0 < len(columns) <= limits.SUBGROUP_COLUMNS:
+        raise InputError(f"subgroups should have from 1 to {limits.SUBGROUP_COLUMNS} columns, not {len(columns):,}.")
     divisions = []
     for name, values in columns.items():
         if np.shape(values) != (rows,):

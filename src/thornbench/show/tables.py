@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 
+from thornbench.core import privacy
 from thornbench.core.counted import Amount, Counted, Given, Part, how_many, join, plural, rounded_alike, say
 from thornbench.core.errors import InputError
 from thornbench.core.render import Tabular
@@ -289,7 +290,7 @@ def paper(results: Shown) -> Tabular:
     kinds = dict.fromkeys(level.interval_name for test in tests for level in _asked_for(results, test))
     caption: list[Part] = [conclusions.design(results)]
     if not results.design.one_draw:
-        corrected = "" if results.design.independent else ", with Nadeau and Bengio's correction"
+        corrected = ", with Nadeau and Bengio's correction" if results.design.overlap_on(tests[0]) else ""
         caption.append(say("Brackets hold a 95% {}{}.", Given(" or ".join(kinds)), corrected))
     marks = [cell.text for row in rows for cell in row.values() if isinstance(cell, Amount) and cell.bold]
     if marks:
@@ -301,7 +302,7 @@ def paper(results: Shown) -> Tabular:
                 tied,
             )
         )
-    where = f" on {wording.name_test(tests[0])}" if len(tests) == 1 else ""
+    where = f" on {wording.name_test(tests[0])}" if len(tests) == 1 < len(results.tests) else ""
     return _of_models(results, rows, Given(f"Mean scores{where}"), join(caption))
 
 
@@ -338,6 +339,7 @@ class Subgroup:
     """One model on a part of a test set, or on the whole of it. Where scores are masked it has only a name."""
 
     test: str
+    rows: tuple[int, int] | None  # the fewest and the most on any draw
     level: Level | None
     lead: Finding | None
 
@@ -367,11 +369,19 @@ def subgroup_rows(results: Shown) -> list[Subgroup]:
     return [
         Subgroup(
             test,
+            _test_rows(results, test),
             levels.get(Series(model, test, results.metric.name)),
             rankings[test].pair(model, rival) if rival and test in rankings else None,
         )
         for test in tests
     ]
+
+
+def _test_rows(results: Shown, test: str) -> tuple[int, int] | None:
+    if test in results.masked or test not in results.test_rows:
+        return None
+    fewest, most = results.test_rows[test]
+    return (privacy.rounded(fewest), privacy.rounded(most)) if results.rounded else (fewest, most)
 
 
 def subgroups(results: Shown) -> Tabular:
@@ -386,11 +396,10 @@ def subgroups(results: Shown) -> Tabular:
     for group in groups:
         count = group.level.estimate.draws if group.level else results.draws
         missing = "masked" if group.test in results.masked else "undefined"
-        sizes = results.test_rows.get(group.test)
         rows.append(
             {
                 "Subgroup": Given(group.name),
-                "Test rows": _range(*sizes) if sizes and group.test not in results.masked else "",
+                "Test rows": _range(*group.rows) if group.rows else "",
                 metric_and_direction(results.metric): next(scores).bracketed if group.level else missing,
                 f"Lead over {rival}": _in_a_row_of(count, next(leads)) if group.lead else "",
                 _count_heading(results.unit): Given(count),
@@ -435,10 +444,9 @@ def frame(results: Shown, part: str | None) -> pd.DataFrame:
 
 
 def _subgroup_values(results: Shown, group: Subgroup) -> dict[str, Any]:
-    masked = group.test in results.masked
-    values: dict[str, Any] = {"test": group.test, "masked": masked, "unit": results.unit}
-    if group.test in results.test_rows and not masked:
-        values["fewest_rows"], values["most_rows"] = results.test_rows[group.test]
+    values: dict[str, Any] = {"test": group.test, "masked": group.test in results.masked, "unit": results.unit}
+    if group.rows:
+        values["fewest_rows"], values["most_rows"] = group.rows
     if group.level:
         values |= group.level.to_dict()
     if group.lead:

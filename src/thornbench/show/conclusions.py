@@ -9,7 +9,7 @@ from thornbench.show import wording
 from thornbench.show.protocol import Shown
 from thornbench.verdicts.findings import Finding
 from thornbench.verdicts.overall import Overall
-from thornbench.verdicts.ranking import Ranking
+from thornbench.verdicts.ranking import Level, Ranking
 from thornbench.verdicts.rules import FEWEST_DRAWS, RARE, RISK
 
 MOST_NAMED = 4
@@ -68,6 +68,8 @@ def _verdicts(results: Shown) -> Text:
         if verdict in verdicts:
             which = _claims_counted(verdicts.count(verdict), len(verdicts))
             phrases.append(say("we cannot tell yet about {}" if verdict == "undecided" else "{} " + verdict, which))
+    if results.overall and all(finding.unit != results.unit for finding in results.claims.values()):
+        return say("Over {}, {}.", how_many(results.overall.tests, "test set"), _in_a_list(phrases))
     opening = "After" if results.design.sequential else "On"
     return say("{} {}, {}.", opening, how_many(results.draws, results.unit), _in_a_list(phrases))
 
@@ -84,17 +86,22 @@ def _in_a_list(phrases: Sequence[Part]) -> Text:
 
 
 def _scores(results: Shown) -> Text:
+    """Where no two models can be compared."""
     whole = whole_tests(results.tests)
-    levels = [level for level in results.levels if level.metric.name == results.metric.name and level.test in whole]
-    if len(results.models) > 1 or not 0 < len(levels) < MOST_NAMED:
-        count = how_many(results.draws, results.unit)
-        return say("These are the scores of {}. No claim is stated, so there is no verdict.", count)
-    whose = "" if results.models == [MODEL] else f" of {results.models[0]}"
-    scores: list[Part] = []
-    for level in levels:
+    in_metric = [level for level in results.levels if level.metric.name == results.metric.name and level.runs]
+    levels = [level for level in in_metric if level.test in whole]
+    if not levels or len({level.model for level in levels}) > 1:
+        return say("No claim is stated, and there is no ranking to show ({}).", how_many(results.draws, results.unit))
+
+    def score(level: Level) -> Text:
         where = Given(f" on {wording.name_test(level.test)}") if len(results.tests) > 1 else ""
-        scores.append(say("{}{} {}", level.estimate.bare, where, level.estimate.aside))
-    return say("The mean {} is {}.", Given(results.metric.label + whose), _in_a_list(scores))
+        return say("{}{} {}", level.estimate.bare, where, level.estimate.aside)
+
+    measure = Given(results.metric.label + ("" if results.models == [MODEL] else f" of {levels[0].model}"))
+    if len(levels) < MOST_NAMED:
+        return say("The mean {} is {}.", measure, _in_a_list([score(level) for level in levels]))
+    lowest, *_, highest = sorted(levels, key=lambda level: level.value)
+    return say("The mean {} runs from {} to {}.", measure, score(lowest), score(highest))
 
 
 def _unranked(results: Shown, ranking: Ranking) -> Text:

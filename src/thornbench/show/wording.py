@@ -182,13 +182,17 @@ def outcome(finding: Finding) -> Text:
 def sentence(finding: Finding) -> Text:
     """What was found, in the numbers that the verdict follows from."""
     if not finding.draws:
-        return obstacle(finding) or say("No {} gave it a value.", finding.unit)
+        return obstacle(finding) if finding.never_defined else say("No {} gave it a value.", finding.unit)
     if finding.masked:
         return say("It held on {}. Its values are masked.", finding.tally)
     if obstacle(finding):
         return join([_estimated(finding), "" if finding.design.one_draw else obstacle(finding)])
     by_evidence = {"tally": _tallied, "interval": _averaged, "record": _recorded}
-    too_few = say("A verdict needs {}.", how_many(FEWEST_DRAWS, finding.unit)) if finding.draws < FEWEST_DRAWS else ""
+    too_few = (
+        say("A verdict needs at least {}.", how_many(FEWEST_DRAWS, finding.unit))
+        if finding.draws < FEWEST_DRAWS
+        else ""
+    )
     return join([by_evidence[finding.rule.rests_on](finding), too_few])
 
 
@@ -327,7 +331,7 @@ def _forecast(findings: Sequence[Finding], named: bool) -> Text:
     unit = findings[0].unit
     hopeful = [finding for finding in findings if not finding.held_back and not obstacle(finding)]
     if hopeful and all(finding.draws < FEWEST_DRAWS for finding in hopeful):
-        return say("Even a verdict needs {}.", how_many(FEWEST_DRAWS, unit))
+        return say("Even a verdict needs at least {}.", how_many(FEWEST_DRAWS, unit))
     by_count: dict[str, list[str]] = {}
     for finding in hopeful:
         count = plural(finding.draws_until_settled, finding.unit) if finding.draws_until_settled else ""

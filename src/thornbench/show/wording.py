@@ -316,10 +316,12 @@ def settlement(finding: Finding) -> Text:
 
 def provisional(findings: Sequence[Finding], opening: str = "Provisional", named: bool = False) -> Text:
     """How common a failure the count could hide, and what count would settle each of these findings."""
-    shares = [(finding.could_miss, finding) for finding in findings if finding.could_miss]
+    # A draw on which a claim was noticed is left out of its estimates, so another claim's count is less puzzling.
+    counted = [finding for finding in findings if finding.could_miss]
     hidden: Part = ""
-    if shares:
-        share, shortest = max(shares, key=lambda each: each[0])
+    if counted:
+        shortest = min(counted, key=lambda finding: (finding.selected_draw is not None, finding.estimate.draws))
+        share = shortest.could_miss or 1
         count = how_many(shortest.estimate.draws, shortest.unit)
         common = f"1 in {round(1 / share):,}" if share < 0.6 else f"{round(4 * share)} in 4"
         hidden = say(": {} can miss a failure as common as {}", count, Given(common))

@@ -6,7 +6,6 @@ from typing import Any
 
 import pandas as pd
 
-from thornbench.core import privacy
 from thornbench.core.counted import Amount, Counted, Given, Part, how_many, join, plural, rounded_alike, say
 from thornbench.core.errors import InputError
 from thornbench.core.render import Tabular
@@ -369,19 +368,12 @@ def subgroup_rows(results: Shown) -> list[Subgroup]:
     return [
         Subgroup(
             test,
-            _test_rows(results, test),
+            None if test in results.masked else results.test_rows.get(test),
             levels.get(Series(model, test, results.metric.name)),
             rankings[test].pair(model, rival) if rival and test in rankings else None,
         )
         for test in tests
     ]
-
-
-def _test_rows(results: Shown, test: str) -> tuple[int, int] | None:
-    if test in results.masked or test not in results.test_rows:
-        return None
-    fewest, most = results.test_rows[test]
-    return (privacy.rounded(fewest), privacy.rounded(most)) if results.rounded else (fewest, most)
 
 
 def subgroups(results: Shown) -> Tabular:

@@ -22,7 +22,7 @@ from thornbench.core.counted import (
 )
 from thornbench.core.runs import BASELINE, HELD_OUT, MODEL, SHIFTED
 from thornbench.verdicts.findings import Finding
-from thornbench.verdicts.rules import FEWEST_DRAWS
+from thornbench.verdicts.rules import FEWEST_DRAWS, RARE
 
 NOTHING = Text(())
 IDENTICAL = (
@@ -316,10 +316,11 @@ def settlement(finding: Finding) -> Text:
 
 def provisional(findings: Sequence[Finding], opening: str = "Provisional", named: bool = False) -> Text:
     """How common a failure the count could hide, and what count would settle each of these findings."""
-    # A draw on which a claim was noticed is left out of its estimates, so another claim's count is less puzzling.
-    counted = [finding for finding in findings if finding.could_miss]
+    # Hundreds of questions can only miss what is too rare to matter.
+    counted = [each for each in findings if (each.could_miss or 0) > (0 if each.design.sequential else RARE / 2)]
     hidden: Part = ""
     if counted:
+        # A draw on which a claim was noticed is left out of its estimates, so another's count is less puzzling.
         shortest = min(counted, key=lambda finding: (finding.selected_draw is not None, finding.estimate.draws))
         share = shortest.could_miss or 1
         count = how_many(shortest.estimate.draws, shortest.unit)

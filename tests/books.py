@@ -1,13 +1,12 @@
 """Fixtures for built books. Each book is built once a test run, by whichever worker first asks for it."""
 
-import functools
 import os
 import shutil
-import threading
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from contextlib import ExitStack
 
 import projects
 import pytest
+import starter_check
 from filelock import FileLock
 
 
@@ -60,23 +59,8 @@ def browser():
         yield playwright.chromium.launch(executable_path=program)
 
 
-class QuietHandler(SimpleHTTPRequestHandler):
-    def log_message(self, *_):
-        pass
-
-
 @pytest.fixture
 def serve():
     """Serves a site on loopback, from a sub-path, and gives its address."""
-    servers = []
-
-    def start(site):
-        server = ThreadingHTTPServer(("127.0.0.1", 0), functools.partial(QuietHandler, directory=site.parent))
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        servers.append(server)
-        return f"http://127.0.0.1:{server.server_port}/{site.name}/"
-
-    yield start
-    for server in servers:
-        server.shutdown()
-        server.server_close()
+    with ExitStack() as servers:
+        yield lambda site: servers.enter_context(starter_check.served(site))

@@ -7,10 +7,10 @@ from urllib.parse import unquote, urlsplit
 
 from bs4 import BeautifulSoup
 
-UNIT = "(?:draw|resplit|fold)"
-COUNT = rf"(\d[\d,]*) (?:{UNIT}|test set)s?"
+UNIT = "(?:draw|resplit|fold|period|question)"
+COUNT = rf"(\d[\d,]*) (?:{UNIT}|test set|task|simulation)s?"
 # Parameters and users' words, code as typed, and the API's docstrings.
-NOT_RESULTS = ".given, code, .cell_input, .highlight-text, dl.py"
+NOT_RESULTS = ".given, code, math, .cell_input, .highlight-text, dl.py"
 LABELS = rf"(?i)\b{UNIT} \d+\b(?![.,]\d)|\b95%(?= (?:interval|confidence|Clopper|of fresh samples))"
 
 
@@ -38,13 +38,27 @@ def uncounted(site):
     return [fault for name, body in prose.items() for fault in uncounted_in(name, body)]
 
 
+def carries_count(span):
+    """In itself, or once for its whole sentence, row of a table or table."""
+    draws, text = f"{int(span['data-draws']):,}", span.get_text()
+    own = re.search(rf"\S \({COUNT}\)$" if "counted" in span["class"] else rf"\d of {COUNT}$", text)
+    if own or "tally" in span["class"]:
+        return bool(own) and own[1] == draws
+    around = span.find_parent(["tr", "p", "li", "figcaption", "summary"]) or span
+    said = around.get_text(" ")
+    if around.name == "tr":
+        table = around.find_parent("table")
+        headings = [cell.get_text() for cell in table.select("th")]
+        cells = dict(zip(headings, (cell.get_text() for cell in around.select("td")), strict=False))
+        said += " ".join(["", *headings, *(f"{cell} {heading.lower()}" for heading, cell in cells.items())])
+    return draws in re.findall(COUNT, " ".join(said.split()))
+
+
 def uncounted_in(name, body):
     """Every number that is neither a result with its count nor marked as given."""
     faults = []
     for span in body.select(".counted, .tally"):
-        pattern = rf"\S \({COUNT}\)$" if "counted" in span["class"] else rf"\d of {COUNT}$"
-        count = re.search(pattern, span.get_text())
-        if not count or count[1].replace(",", "") != span["data-draws"] or "nan" in span.get_text():
+        if not carries_count(span) or "nan" in span.get_text():
             faults.append(f"{name}: wrong count in '{span.get_text()}'")
     for image in body.select("img"):
         if not re.search(rf"(?i){COUNT}|{UNIT} \d+(?:, one)? of \d+", image.get("alt", "")):
@@ -60,16 +74,20 @@ def uncounted_in(name, body):
 
 
 def broken_or_outside(site):
-    faults = []
-    for name, page in pages(site).items():
+    faults, every = [], pages(site)
+    anchors = {(site / name).resolve(): {tag["id"] for tag in page.select("[id]")} for name, page in every.items()}
+    for name, page in every.items():
         for tag in page.select("[src], link[href], a[href]"):
             target = urlsplit(tag.get("src") or tag["href"])
             if target.scheme or target.netloc:
-                faults += [] if tag.name == "a" else [f"{name} loads {target.geturl()}"]
-            elif target.path.startswith("/") or (
-                target.path and not ((site / name).parent / unquote(target.path)).exists()
-            ):
+                if tag.name != "a" and target.scheme != "data":
+                    faults.append(f"{name} loads {target.geturl()}")
+                continue
+            path = ((site / name).parent / unquote(target.path or Path(name).name)).resolve()
+            if target.path.startswith("/") or not path.exists():
                 faults.append(f"{name} has a broken link to {target.path}")
+            elif target.fragment and unquote(target.fragment) not in anchors.get(path, [target.fragment]):
+                faults.append(f"{name} has a broken link to {target.geturl()}")
     return faults
 
 

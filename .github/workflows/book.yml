@@ -3,7 +3,6 @@ name: Test, build and deploy
 
 on:
   push:
-    branches: [main]
   pull_request:
   workflow_dispatch:
 
@@ -12,17 +11,21 @@ permissions:
 
 jobs:
   build:
+    # A push to another branch is tested by its pull request.
+    if: github.event_name != 'push' || github.ref_name == github.event.repository.default_branch
     runs-on: ubuntu-latest
     steps:
       - uses: actions/checkout@v5
       - uses: mamba-org/setup-micromamba@v3
       - run: bash .ci/run
+        env:
+          THORNBENCH_REPOSITORY: ${{ github.server_url }}/${{ github.repository }}
       - uses: actions/upload-pages-artifact@v5
         with:
           path: _build/html
 
   deploy:
-    if: github.ref == 'refs/heads/main'
+    if: github.ref == format('refs/heads/{0}', github.event.repository.default_branch)
     needs: build
     runs-on: ubuntu-latest
     concurrency: pages

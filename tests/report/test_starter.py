@@ -13,13 +13,15 @@ import pandas as pd
 import projects
 import pytest
 import site_checks
+import starter_check
+from bs4 import BeautifulSoup
 from helpers import ROOT, thornbench
 from patient_tables import COLUMNS, QUICK, extract
 from site_checks import article, words
 
 import thornbench as tb
 from thornbench.cli import main
-from thornbench.report import launch
+from thornbench.report import contained, launch
 from thornbench.report.starter import TEMPLATE
 
 AWKWARD = "</title><script>window.ran=1</script> <b>b</b> `c` {{ 7*7 }} {% if %} $a_{$ *d* & 'e' -- f"
@@ -163,21 +165,65 @@ def test_the_downloads_make_a_public_report_with_the_same_verdicts(table_project
     )
 
 
-def test_a_users_notebook_becomes_a_page_a_draw_and_its_numbers_become_claims(tmp_path, capsys):
-    Path("offset.txt").write_text("10")
-    cells = (
-        "slope = int(open('offset.txt').read()) + draw\nprint('fitted', slope)",
-        "import thornbench as tb\ntb.record(slope, metric='slope')",
-    )
-    projects.write_notebook("analysis.ipynb", "draw = 1", *cells)
-    assert main(["init", "mine", "--notebook", "analysis.ipynb"]) == 0
-    assert "whatever it displays are published" in capsys.readouterr().out
-    with Path("mine/book/study.yml").open("a") as study:
-        study.write("claims: {rises: {statistic: score, metric: slope, above: 0}}")
-    site = projects.built(tmp_path / "mine")
-    assert site_checks.verdicts(site) == {"rises": "survived"} and "13.00" in words(site, "index")
-    assert all(f"fitted 1{draw}" in words(site, f"draws/draw-00{draw}") for draw in range(1, 6))
-    assert site_checks.broken_or_outside(site) == site_checks.files_holding(site, str(tmp_path)) == []
+@pytest.fixture(scope="module")
+def notebook_site(tmp_path_factory):
+    """Built by the starter's workflow, in a clone, with the original notebook and its files gone."""
+    folder = tmp_path_factory.mktemp("notebook")
+    starter_check.write_analysis(folder / "work")
+    assert main(["init", str(folder / "mine"), "--notebook", str(folder / "work/analysis.ipynb")]) == 0
+    shutil.rmtree(folder / "work")
+    with (folder / "mine/book/study.yml").open("a") as study:
+        study.write("claims: {rises: {statistic: score, metric: slope, above: 0, expect: survived}}")
+    return starter_check.built_from_a_clone(folder / "mine", source=None)
+
+
+def test_a_users_notebook_becomes_a_page_a_draw_and_its_numbers_become_claims(notebook_site):
+    assert site_checks.verdicts(notebook_site) == {"rises": "survived"} and "13.0" in words(notebook_site, "index")
+    for draw in range(1, 6):
+        summary, notebook = words(notebook_site, f"draws/draw-00{draw}").split("Below is the notebook")
+        assert f"1{draw}.0" in summary and "held" in summary and f"fitted 1{draw}" in notebook
+    assert site_checks.files_holding(notebook_site, str(notebook_site.parents[2])) == []
+
+
+def test_a_notebooks_mathematics_and_images_are_served_from_the_site_alone(notebook_site):
+    page = article(notebook_site, "draws/draw-002")
+    formulas = ["".join(formula.get_text().split()) for formula in page.select("math")]
+    assert formulas == ["y=βx", "a<b", "e=mc2", "λ+1", "θ"]
+    assert "from $5 to $9" in page.get_text()
+    images = [(notebook_site / "draws" / image["src"]).read_bytes() for image in page.select("img")]
+    assert images == [starter_check.DRAWING.encode()] * 2 + [starter_check.PASTED]
+    assert site_checks.broken_or_outside(notebook_site) == starter_check.not_served(notebook_site) == []
+
+
+def test_a_site_links_to_the_repository_that_built_it(notebook_site):
+    for page in ("index.html", "draws/draw-001.html"):
+        assert f'href="{starter_check.REPOSITORY}"' in (notebook_site / page).read_text()
+
+
+@pytest.mark.parametrize(
+    ("code", "said"),
+    [
+        ("open('../elsewhere.txt')", "../elsewhere.txt, outside its folder"),
+        ("open(f'tables/{draw}.txt')", "../work/tables, outside its folder"),
+        ("open('rows.csv')", ".gitignore keeps rows.csv out"),
+    ],
+)
+def test_init_says_at_once_what_a_clone_would_lack(capsys, code, said):
+    Path("work/tables").mkdir(parents=True)
+    for name in ("elsewhere.txt", "work/rows.csv"):
+        Path(name).touch()
+    projects.write_notebook("work/analysis.ipynb", "draw = 1", code)
+    assert main(["init", "mine", "--notebook", "work/analysis.ipynb"]) == 0
+    printed = capsys.readouterr().out
+    assert said in printed and "whatever it displays are published" in printed
+    assert Path("mine/analysis.ipynb").exists() == ("outside" not in said)
+    assert tb.Study.load("mine").experiment.notebook.is_file()
+
+
+@pytest.mark.parametrize("latex", [r"\text{<script>x</script>}", r"\frac{<script>x</script>", r"\left(<script>"])
+def test_mathematics_cannot_hold_markup(latex):
+    shown = BeautifulSoup(contained.mathml(latex, "inline"), "html.parser")
+    assert not shown.select("script") and "<script>" in shown.get_text()
 
 
 def test_nine_deaths_follow_from_nothing_on_the_site(tmp_path):

@@ -48,6 +48,11 @@ def download(name: str, content: str | bytes, what: Part) -> Block:
     return Block(f'<p class="thornbench-download">Download {anchor}: {to_html(what)}</p>')
 
 
+def paged_draws(results: Results) -> list[int]:
+    """The draws that have a page. A question is no run of an experiment, and there may be thousands."""
+    return results.draw_numbers if results.design.sequential else []
+
+
 def page_of(draw: int, draws: Sequence[int], unit: str) -> str:
     """Zero-padded, so that the table of contents lists the pages in order."""
     return f"draws/{unit}-{draw:0{max(3, len(str(max(draws))))}}"
@@ -114,7 +119,8 @@ def draws_table(results: Results) -> Document:
         page = link(f"{page_of(draw, results.draw_numbers, results.unit)}.html", Given(str(draw)))
         return [page, *(say("{}: {}", each.value_on(draw), outcome_on(each, draw)) for each in findings)]
 
-    every, made = list(results.claims.values()), []
+    every = list(results.claims.values()) if paged_draws(results) else []
+    made = []
     for start in range(0, len(every), CLAIMS_A_TABLE):
         some = every[start : start + CLAIMS_A_TABLE]
         header: list[Part] = [results.unit.capitalize(), *(heading(*each) for each in enumerate(some, start + 1))]

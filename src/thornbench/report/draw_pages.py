@@ -4,19 +4,26 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
 from thornbench.core.errors import InputError, RunError
 from thornbench.core.files import write_atomically
 from thornbench.report import launch
-from thornbench.report.blocks import page_of
+from thornbench.report.blocks import page_of, paged_draws
 from thornbench.results import Results
 from thornbench.running.notebook_kernel import reused_kernel
 from thornbench.running.runner import progress_bar
 from thornbench.study import Study
 
+# Dollar signs hold mathematics, in cells and in Markdown outputs, unless they stand as in "from $5 to $9".
+AS_JUPYTER_READS_IT = {
+    "myst": {"enable_extensions": ["dollarmath", "amsmath"], "dmath_allow_digits": False, "dmath_double_inline": True},
+    "mystnb": {"render_markdown_format": "myst"},
+}
+
 
 def page_paths(book: Path, results: Results) -> list[Path]:
-    return [book / f"{page_of(draw, results.draw_numbers, results.unit)}.ipynb" for draw in results.draw_numbers]
+    return [book / f"{page_of(draw, results.draw_numbers, results.unit)}.ipynb" for draw in paged_draws(results)]
 
 
 def own_notebooks(results: Results) -> Mapping[int, str]:
@@ -29,7 +36,9 @@ def write_pages(book: Path, study: Study, results: Results) -> None:
 
     for old in (book / "draws").glob("*-[0-9]*.ipynb"):
         old.unlink()
-    draws, unit = results.draw_numbers, results.unit
+    draws, unit = paged_draws(results), results.unit
+    if not draws:
+        return
     made = _from_runs(study, results) if own_notebooks(results) else _from_template(book, draws, unit)
     for path, notebook in zip(page_paths(book, results), made, strict=True):
         for cell in notebook.cells:
@@ -83,13 +92,16 @@ def _from_runs(study: Study, results: Results) -> Iterator[Any]:
         page = DrawPage(study, results.only([draw]))
         for cell in notebook.cells:
             if cell.cell_type == "markdown":
-                cell.source = _demoted(cell.source)
+                cell.source = _demoted(_with_attachments(cell.source, cell.pop("attachments", {})))
+        notebook.metadata.update(AS_JUPYTER_READS_IT)
         summary = (page.claims().html() if results.stated else "") + page.scores().html()
         which = " with its first seed" if results.seed_range[1] > 1 else ""
         cells = [
             v4.new_markdown_cell(f"# {unit.capitalize()} {draw}"),
             v4.new_code_cell(
-                outputs=[v4.new_output("display_data", {"text/html": summary})], metadata={"tags": ["remove-input"]}
+                "summary",  # a cell with no source is dropped, outputs and all
+                outputs=[v4.new_output("display_data", {"text/html": summary})],
+                metadata={"tags": ["remove-input"]},
             ),
             v4.new_markdown_cell(f"Below is the notebook as it ran on this {unit}{which}."),
             *notebook.cells,
@@ -97,6 +109,15 @@ def _from_runs(study: Study, results: Results) -> Iterator[Any]:
         for place, cell in enumerate(cells):
             cell.id = f"cell-{place}"
         yield v4.new_notebook(cells=cells, metadata=notebook.metadata)
+
+
+def _with_attachments(source: str, attachments: Mapping[str, Mapping[str, str]]) -> str:
+    """Images that were pasted into a cell."""
+    for name, by_kind in attachments.items():
+        for kind, content in by_kind.items():
+            inline = f"data:{kind};base64,{''.join(content.split())}"
+            source = source.replace(f"attachment:{name}", inline).replace(f"attachment:{quote(name)}", inline)
+    return source
 
 
 def _demoted(source: str) -> str:

@@ -14,13 +14,14 @@ from filelock import FileLock, Timeout
 from thornbench.config.schema import Schema
 from thornbench.core import limits
 from thornbench.core.errors import INTERRUPTED, InputError, RunError, ThornbenchError
-from thornbench.report import draw_pages, freshness, launch, markup, theme
+from thornbench.report import blocks, contained, draw_pages, freshness, launch, markup, starter, theme
 from thornbench.report.freshness import Stamp
 from thornbench.results import Results
 from thornbench.running import notebook_kernel as kernel
 from thornbench.running.reuse import VERIFIED_VARIABLE
 
-BEFORE_THE_TOC_IS_READ = 400
+BEFORE_OTHER_LISTENERS = 400  # such as those that read the table of contents, and collect images
+RELEASED_PROMISE = "There is a page for each of the {result}`draws`."
 NAMES_EVENT = "thornbench-names"  # a listener is given the study and its results, and returns more names for chapters
 
 
@@ -95,7 +96,9 @@ class Build(logging.Handler):
 
         if (project / "_toc.yml").is_file():
             config.external_toc_path = (project / "_toc.yml").as_posix()
-        theme.configure(app, self.study.title, launch.notice(self.study))
+        if not blocks.paged_draws(self.results):  # the table of contents asks for pages that there are none of
+            config.suppress_warnings = [*config.suppress_warnings, "etoc.glob"]
+        theme.configure(app, self.study.title, launch.notice(self.study), launch.repository(self.study))
         logging.getLogger("sphinx").addHandler(self)
 
     def _lock(self) -> None:
@@ -113,12 +116,21 @@ class Build(logging.Handler):
             raise InputError(f"{self.book / 'draw.ipynb'} is missing. `thornbench init` writes one.")
         judged = self.study.run() if self.study.scores_file else None
         draws = judged.draws if judged else self.study.draws
-        if draws > limits.BOOK_DRAWS:
+        if draws > limits.BOOK_DRAWS and (not judged or blocks.paged_draws(judged)):
             raise InputError(
                 f"{draws:,} draws are over the limit of {limits.BOOK_DRAWS} in a book, where each is a page. "
                 "Lower `draws`, or use `thornbench run`."
             )
         return judged or self.study.run(jobs=int(os.environ.get(launch.JOBS_VARIABLE, 1)))
+
+    def mend_released_page(self, _app: Any, page: str, source: list[str]) -> None:
+        """Books that an earlier `init` wrote promise a page for each draw, which questions do not get."""
+        if page == "each" and RELEASED_PROMISE in source[0] and not blocks.paged_draws(self.results):
+            source[0] = (starter.SHARED / "book/each.md").read_text("utf-8")
+
+    def carry_images(self, app: Any, doctree: Any) -> None:
+        if self.study.experiment and self.study.experiment.notebook and app.env.docname.startswith("draws/"):
+            contained.carry_images(doctree, self.study.experiment.notebook.parent, app.env)
 
     @reporting()
     def require_executed(self, app: Any, _doctree: Any) -> None:
@@ -153,8 +165,11 @@ def setup(app: Any) -> dict[str, Any]:
     app.setup_extension("sphinx.ext.githubpages")
     app.setup_extension("sphinx.ext.autodoc")
     app.setup_extension("sphinx.ext.napoleon")
+    contained.render_mathematics(app)
     markup.register(app, markup.Chapters(build.names, build.memory.remember), reporting)
-    app.connect("config-inited", build.start, priority=BEFORE_THE_TOC_IS_READ)
+    app.connect("config-inited", build.start, priority=BEFORE_OTHER_LISTENERS)
+    app.connect("source-read", build.mend_released_page, priority=BEFORE_OTHER_LISTENERS)
+    app.connect("doctree-read", build.carry_images, priority=BEFORE_OTHER_LISTENERS)
     app.connect("doctree-read", build.require_executed)
     app.connect("autodoc-process-signature", _signature_from_keys)
     app.connect("html-page-context", theme.finish_page, priority=900)

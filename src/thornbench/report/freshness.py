@@ -18,7 +18,7 @@ from thornbench.report import launch
 from thornbench.results import Results
 from thornbench.study import Study
 
-PACKAGES = ("jupyter-book", "sphinx-book-theme", "matplotlib", "seaborn", "scipy", "pandas")
+PACKAGES = ("jupyter-book", "sphinx-book-theme", "matplotlib", "seaborn", "scipy", "pandas", "latex2mathml")
 OWN_FILES = ("draw.ipynb", "*.py", "*.csv", "data/*")
 
 
@@ -30,6 +30,7 @@ def of_results(study: Study, results: Results, book: Path) -> str:
     return digest(
         study.model_dump_json(),
         launch.build_settings(),
+        launch.repository(study),
         hashlib.sha256(pd.util.hash_pandas_object(results.table).to_numpy().tobytes()).hexdigest(),
         [results.design.model_dump(), results.notes, str(results.cohort), list(results.draw_labels.items())],
         [(run.notes, run.versions, run.notebook, run.diagnostics) for run in results.entries],

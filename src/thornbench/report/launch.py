@@ -20,6 +20,7 @@ STUDY_VARIABLE = "THORNBENCH_STUDY"
 SETTINGS_VARIABLE = "THORNBENCH_SETTINGS"
 QUICK = "long_run.quick=true"
 JOBS_VARIABLE = "THORNBENCH_JOBS"
+REPOSITORY_VARIABLE = "THORNBENCH_REPOSITORY"  # the workflows set it, since they know where they run
 
 
 def open_study(path: str | Path | None = None, settings: str | Sequence[str] = ()) -> Study:
@@ -36,6 +37,11 @@ def published(results: Results) -> Results:
     if not results.cohort:
         return results
     return replace(results, masked=[test for test in results.tests if test in results.cohort.masked_tests])
+
+
+def repository(study: Study) -> str | None:
+    """The address that the site links to."""
+    return study.repository or os.environ.get(REPOSITORY_VARIABLE) or None
 
 
 def build_settings() -> list[str]:

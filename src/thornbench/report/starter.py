@@ -1,11 +1,16 @@
 """`thornbench init`: a study and a book of one's own, from the templates that the main book also uses."""
 
+import json
 import os
+import re
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
+from urllib.parse import unquote
 
 from thornbench.config.studyfile import read, to_yaml
+from thornbench.core.counted import listed
 from thornbench.core.errors import InputError
 from thornbench.report.launch import require_jupyter_book_1
 from thornbench.report.provenance import judging_keys
@@ -17,6 +22,8 @@ SHARED_FILES = ("book/_toc.yml", "book/draw.ipynb", "book/each.md", "book/proven
 SHARED = TEMPLATE.with_name("shared") if TEMPLATE.with_name("shared").is_dir() else TEMPLATE.parents[3]
 STUDY = Path("book/study.yml")
 TITLE = "Does the finding survive?"
+LARGEST_COPY_BYTES = 50_000_000  # GitHub warns of larger files
+IGNORED = (".csv", ".tsv", ".xlsx", ".xls", ".parquet")  # by the starter's .gitignore
 Files = Mapping[Path, bytes]
 
 _DESIGNS = """
@@ -29,9 +36,13 @@ _CLAIMS = """
 #   wins: {model: forest, beats: linear}
 #   rises: {statistic: score, metric: slope, above: 0}
 """
-_PUBLISHED = """
-Every run of the notebook becomes a page. Its code and whatever it displays are published, so show no private rows.
-The study runs the notebook where it is. Check `design` in the study: {}."""
+_PATHS = (
+    r'"([^"\n]+)"',
+    r"'([^'\n]+)'",
+    r"!\[.*?\]\(<?((?<=<)[^>]+|[^)\s]+)",  # a Markdown image
+    r"(?m)^\s*(?:%run|!\w+) +(?:-\S+ +)*(\S+)",  # a script that a cell runs
+)
+_MODULES = r"(?m)^\s*(?:from +(\w+)|import +(.+))"
 
 
 def for_scores(study: Study) -> Files:
@@ -47,12 +58,65 @@ def for_scores(study: Study) -> Files:
 
 
 def for_notebook(notebook: Path, folder: Path, keys: Mapping[str, Any]) -> Files:
-    """It is not copied, so that it finds its own files and an edit reaches the book."""
+    """The notebook is copied in with the files that it names, unless it needs more than can be told from its text."""
     fields = {"title": TITLE, "draws": 5, "design": {"kind": "fresh"}, **keys}
     fields["draws"] = fields["design"].get("folds", fields["draws"])
     Study.parse(fields | {"experiment": {"notebook": notebook}}, "options").prepare()
-    from_book = Path(os.path.relpath(notebook.resolve(), (folder / "book").resolve())).as_posix()
-    return {STUDY: _study_file(fields | {"experiment": {"notebook": from_book}})}
+    notebook, folder = notebook.resolve(), folder.resolve()
+    needed, copies = _files_named(notebook), {}
+    if not notebook.is_relative_to(folder) and all(_can_be_copied(path, notebook.parent) for path in needed):
+        copies = {path.relative_to(notebook.parent): path.read_bytes() for path in needed}
+        notebook = folder / notebook.name
+    from_book = Path(os.path.relpath(notebook, folder / "book")).as_posix()
+    return {STUDY: _study_file(fields | {"experiment": {"notebook": from_book}}), **copies}
+
+
+def _files_named(notebook: Path) -> list[Path]:
+    """The notebook, and whatever exists under a name that it holds, or that code so named holds."""
+    needed = [notebook]
+    for path in needed:
+        for name in _names_in(path):
+            start = re.split(r"[{*]", name)[0]  # of a name that is filled in later, only the folder is known
+            known = name if start == name else start.rpartition("/")[0]
+            named = Path(os.path.normpath(notebook.parent / known))
+            # `os.path.exists` also answers for a string that is too long to be a name.
+            if known.strip("/ ") and named not in (*needed, notebook.parent) and os.path.exists(named):  # noqa: PTH110
+                needed.append(named)
+    return needed
+
+
+def _names_in(path: Path) -> list[str]:
+    if path.suffix not in (".py", ".ipynb") or not path.is_file():
+        return []
+    text = path.read_text("utf-8-sig", errors="replace")
+    with suppress(ValueError, KeyError):  # a script, or a notebook that something has yet to write
+        text = "\n".join("".join(cell["source"]) for cell in json.loads(text)["cells"])
+    names = [name for pattern in _PATHS for name in re.findall(pattern, text)]
+    for statement in re.findall(_MODULES, text):
+        for module in re.findall(r"\w+", " ".join(statement)):
+            names += [module, f"{module}.py"]
+    return [*names, *map(unquote, names)]
+
+
+def _can_be_copied(path: Path, home: Path) -> bool:
+    return path.is_relative_to(home) and path.is_file() and path.stat().st_size <= LARGEST_COPY_BYTES
+
+
+def _about_notebook(notebook: Path, folder: Path) -> Iterator[str]:
+    """What will be published, and what a clone of the folder would lack."""
+    yield "\nEach run becomes a page. Its code and whatever it displays are published, so show no private rows."
+    notebook, folder = notebook.resolve(), folder.resolve()
+    needed = _files_named(notebook)
+    outside = [path for path in needed if not path.is_relative_to(folder)]
+    ignored = [path.name for path in needed if path.suffix in IGNORED and not path.name.startswith("scores.")]
+    if outside:
+        names = listed(os.path.relpath(path, folder) for path in outside)
+        yield f"The study uses {names}, outside its folder, so it builds here but not from a pushed repository."
+        yield "To publish from a repository, run `thornbench init . --notebook ...` in a folder that holds them all."
+    else:
+        yield f"Edit the study's own {notebook.relative_to(folder)} from now on, and copy in any other file it reads."
+    if ignored:
+        yield f".gitignore keeps {listed(ignored)} out of the repository. If that is public data, `git add --force` it."
 
 
 def _study_file(fields: Mapping[str, Any]) -> bytes:
@@ -96,6 +160,7 @@ def write_starter(folder: Path, own: Files) -> Iterator[str]:
         except FileExistsError:
             yield f"kept  {folder / name}, which was already there"
     study = Study.load(folder / STUDY) if own else None
-    if study and study.notebook and study.design:
-        yield _PUBLISHED.format(f"its draws are taken to be {study.design.describe()}")
+    if study and study.experiment and study.experiment.notebook and study.design:
+        yield from _about_notebook(study.experiment.notebook, folder)
+        yield f"Check `design` in the study: its draws are taken to be {study.design.describe()}."
     yield f"\nEdit {folder / STUDY}. Then, in {folder}, run: jupyter-book build book/"

@@ -2,6 +2,7 @@
 
 import base64
 import hashlib
+import mimetypes
 import re
 from html import escape
 from pathlib import Path
@@ -14,9 +15,10 @@ from thornbench.core.files import write_atomically
 STATIC = Path(__file__).parent / "static"
 
 
-def configure(app: Any, title: str, notice: str) -> None:
+def configure(app: Any, title: str, notice: str, repository: str | None) -> None:
     """`notice` is HTML for the top of the front page."""
     config = app.config
+    config.html_math_renderer = "mathml"
     config.html_title = config.project = title
     config.html_favicon = config.html_favicon or str(STATIC / "favicon.svg")
     config.html_static_path = [*config.html_static_path, str(STATIC)]
@@ -27,6 +29,9 @@ def configure(app: Any, title: str, notice: str) -> None:
         "use_download_button": False,
         "footer_content_items": ["extra-footer.html"],
     }
+    if repository:
+        link = f'<a href="{escape(repository)}">Source and installation</a>'
+        config.html_theme_options["extra_footer"] = f"{config.html_theme_options.get('extra_footer', '')} {link}"
     app.add_css_file("thornbench.css")
     app.add_js_file("thornbench.js")
 
@@ -57,14 +62,14 @@ def _with_files(body: str, site: Path, path_to: Any) -> str:
         return path_to(name, 1)
 
     def image(match: re.Match[str]) -> str:
-        png = base64.b64decode(match[1])
-        name = f"_images/{hashlib.sha256(png).hexdigest()[:16]}.png"
-        return f'<img src="{saved(name, png)}"'
+        content = base64.b64decode(match[3])
+        name = f"_images/{hashlib.sha256(content).hexdigest()[:16]}{mimetypes.guess_extension(match[2]) or ''}"
+        return f'{match[1]}src="{saved(name, content)}"'
 
     def download(match: re.Match[str]) -> str:
         address = saved(f"downloads/{match[1]}", base64.b64decode(match[2]))
         return f'<a download="{match[1]}" href="{address}"'
 
     body = re.sub(r'<a href="site:([^"#]+)', lambda match: f'<a href="{path_to(match[1], 1)}', body)
-    body = re.sub(r'<img src="data:image/png;base64,([^"]+)"', image, body)
+    body = re.sub(r"""(<img\b[^>]*?\s)src=["']data:(image/[\w+.-]+);base64,([\w+/=]+)["']""", image, body)
     return re.sub(r'<a download="(\w[\w.-]*)" href="data:;base64,([^"]*)"', download, body)

@@ -5,7 +5,6 @@ name: Book
 
 on:
   push:
-    branches: [main]
   workflow_dispatch:
 
 permissions:
@@ -13,6 +12,7 @@ permissions:
 
 jobs:
   build:
+    if: github.ref == format('refs/heads/{0}', github.event.repository.default_branch)
     runs-on: ubuntu-latest
     defaults:
       run:
@@ -29,6 +29,9 @@ jobs:
       - name: Check the expected verdicts
         run: if grep -q '^[^#]*expect:' book/study.yml; then thornbench run --check; fi
       - run: jupyter-book build book/
+        env:
+          # The site links to a public repository. `repository` in book/study.yml names another.
+          THORNBENCH_REPOSITORY: ${{ !github.event.repository.private && github.event.repository.html_url || '' }}
       - uses: actions/upload-pages-artifact@v5
         with:
           path: _build/html

@@ -5,15 +5,17 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from html import escape
 
-from thornbench.core.counted import Given, Part, Printable, Text, how_many, join, say, to_html
-from thornbench.core.render import Document, Tabular
+from thornbench.core.counted import Given, Part, Printable, Text, how_many, join, listed, say, to_html
+from thornbench.core.render import Document, Lines, Tabular
+from thornbench.core.runs import whole_tests
 from thornbench.results import Results
-from thornbench.show import tables, wording
+from thornbench.show import conclusions, tables, wording
+from thornbench.verdicts.claims import ALL
 from thornbench.verdicts.findings import Finding
 
 CLAIMS_A_TABLE = 3  # more do not fit a page
-MOST_ROWS_UNFOLDED = 24
-_COUNT_WORDS = ("no", "one", "two", "three", "four", "five")
+MOST_ROWS_UNFOLDED, MOST_CLAIMS_UNFOLDED, MOST_TESTS_UNFOLDED = 24, 12, 4
+TOP_ROWS = 10
 
 
 @dataclass(frozen=True, repr=False)
@@ -53,6 +55,11 @@ def paged_draws(results: Results) -> list[int]:
     return results.draw_numbers if results.design.sequential else []
 
 
+def has_a_value_a_page(finding: Finding) -> bool:
+    """A claim across test sets has a value for each of those, and none for a draw."""
+    return finding.design.sequential and finding.claim.test != ALL
+
+
 def page_of(draw: int, draws: Sequence[int], unit: str) -> str:
     """Zero-padded, so that the table of contents lists the pages in order."""
     return f"draws/{unit}-{draw:0{max(3, len(str(max(draws))))}}"
@@ -65,40 +72,17 @@ def claim_name(finding: Finding) -> Block:
 
 
 def headline(results: Results) -> Text:
-    after = how_many(results.draws, results.unit)
-    if results.design.one_draw:
-        return say("All the runs share one sample of data, so there are values and no verdicts.")
-    if not results.claims:
-        return say("After {}, {}.", after, _leaders(results))
-    verdicts = [finding.verdict for finding in results.claims.values()]
-    phrases: list[Part] = []
-    for verdict in ("survived", "died", "undecided"):
-        count = verdicts.count(verdict)
-        if not count:
-            continue
-        if count == len(verdicts):
-            which: Part = {1: "the claim", 2: "both claims"}.get(count, "all the claims")
-        else:
-            word = _COUNT_WORDS[count] if count < len(_COUNT_WORDS) else Given(count)
-            which = say("{} claim" if count == 1 else "{} claims", word)
-        phrases.append(say("we cannot tell yet about {}" if verdict == "undecided" else "{} " + verdict, which))
-    return say("After {}, {}.", after, join([join(phrases[:-1], ", "), phrases[-1]], " and "))
+    """The finding, after whatever had to be assumed to reach it."""
+    return join([*map(Given, results.assumptions), conclusions.headline(results)])
 
 
-def _leaders(results: Results) -> Part:
-    if not results.pairs:
-        return "these are the scores. No claim is stated, so there is no verdict"
-    firsts = [model for ranking in results.rankings for model, place in ranking.places.items() if place == 1]
-    best = max(firsts, key=firsts.count)
-    ties = len([model for model in set(firsts) if firsts.count(model) == firsts.count(best)]) > 1
-    if len(results.ranking) > 1:
-        where = Given(f" on {firsts.count(best)} of {len(results.ranking)} test sets")
-        return say("{} ranks first in {}{}", Given(best), Given(results.metric.label), where)
-    clear = all(pair.verdict == "survived" for pair in results.pairs if pair.second.model == best)
-    caution = ", and beats each other model on average" if clear else ", but is not shown to beat every other model"
-    return say(
-        "{} {} first in {}{}", Given(best), "ties for" if ties else "ranks", Given(results.metric.label), caution
-    )
+def limits(results: Results) -> Lines:
+    """What limits the finding, less the caveats, which `notes` gives."""
+    if results.stated:
+        return Lines([conclusions.standing(results)])
+    if results.overall:
+        return Lines([conclusions.across_tests(results.overall)])
+    return Lines([conclusions.ties(results), conclusions.repeats(results), conclusions.standing(results)])
 
 
 def outcome_on(finding: Finding, draw: int) -> str:
@@ -112,44 +96,87 @@ def outcome_on(finding: Finding, draw: int) -> str:
 def draws_table(results: Results) -> Document:
     """One row a draw, which links to its page, and one column a claim."""
 
-    def heading(place: int, finding: Finding) -> Block:
+    def heading(finding: Finding) -> Block:
+        place = list(results.claims).index(finding.name) + 1
         return Block(f'<span id="claim-{place}">{claim_name(finding)}</span><br>{wording.rule(finding).html()}')
 
     def row(draw: int, findings: Iterable[Finding]) -> list[Part]:
         page = link(f"{page_of(draw, results.draw_numbers, results.unit)}.html", Given(str(draw)))
         return [page, *(say("{}: {}", each.value_on(draw), outcome_on(each, draw)) for each in findings)]
 
-    every = list(results.claims.values()) if paged_draws(results) else []
+    every = [finding for finding in results.claims.values() if has_a_value_a_page(finding)]
     made = []
     for start in range(0, len(every), CLAIMS_A_TABLE):
         some = every[start : start + CLAIMS_A_TABLE]
-        header: list[Part] = [results.unit.capitalize(), *(heading(*each) for each in enumerate(some, start + 1))]
+        header: list[Part] = [results.unit.capitalize(), *map(heading, some)]
         made.append(Tabular(header, [row(draw, some) for draw in results.draw_numbers]))
     return Document(made)
 
 
-def estimates(findings: Iterable[Finding]) -> Document:
-    def table(finding: Finding) -> Tabular:
+def estimates(results: Results, findings: Iterable[Finding]) -> Printable:
+    """A table for each finding. All the pairs of a ranking are too many for that, and get a row each."""
+    findings = list(findings)
+    if not results.stated and len(findings) in (0, len(results.pairs)):
+        return each_test_set(results) if _has_many_tests(results) else pairs_table(results)
+    html = []
+    for finding in findings:
         statement = wording.statement(finding) if finding.claim.statement else "Estimates"
-        return Tabular([claim_name(finding), statement], wording.details(finding))
+        table = Tabular([claim_name(finding), statement], wording.details(finding))
+        summary = say("{}: {}", claim_name(finding), wording.outcome(finding))
+        html.append(table.html() if len(findings) <= MOST_CLAIMS_UNFOLDED else _folded(summary, table.html()))
+    return Block("".join(html))
 
-    return Document(map(table, findings))
+
+def answer(results: Results) -> Block:
+    """The one table that goes with the headline. A long one goes on in a fold."""
+    table = tables.answer(results)
+    if len(table.rows) <= MOST_ROWS_UNFOLDED:
+        return Block(table.html() if table else "")
+    top, rest = table.rows[:TOP_ROWS], table.rows[TOP_ROWS:]
+    more = _folded(say("The other {}", how_many(len(rest), "row")), replace(table, rows=rest).html())
+    return Block(replace(table, rows=top).html() + more)
 
 
 def levels_table(results: Results) -> Block:
     """Each model's level on each test set. With many test sets, the summary over them comes first."""
-    return Block("".join(map(_folded_if_long, [tables.overall(results), *tables.levels(results)])))
+    if not _has_many_tests(results):
+        return answer(results) or Block("".join(table.html() for table in tables.levels(results)))
+    overall = tables.overall(results)
+    summary = say("Each of the {}", how_many(len(whole_tests(results.tests)), "test set"))
+    return Block((overall.html() if overall else "") + _folded(summary, each_test_set(results).html()))
+
+
+def each_test_set(results: Results) -> Block:
+    """A line for each test set, which opens on its ranking and its pairs."""
+    contests = {ranking.test: ranking for ranking in conclusions.contests(results)}
+    html = []
+    for test in whole_tests(results.tests):
+        summary, details = say("{}", Given(wording.name_test(test))), [tables.ranking(results, test)]
+        if test in contests:
+            details.append(tables.pairs(results, contests[test].pairs[: tables.PAIRS_SHOWN]))
+        if test in contests and conclusions.can_rank(results):
+            leaders = conclusions.leaders(contests[test])
+            place = "is first" if len(leaders) == 1 else "tie for first"
+            summary = say("{}: {} {}", summary, Given(listed(leaders, conclusions.MOST_NAMED)), place)
+        if test not in results.masked:
+            html.append(_folded(summary, "".join(table.html() for table in details if table)))
+    return Block("".join(html))
 
 
 def pairs_table(results: Results) -> Block:
-    return Block(_folded_if_long(tables.pairs(results, every=False)))
-
-
-def _folded_if_long(table: Tabular) -> str:
+    """With many test sets, each one's pairs are under its ranking."""
+    table = Tabular.of([]) if _has_many_tests(results) else tables.pairs(results)
     if len(table.rows) <= MOST_ROWS_UNFOLDED:
-        return table.html() if table else ""
-    title = say("{}: show all {}", table.title, how_many(len(table.rows), "row"))
-    return f"<details><summary>{title.html()}</summary>{replace(table, title='').html()}</details>"
+        return Block(table.html() if table else "")
+    return Block(_folded(table.title, replace(table, title="").html()))
+
+
+def _has_many_tests(results: Results) -> bool:
+    return len(results.models) > 1 and len(whole_tests(results.tests)) > MOST_TESTS_UNFOLDED
+
+
+def _folded(summary: Part, html: str) -> str:
+    return f'<details class="thornbench-fold"><summary>{to_html(summary)}</summary>{html}</details>'
 
 
 def notes(caveats: Iterable[str]) -> Block:

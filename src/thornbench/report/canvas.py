@@ -73,11 +73,13 @@ def panel(title: str, alt: str, x: str, y: str = "", height: float = 2.9) -> Ite
     }
     with matplotlib.rc_context(style), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
+        heading = textwrap.fill(title, 42)  # never cut, since two long names may differ anywhere
+        height += 0.16 * heading.count("\n")
         canvas = figure.Figure(figsize=(WIDTH_INCHES, height), dpi=DOTS_AN_INCH, layout="constrained")
         made = Picture(f"{title}. {alt}", canvas.subplots())
         yield made
-        canvas.suptitle(_wrapped(title, 42), x=0.02, ha="left", fontsize=10, fontweight="bold")
-        made.axes.set(xlabel=_wrapped(x, 44), ylabel=_wrapped(y, 30))
+        canvas.suptitle(heading, x=0.02, ha="left", fontsize=10, fontweight="bold")
+        made.axes.set(xlabel=textwrap.fill(x, 44), ylabel=textwrap.fill(y, 30))
         image = io.BytesIO()
         # `savefig` would draw everything twice.
         FigureCanvasAgg(canvas).print_png(image, metadata={"Software": None}, pil_kwargs=QUICK_PNG)
@@ -91,7 +93,3 @@ def name_of(draw: int, of: int, unit: str) -> str:
 
 def name_set(test: str) -> str:
     return "held-out" if test == HELD_OUT else test
-
-
-def _wrapped(text: str, width: int) -> str:
-    return textwrap.fill(text, width, max_lines=3, placeholder="…") if text else ""

@@ -3,10 +3,11 @@
 from html import escape
 
 from thornbench.core.counted import Given, Part, Text, how_many, join, say, to_html
-from thornbench.report.blocks import Block, claim_name, link, outcome_on, paragraph
+from thornbench.report import blocks
+from thornbench.report.blocks import Block, claim_name, has_a_value_a_page, paragraph
 from thornbench.report.figures import every_draw
 from thornbench.results import Results
-from thornbench.show import wording
+from thornbench.show import conclusions, wording
 from thornbench.show.intervals import VERDICT_COLOURS
 from thornbench.verdicts.findings import Finding
 
@@ -27,53 +28,53 @@ def colours(results: Results) -> dict[str, str]:
     return {name: VERDICT_COLOURS[finding.verdict] for name, finding in results.claims.items()}
 
 
-def cards(results: Results, long_run: Results | None = None) -> Block:
+def cards(results: Results, long_run: Results | None = None, link: bool = True) -> Block:
+    """Without `link`, for results whose draws have no pages in this book."""
     made = [
-        _card(place, finding, long_run.claims[name] if long_run else None)
+        _card(place, finding, long_run.claims[name] if long_run else None, link)
         for place, (name, finding) in enumerate(results.claims.items(), 1)
     ]
     return Block(f'<div class="thornbench-cards">{"".join(made)}</div>' if made else "")
 
 
-def _card(place: int, finding: Finding, long_run: Finding | None) -> str:
-    """What a phone shows first comes first. The rest folds away there."""
-    colour, shown, unit = VERDICT_COLOURS[finding.verdict], not finding.masked, finding.unit
-    outcome = wording.outcome(finding).html()
-    standing = "" if finding.design.one_draw else f" <small>{'settled' if finding.settled else 'provisional'}</small>"
-    statement = say(". {}", wording.statement(finding)) if finding.claim.statement else ""
-    details = [
-        paragraph(join([_rule(finding), say("Range: {}.", finding.range) if shown and finding.draws else ""])),
-        every_draw(finding, colour).html() if shown and finding.draws and place <= MOST_WITH_FIGURES else "",
-        paragraph(
-            join([_noticed(finding), wording.left_out(finding), "" if long_run else wording.settlement(finding)])
-        ),
-        paragraph(link(f"each.html#claim-{place}", f"See each {unit}")),
-    ]
+def _card(place: int, finding: Finding, long_run: Finding | None, link: bool) -> str:
+    """The verdict, the claim, and the number that decided it. On a phone the rest folds away."""
+    colour, unit = VERDICT_COLOURS[finding.verdict], finding.unit
+    verdict = "No verdict"
+    if not finding.design.one_draw:
+        verdict = f"{finding.verdict.capitalize()} <small>{'settled' if finding.settled else 'provisional'}</small>"
+    details = [paragraph(_rule(finding))]
+    if has_a_value_a_page(finding) and finding.draws and not finding.masked and place <= MOST_WITH_FIGURES:
+        details.append(every_draw(finding, colour).html())
+    details.append(paragraph(join([wording.left_out(finding), "" if long_run else wording.settlement(finding)])))
+    if has_a_value_a_page(finding) and link:
+        details.append(paragraph(blocks.link(f"each.html#claim-{place}", f"See each {unit}")))
+    stated = wording.statement(finding) if finding.claim.statement else wording.claimed(finding)
+    repeats = conclusions.lead_repeats(finding) if wording.is_plain_win(finding) else ""
     return (
         f'<div class="thornbench-card" data-claim="{escape(finding.name)}" data-verdict="{finding.verdict}" '
         f'data-settled="{str(finding.settled).lower()}" style="--claim: {colour}">'
-        f'<p class="verdict">{outcome[0].upper()}{outcome[1:]}{standing}</p>'
-        + paragraph(say("{}{}", claim_name(finding), statement), "statement")
-        + paragraph(wording.evidence(finding) if shown else "Its values are masked.", "evidence")
+        f'<p class="verdict">{verdict}</p>'
+        + paragraph(say("{}: {}", claim_name(finding), stated), "statement")
+        + paragraph(join([wording.sentence(finding), repeats]), "evidence")
         + paragraph(_long_run(long_run) if long_run else "", "long-run")
-        + f"<details open><summary>The rule, and each {unit}</summary>{''.join(details)}</details></div>"
+        + f"<details open><summary>The rule and the evidence</summary>{''.join(details)}</details></div>"
     )
 
 
 def _rule(finding: Finding) -> Text:
-    claim = finding.claim
-    rule = say("{} is {} {}", wording.measure(finding), claim.direction, Given(claim.threshold))
-    if claim.rule.rests_on != "tally":
-        return say("Claims that {} the {}.", claim.rule.phrase(finding.unit), rule)
-    share = Given(f"{100 * claim.required_share:.10g}%")
-    return say("Holds when the {}. Must hold on {} of {}s.", rule, share, finding.unit)
-
-
-def _noticed(finding: Finding) -> Part:
-    draw = finding.selected_draw
-    if draw is None or not outcome_on(finding, draw).startswith("held"):
-        return ""
-    return say("First noticed on {}.", wording.name_draws([draw], finding.unit))
+    if finding.rule.rests_on != "tally":
+        counted = "" if finding.design.one_draw else say(" Counted: {}.", wording.counts(finding))
+        return say("Claims that {}.{}", wording.claimed(finding), counted)
+    share = Given(f"{100 * finding.claim.required_share:.10g}%")
+    return say(
+        "Holds when the {} is {}. Must hold on {} of {}s. {}",
+        wording.measure(finding),
+        wording.bound(finding),
+        share,
+        finding.unit,
+        wording.evidence(finding) if finding.verdict == "survived" and not finding.masked else "",
+    )
 
 
 def _long_run(finding: Finding) -> Text:
@@ -86,7 +87,7 @@ def _long_run(finding: Finding) -> Text:
 
 def terms(results: Results) -> Block:
     """Only the terms that this study's front page uses."""
-    unit, findings = results.unit, results.tested
+    unit, findings = results.unit, results.claims.values()
     meanings: dict[str, Part] = {unit: results.design.meaning}
     if results.seed_range[1] > 1:
         meanings["seed"] = "The number that sets a model's own randomness. Seeds differ in nothing else."
@@ -94,8 +95,15 @@ def terms(results: Results) -> Block:
         if statistic.name in _STATISTICS:
             meanings[statistic.label] = _STATISTICS[statistic.name]
     for finding in findings:
-        meanings[finding.rule.phrase(unit)] = finding.rule.meaning(unit)
-    if findings:
+        meanings[finding.rule.phrase(finding.unit)] = finding.rule.meaning(finding.unit)
+    if results.overall or (results.pairs and not findings):
+        meanings["rank"] = (
+            "A model's place, as a range where the evidence does not fix it. Models tie for first when none of them "
+            "is shown to be beaten."
+        )
+    if results.overall:
+        meanings["test set"] = "One task. Across them, the question is whether a lead would last on fresh tasks."
+    if findings or (results.pairs and not results.overall):
         meanings["settled, provisional"] = (
             "A verdict is settled when the evidence is strong enough to allow for repeated looks and for the other "
             "claims. Until then it is provisional."

@@ -15,6 +15,7 @@ from thornbench.config.schema import Schema
 from thornbench.core import limits
 from thornbench.core.errors import INTERRUPTED, InputError, RunError, ThornbenchError
 from thornbench.report import blocks, contained, draw_pages, freshness, launch, markup, starter, theme
+from thornbench.report.about import About
 from thornbench.report.freshness import Stamp
 from thornbench.results import Results
 from thornbench.running import notebook_kernel as kernel
@@ -75,6 +76,7 @@ class Build(logging.Handler):
         os.environ[launch.STUDY_VARIABLE] = str(self.book / "study.yml")
         self.study = launch.open_study()
         self.results = launch.published(self._run())
+        About(self.study, self.results).require_known_names()
         os.environ[VERIFIED_VARIABLE] = "1"
         kernel.prefer_own_kernel(self.site.parent / ".jupyter")
 

@@ -5,20 +5,23 @@ from typing import Any
 
 from thornbench import planning
 from thornbench.core.counted import Tally, how_many
+from thornbench.core.runs import whole_tests
 from thornbench.report import blocks, cards, figures, launch, provenance
+from thornbench.report.about import About
 from thornbench.results import Results
-from thornbench.show import tables, wording
+from thornbench.show import conclusions, wording
 from thornbench.study import Study
 from thornbench.verdicts.rules import FEWEST_DRAWS
 
 
 def names(study: Study, results: Results) -> dict[str, Any]:
-    methods = provenance.Methods(study, results)
+    about = About(study, results)
     return {
         "study": study,
         "results": results,
         "claims": results.claims,
         "changes": launch.published_settings(),
+        "repository": launch.repository(study),
         "draws": how_many(results.draws, results.unit),
         "seeds": how_many(results.seeds, "seed"),
         "unit": results.unit,
@@ -31,17 +34,26 @@ def names(study: Study, results: Results) -> dict[str, Any]:
         # A front page.
         "headline": partial(blocks.headline, results),
         "cards": partial(cards.cards, results),
-        "tested": partial(wording.tested, results),
+        "answer": partial(blocks.answer, results),
+        "ranking": partial(figures.ranking, results),
+        "limits": partial(blocks.limits, results),
+        "has_subgroups": len(whole_tests(results.tests)) < len(results.tests),
+        "subgroups": partial(figures.subgroups, results),
+        "tested": partial(conclusions.tested, results),
         "levels": partial(figures.levels, results),
         "levels_table": partial(blocks.levels_table, results),
         "pairs_table": partial(blocks.pairs_table, results),
         "notes": lambda: blocks.notes(results.caveats),
-        "about_data": methods.about_data,
+        "about_data": about.data,
+        "about": about.in_brief,
+        "outcome": about.outcome,
+        "columns": about.columns,
         "terms": partial(cards.terms, results),
         # The pages behind it.
+        "has_pages": bool(blocks.paged_draws(results)),
         "draws_table": partial(blocks.draws_table, results),
-        "estimated": list(results.claims.values()) if results.stated else results.pairs[: tables.PAIRS_SHOWN],
-        "estimates": blocks.estimates,
+        "estimated": results.tested,
+        "estimates": partial(blocks.estimates, results),
         "comparisons": partial(figures.comparisons, results),
         "one_draw": lambda draw: figures.one_draw(results, draw, results.draws),
         "compares_seeds": bool(figures.sides_of_seeds(results)),
@@ -50,7 +62,7 @@ def names(study: Study, results: Results) -> dict[str, Any]:
         "calibration": partial(figures.calibration, results),
         "plan": partial(planning.plan, timed=False),  # two builds must give the same page
         "papermill_command": partial(provenance.papermill_command, study, results),
-        "methods": methods.paragraph,
+        "methods": about.methods,
         "parameters": partial(provenance.parameters, study, results),
         "versions": partial(provenance.versions, study, results),
         "downloads": partial(provenance.downloads, study, results),

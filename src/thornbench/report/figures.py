@@ -1,8 +1,8 @@
 """Figures of any study: each draw, each seed, each model's level, and its calibration."""
 
 import math
-from collections.abc import Iterator, Sequence
-from itertools import groupby
+from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import seaborn as sns
@@ -10,15 +10,15 @@ from matplotlib import ticker
 
 from thornbench.core.counted import Counted, Given, Part, Printable, how_many, join, plural, say, style_for
 from thornbench.core.records import Array
-from thornbench.core.runs import HELD_OUT, MODEL, SHIFTED, Series
+from thornbench.core.runs import HELD_OUT, MODEL, SHIFTED, Series, whole_tests
 from thornbench.metrics.metric import Metric
-from thornbench.report.blocks import Block
+from thornbench.report.blocks import Block, has_a_value_a_page
 from thornbench.report.canvas import GREY, Figure, Picture, name_of, name_set, panel, series_colour
 from thornbench.results import Results
-from thornbench.show import tables, wording
-from thornbench.show.intervals import INK, Interval, draw_intervals, shade_claim, wrapped
+from thornbench.show import conclusions, tables, wording
+from thornbench.show.figures import Chart, charts
+from thornbench.show.intervals import INK, Interval, shade_claim, wrapped
 from thornbench.verdicts.findings import Finding
-from thornbench.verdicts.ranking import Level
 from thornbench.verdicts.statistics import correlation, spread
 
 Sides = tuple[Series, Series]
@@ -26,7 +26,7 @@ Sides = tuple[Series, Series]
 MOST_LARGE_DOTS = 12
 MOST_SCATTERS = 12
 MOST_COMPARISONS = 12
-ROWS_A_PANEL = 16
+MOST_ROWS, LABEL_WIDTH = 24, 20
 MOST_PANELS, MOST_PANELS_OF_A_DRAW = 6, 2
 MOST_CURVES = 40
 
@@ -54,7 +54,7 @@ def sides_of_seeds(results: Results) -> Sides | None:
     claimed = [(f.first, f.second) for f in results.claims.values() if f.claim.statistic.between_seeds]
     usual = Series(MODEL, HELD_OUT, results.metric.name), Series(MODEL, SHIFTED, results.metric.name)
     candidates = [sides for sides in (*claimed, usual) if set(sides) <= set(results.series)]
-    return candidates[0] if candidates and results.seed_range[1] > 1 else None
+    return candidates[0] if candidates and results.seed_range[1] > 1 and results.design.sequential else None
 
 
 def seed_scores(results: Results, sides: Sides, draw: int) -> tuple[Array, Array]:
@@ -115,7 +115,7 @@ def one_draw(results: Results, draw: int, of: int) -> Printable:
             alt = "One line a seed, from its score on one test set to its score on the other."
             panels.append(joined(f"{name}: on one axis", alt, tests, seed_scores(results, sides, draw), metric))
             return Figure(panels, join([*caption, "In the second, one line is one seed."]))
-    panels += [_levels_panel(name, results, rows, draw) for rows in list(grouped(results))[:MOST_PANELS_OF_A_DRAW]]
+    panels += _levels_of_draw(results, draw, name)
     caption.append(say("In each row, one dot is the score of one seed ({}).", how_many(1, results.unit)))
     return Figure(panels, join(caption)) if panels else Block("")
 
@@ -144,14 +144,18 @@ def paired_means(finding: Finding) -> Array:
 def comparisons(results: Results) -> Printable:
     """Both things that a claim compares, on one axis: two models, or one model on two test sets."""
     compared = results.claims.values() if results.stated else results.pairs
-    findings = [f for f in compared if f.claim.statistic.of_means and len(f.series) == 2 and f.draws and not f.masked]
+    if not results.stated and len(compared) > MOST_COMPARISONS:  # any few of them would be arbitrary
+        return Block("")
+    paired = [f for f in compared if f.claim.statistic.of_means and len(f.series) == 2 and has_a_value_a_page(f)]
+    findings = [finding for finding in paired if finding.draws and not finding.masked]
     panels, unit = [], results.unit
     for finding in findings[:MOST_COMPARISONS]:
         of_models = finding.first.model != finding.second.model
         names = [side.model if of_models else name_set(side.test) for side in finding.series]
         alt = f"One line a {unit}, from {names[0]} to {names[1]}."
         metric = f"{name_set(finding.second.test)} {finding.metric.label}" if of_models else finding.metric.label
-        panels.append(joined(f"{finding.name}: held on {finding.tally}", alt, names, paired_means(finding), metric))
+        title = f"{finding.name}: held on" if results.stated else f"{names[1]} is ahead of {names[0]} on"
+        panels.append(joined(f"{title} {finding.tally}", alt, names, paired_means(finding), metric))
     caption = say(
         "Both sides of {} comparisons, over {}. One line is one {}. Lines that slope the same way agree.",
         "the" if len(panels) == len(findings) else say("the first {}", Given(len(panels))),
@@ -165,70 +169,68 @@ def metric_of(results: Results, series: Series) -> Metric:
     return next(metric for metric in results.metrics if metric.name == series.metric)
 
 
-def grouped(results: Results) -> Iterator[list[Level]]:
-    """The rows of each panel: one metric in use, and as many whole test sets as fit."""
-    in_use = [level for level in tables.in_order(results) if level.runs]
-    size = max(1, ROWS_A_PANEL // len(results.models))
-    for _, of_metric in groupby(in_use, lambda level: level.metric.name):
-        tests = [list(rows) for _, rows in groupby(of_metric, lambda level: level.test)]
-        for start in range(0, len(tests), size):
-            yield [level for rows in tests[start : start + size] for level in rows]
-
-
-def _levels_panel(title: str, results: Results, levels: Sequence[Level], draw: int | None = None) -> Picture:
-    """Each level with its interval; or given a draw, the scores of its seeds there."""
-    by_model = results.models != [MODEL]
-    by_test = len({level.test for level in levels}) > 1 or not by_model
-    rows = []
+def _levels_of_draw(results: Results, draw: int, title: str) -> list[Picture]:
+    """A row of seeds for each model and test set, in the study's metric."""
+    place, whole = results.draw_numbers.index(draw), whole_tests(results.tests)
+    levels = [level for level in tables.in_order(results) if level.metric == results.metric and level.test in whole]
+    by_test: dict[str, list[Interval]] = {}
     for level in levels:
-        names = [name for name, wanted in ((level.model, by_model), (name_set(level.test), by_test)) if wanted]
-        label = "\n".join(wrapped(name, 20) for name in names)
-        colour = series_colour(results.models.index(level.model))
-        if draw is None:
-            rows.append(Interval(label, level.estimate, level.dots, colour))
+        scores = results.grid[Series(level.model, level.test, level.metric.name)].by_draw[place]
+        if len(results.models) > 1:
+            heading, label = f"{title}, on the {name_set(level.test)} set", level.model
         else:
-            column = results.grid[Series(level.model, level.test, level.metric.name)]
-            rows.append(Interval(label, None, column.by_draw[results.draw_numbers.index(draw)], colour))
-    if not by_test:
-        title += f", on the {name_set(levels[0].test)} set"
-    return intervals(title, tables.metric_and_direction(levels[0].metric), rows)
+            heading, label = title, name_set(level.test)
+        row = Interval(wrapped(label), None, scores, series_colour(results.models.index(level.model)))
+        by_test.setdefault(heading, []).append(row)
+    axis, alt = tables.metric_and_direction(results.metric), say("One dot is one seed.")
+    return [
+        _picture(Chart(heading, axis, rows, alt)) for heading, rows in list(by_test.items())[:MOST_PANELS_OF_A_DRAW]
+    ]
 
 
-def intervals(title: str, axis: str, rows: Sequence[Interval]) -> Picture:
-    lines = max(len(row.label.splitlines()) for row in rows)
-    alt = f"A row for each of: {'; '.join(row.label for row in rows)}.".replace("\n", " ")
-    with panel(title, alt, axis, height=1.05 + len(rows) * (0.13 + 0.14 * lines)) as made:
-        draw_intervals(made.axes, rows)
+def _picture(chart: Chart) -> Picture:
+    """At a phone's width, where labels must be narrower."""
+    rows = [
+        replace(row, label="\n".join(wrapped(line, LABEL_WIDTH) for line in row.label.split("\n")))
+        for row in chart.rows[:MOST_ROWS]
+    ]
+    cut = f" (the first {MOST_ROWS} of {len(chart.rows):,})" if len(chart.rows) > MOST_ROWS else ""
+    narrow = replace(chart, rows=rows)
+    alt = f"{chart.caption} A row for each of: {'; '.join(row.label for row in rows)}.".replace("\n", " ")
+    with panel(chart.title + cut, alt, chart.axis, height=1.15 + narrow.height) as made:
+        narrow.draw(made.axes)
     return made
 
 
+def _charts(results: Results, part: str) -> Printable:
+    every = charts(results, part)
+    shown = every[:MOST_PANELS]
+    cut = Given(f"These are the first {MOST_PANELS} of {len(every):,} charts.") if len(every) > MOST_PANELS else ""
+    caption = join([*dict.fromkeys(chart.caption for chart in shown), cut])
+    return Figure([_picture(chart) for chart in shown], caption) if shown else Block("")
+
+
 def levels(results: Results) -> Printable:
-    every, count = list(grouped(results)), plural(results.draws, results.unit)
-    if not every:
-        return Block("")
-    caption = say(
-        "{} Over {}, a large dot is the mean{}, and a small dot is one {}.{}",
-        _extremes(every[0]),
-        Given(count),
-        ", its bar is the 95% interval" if results.draws > 1 else "",
-        "seed" if results.draws == 1 else results.unit,
-        " The table has the test sets that are not drawn." if len(every) > MOST_PANELS else "",
-    )
-    return Figure([_levels_panel(f"Mean over {count}", results, rows) for rows in every[:MOST_PANELS]], caption)
+    """Scores on different tasks share no scale, so across many the figure is of mean ranks."""
+    return _charts(results, "overall" if results.overall else "levels")
 
 
-def _extremes(rows: Sequence[Level]) -> Part:
-    low, high = (pick(rows, key=lambda level: level.value) for pick in (min, max))
-    ends = [Counted(each.value, each.estimate.draws, each.estimate.unit, each.estimate.style) for each in (low, high)]
-    if low.value == high.value:
-        return say("Mean {} is {}.", Given(low.metric.label), ends[0])
-    return say("Mean {} runs from {} to {}.", Given(low.metric.label), *ends)
+def ranking(results: Results) -> Printable:
+    """The figure that goes with the headline of a study that states no claim."""
+    if results.overall or not conclusions.contests(results):
+        return levels(results)
+    return _charts(results, "differences")
+
+
+def subgroups(results: Results) -> Block:
+    table = tables.subgroups(results)
+    return Block(table.html() + _charts(results, "subgroups").html() if table else "")
 
 
 def curves(results: Results) -> dict[tuple[str, str], list[Array]]:
     """For each model and test set that has any, each draw's predicted and observed risk in bins."""
     by_set: dict[tuple[str, str], list[Array]] = {}
-    for test in (test for test in results.tests if test not in results.masked):
+    for test in (test for test in whole_tests(results.tests) if test not in results.masked):
         for model, runs in results.runs.items():
             binned = [np.array(run.diagnostics[test].calibration) for run in runs if test in run.diagnostics]
             by_set[model, test] = [curve for curve in binned if curve.size]

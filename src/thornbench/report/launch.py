@@ -36,7 +36,8 @@ def published(results: Results) -> Results:
     """Results as a site may show them. Every page, figure and download is made from these."""
     if not results.cohort:
         return results
-    return replace(results, masked=[test for test in results.tests if test in results.cohort.masked_tests])
+    masked = [test for test in results.tests if test in results.cohort.masked_tests]
+    return replace(results, masked=masked, rounded=True)
 
 
 def repository(study: Study) -> str | None:

@@ -3,12 +3,13 @@
 import math
 import os
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 
 from thornbench.core.counted import Given, Part, Printable, how_many, listed, number, say
 from thornbench.core.errors import InputError, suggestion
 from thornbench.core.render import Document, Tabular
-from thornbench.core.runs import MODEL, Series
+from thornbench.core.runs import MODEL, Series, parent_of
 from thornbench.report import blocks, figures, launch
 from thornbench.report.blocks import Block
 from thornbench.report.canvas import name_set
@@ -50,6 +51,8 @@ def _whole(study: Study) -> Results:
 
 class DrawPage:
     def __init__(self, study: Study, results: Results) -> None:
+        if results.cohort and os.environ.get(VERIFIED_VARIABLE):  # what any draw masks is masked on every page
+            results = replace(results, cohort=_whole(study).cohort)
         self.study, self.results = study, launch.published(results)
         self.draw = results.draw_numbers[0]
 
@@ -72,10 +75,13 @@ class DrawPage:
                 blocks.outcome_on(finding, draw),
             ]
             for finding in results.claims.values()
+            if blocks.has_a_value_a_page(finding)
         ]
         label = results.draw_labels.get(draw)
         called = say("The scores file calls this {} “{}”.", results.unit, Given(label)) if label else ""
-        table = Tabular(["Claim", "Rule", "Value", "Here"], rows) or "The study states no claim."
+        table = (
+            Tabular(["Claim", "Rule", "Value", "Here"], rows) or f"The study states no claim about one {results.unit}."
+        )
         own_notes = dict.fromkeys(note for run in results.entries for note in run.notes)
         return Block(Document([called, table]).html() + blocks.notes(own_notes).html())
 
@@ -91,7 +97,7 @@ class DrawPage:
     def _table(self, levels: Sequence[Level]) -> Tabular:
         """A column for each model and test set; where they would be too many, test sets go down the side."""
         results, table = self.results, self.results.table
-        tests_down_the_side = len(levels) > MOST_COLUMNS and len(results.models) > 1
+        tests_down_the_side = len(levels) > MOST_COLUMNS
         scores = table.set_index([*Series._fields, "seed"])["score"].to_dict()
         columns: dict[str, None] = {}
         rows: dict[tuple[str, ...], dict[str, Part]] = {}
@@ -100,11 +106,12 @@ class DrawPage:
             model = "" if results.models == [MODEL] else level.model
             column = ", ".join(filter(None, [model, "" if tests_down_the_side else test, level.metric.label]))
             columns[column] = None
+            missing = "undefined" if parent_of(level.test) else "failed"
             for seed in sorted(table["seed"].unique()):
                 score = scores.get((level.model, level.test, level.metric.name, seed))
                 if score is not None:
                     row = rows.setdefault((test, str(seed)) if tests_down_the_side else (str(seed),), {})
-                    row[column] = "failed" if math.isnan(score) else Given(number(score, level.estimate.style))
+                    row[column] = missing if math.isnan(score) else Given(number(score, level.estimate.style))
         header: list[Part] = ["Test set", "Seed"] if tests_down_the_side else ["Seed"]
         header += [say("{} ({})", Given(column), how_many(1, results.unit)) for column in columns]
         body = [[*map(Given, key), *(cells.get(column, "") for column in columns)] for key, cells in rows.items()]

@@ -3,106 +3,21 @@
 import json
 import shlex
 from collections.abc import Callable
-from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 from thornbench.config import studyfile
 from thornbench.core import privacy
-from thornbench.core.counted import Given, Part, Text, how_many, join, listed, say
+from thornbench.core.counted import Given
 from thornbench.core.files import to_csv, write_atomically
 from thornbench.core.render import Tabular
-from thornbench.prepared import Prepared
 from thornbench.report import launch
 from thornbench.report.blocks import Block
 from thornbench.results import Results
-from thornbench.show import tables, wording
+from thornbench.show import tables
 from thornbench.study import Study
-from thornbench.verdicts.findings import Finding
-
-MOST_IN_FULL = 12  # claims or levels; a paragraph with more would not be read
-
-
-@dataclass(frozen=True)
-class Methods:
-    study: Study
-    results: Results
-
-    @cached_property
-    def prepared(self) -> Prepared | None:
-        return None if self.study.scores_file else self.study.prepare()
-
-    @property
-    def credit(self) -> Part:
-        credit = self.study.data.credit if self.study.data else None
-        return say("Credit: {}", Given(credit)) if credit else ""
-
-    def about_data(self) -> Text:
-        if not self.prepared:
-            return join([self._scores(), "This report has seen no rows and no predictions.", self.credit])
-        return join([self.prepared.describe(), self.credit])
-
-    def paragraph(self) -> Text:
-        """To paste into a paper."""
-        results = self.results
-        findings = list(results.claims.values()) or results.pairs
-        rules = dict.fromkeys(finding.rule.method(results.unit) for finding in findings)
-        rest = len(findings) - MOST_IN_FULL
-        return join(
-            [
-                self.prepared.describe() if self.prepared else self._scores(),
-                self._levels(),
-                *([] if results.design.one_draw else rules),
-                *map(self._claim, findings[:MOST_IN_FULL]),
-                say("The downloads have {}.", how_many(rest, "more claim")) if rest > 0 else "",
-                wording.tested(results),
-                say("The analysis used {}.", Given(f"thornbench {version('thornbench')}")),
-                self.credit,
-            ]
-        )
-
-    def _scores(self) -> Text:
-        results = self.results
-        return say(
-            "The scores were made elsewhere: {}, for {} on {}. They are taken to come from {}.",
-            results.heading,
-            Given(listed(results.models)) if len(results.models) > 1 else "one model",
-            Given(listed([wording.name_test(test) for test in results.tests])),
-            results.design.describe(),
-        )
-
-    def _levels(self) -> Text:
-        results = self.results
-        levels = [level for level in tables.in_order(results) if level.runs]
-        said = [
-            say(
-                "{}{} on {} was {}",
-                Given(level.metric.label),
-                say(" of {}", Given(level.model)) if len(results.models) > 1 else "",
-                Given(wording.name_test(level.test)),
-                level.estimate,
-            )
-            for level in levels
-        ]
-        return say("Mean {}.", join(said, "; ")) if 0 < len(said) <= MOST_IN_FULL else wording.NOTHING
-
-    def _claim(self, finding: Finding) -> Text:
-        claim, statement = finding.claim, wording.statement(finding)
-        share = say("; required share {}", Given(claim.required_share)) if claim.rule.rests_on == "tally" else ""
-        opening = say("The claim “{}” ({}{})", statement, wording.rule(finding), share)
-        if reason := wording.obstacle(finding):
-            return say("{} has no verdict. {}", opening, reason)
-        estimated = finding.typical and not finding.masked
-        return join(
-            [
-                say("{} {}{}.", opening, "was " if finding.verdict == "undecided" else "", wording.outcome(finding)),
-                say("Its typical value was {}.", wording.typical(finding)) if estimated else "",
-                wording.method(finding) if estimated else "",
-                wording.left_out(finding),
-            ]
-        )
 
 
 def judging_keys(results: Results) -> dict[str, Any]:
@@ -114,8 +29,16 @@ def judging_keys(results: Results) -> dict[str, Any]:
             del claims[name]["statement"]
         if claim.rule.rests_on != "tally":
             del claims[name]["required_share"]
-    design = {"resplit" if results.resplit else "design": results.design.model_dump()}
-    return {"metric": results.metric.as_written(), "claims": claims, **design}
+    keys = {"metric": results.metric.as_written(), "claims": claims}
+    if len(results.metrics) > 1 and not claims:
+        keys["metrics"] = [metric.as_written() for metric in results.metrics[1:]]
+    if results.assume:
+        keys["assume"] = results.assume
+    return keys | {"resplit" if results.resplit else "design": results.shown_design.model_dump()}
+
+
+def own_words(study: Study) -> dict[str, Any]:
+    return study.model_dump(mode="json", include={"description", "repository", "words"}, exclude_defaults=True)
 
 
 def published_study(study: Study, results: Results) -> str:
@@ -131,11 +54,9 @@ def published_study(study: Study, results: Results) -> str:
             del judging["design"]
     if study.table:
         made["data"] = _table(study, results)
-        if any(map(_is_small, results.design.model_dump().values())):
-            judging.pop("resplit" if results.resplit else "design")
     if "long_run" in study.model_fields_set:
         judging["long_run"] = study.long_run.sized().model_dump()
-    return studyfile.to_yaml({"title": study.title, **_publishable(made), **judging})
+    return studyfile.to_yaml({"title": study.title, **own_words(study), **_publishable(made), **judging})
 
 
 def _models(study: Study, dump: dict[str, Any]) -> dict[str, Any]:
@@ -148,16 +69,16 @@ def _models(study: Study, dump: dict[str, Any]) -> dict[str, Any]:
 
 
 def _table(study: Study, results: Results) -> dict[str, Any]:
+    """With the sizes that were used, rounded as every count of rows is."""
     assert study.table
     keys = study.table.model_dump(mode="json", by_alias=True, exclude_defaults=True)
     design = results.design.model_dump()
-    sizes = {"train": design.get("train"), "held_out": design.get("held_out", design.get("test"))}
-    keys |= {key: size for key, size in (sizes | {"shifted": design.get("shifted")}).items() if size}
-    return {"kind": "table"} | {key: value for key, value in keys.items() if not _is_small(value)}
-
-
-def _is_small(size: object) -> bool:
-    return type(size) is int and privacy.is_small(size)
+    used = {"train": design.get("train"), "held_out": design.get("held_out", design.get("test"))}
+    for key in ("train", "held_out", "shifted"):
+        size = keys.pop(key, None) or used.get(key, design.get(key))
+        if isinstance(size, int) and not privacy.is_small(size):
+            keys[key] = privacy.rounded(size)
+    return {"kind": "table"} | keys
 
 
 def _publishable(value: Any) -> Any:
@@ -171,7 +92,8 @@ def _publishable(value: Any) -> Any:
 
 def _files(study: Study, results: Results) -> dict[str, tuple[str, Callable[[], str | bytes]]]:
     """Each download's name, with what it is and what makes it."""
-    parts = {"claims": results.claims, "levels": results.levels, "pairs": results.pairs}
+    parts: dict[str, object] = {"claims": results.claims, "levels": results.levels, "pairs": results.pairs}
+    parts |= {"overall": results.overall, "subgroups": tables.subgroup_rows(results)}
 
     def as_csv(part: str) -> str:
         return to_csv(results.to_frame(part))

@@ -13,7 +13,7 @@ from thornbench.config.studyfile import read, to_yaml
 from thornbench.core.counted import listed
 from thornbench.core.errors import InputError
 from thornbench.report.launch import require_jupyter_book_1
-from thornbench.report.provenance import judging_keys
+from thornbench.report.provenance import judging_keys, own_words
 from thornbench.study import Study
 
 TEMPLATE = Path(__file__).parent / "template"
@@ -54,7 +54,9 @@ def for_scores(study: Study) -> Files:
     if keys["claims"] and "claims" not in study.model_fields_set:  # the usual two, as the starter words them
         keys["claims"] = read(TEMPLATE / STUDY)["claims"]
     title = study.title if "title" in study.model_fields_set else TITLE
-    return {STUDY: _study_file({"title": title, "data": data, **keys}), Path("book", name): path.read_bytes()}
+    words = own_words(study)
+    words.get("words", {}).pop("columns", None)  # of a table that this study no longer reads
+    return {STUDY: _study_file({"title": title, **words, "data": data, **keys}), Path("book", name): path.read_bytes()}
 
 
 def for_notebook(notebook: Path, folder: Path, keys: Mapping[str, Any]) -> Files:

@@ -1,0 +1,168 @@
+"""The study in words: its author's own, then those of the objects that did the work."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from importlib.metadata import version
+
+from thornbench.core.counted import Given, Part, Text, how_many, join, listed, say
+from thornbench.core.errors import InputError, suggestion
+from thornbench.core.render import Document, Tabular
+from thornbench.core.runs import BASELINE, HELD_OUT, MODEL, SHIFTED, whole_tests
+from thornbench.results import Results
+from thornbench.show import conclusions, tables, wording
+from thornbench.study import Study
+from thornbench.verdicts.findings import Finding
+
+MOST_IN_FULL = 12  # claims or levels; a paragraph with more would not be read
+_USUAL_MODELS = {MODEL: "The model is", BASELINE: "The baseline is"}
+_USUAL_TESTS = {HELD_OUT: "Held-out rows are", SHIFTED: "Shifted rows are"}
+
+
+@dataclass(frozen=True)
+class About:
+    study: Study
+    results: Results
+
+    def require_known_names(self) -> None:
+        words, table = self.study.words, self.study.table
+        columns = [table.outcome, *table.features, *table.subgroups, table.group] if table else []
+        if table and table.shift:
+            columns.append(table.shift.column)
+        for key, named, known in (
+            ("columns", words.columns, [column for column in columns if column]),
+            ("models", words.models, self.results.models),
+            ("tests", words.tests, self.results.tests),
+        ):
+            for name in named:
+                if name not in known:
+                    remedy = suggestion(name, known) if known else "it reads no table, so remove the key."
+                    raise InputError(f"words.{key}: the study has no '{name}'; {remedy}")
+
+    def outcome(self) -> Part:
+        outcome = self.study.words.outcome
+        return say("Outcome: {}.", _clause(outcome)) if outcome else ""
+
+    def in_brief(self) -> Document:
+        """For a front page. The author's description stands in for the generated one."""
+        paragraphs = [Given(text) for text in (self.study.description or "").split("\n\n") if text.strip()]
+        return Document([*(paragraphs or [self._what_was_done]), self._names(), self._credit()])
+
+    def data(self) -> Text:
+        description = Given(self.study.description) if self.study.description else ""
+        unseen = "This report has seen no rows and no predictions." if self.study.scores_file else ""
+        return join([description, self.outcome(), self._what_was_done, unseen, self._names(), self._credit()])
+
+    def columns(self) -> Tabular:
+        return Tabular.of(
+            [{"Column": Given(name), "Is": Given(text)} for name, text in self.study.words.columns.items()]
+        )
+
+    def methods(self) -> Text:
+        """A paragraph to paste into a paper."""
+        results = self.results
+        return join(
+            [
+                *map(Given, results.assumptions),
+                self.outcome(),
+                self._what_was_done,
+                self._names(),
+                self._levels(),
+                self._claims() if results.stated else self._ranking(),
+                say("The analysis used {}.", Given(f"thornbench {version('thornbench')}")),
+                self._credit(),
+            ]
+        )
+
+    @cached_property
+    def _what_was_done(self) -> Text:
+        results = self.results
+        if not self.study.scores_file:
+            return self.study.prepare().describe()
+        tests = whole_tests(results.tests)
+        return say(
+            "The scores were made elsewhere: {}, for {}{}. They are taken to come from {}.",
+            results.heading,
+            _named(results.models, "model") if len(results.models) > 1 else "one model",
+            "" if tests == [HELD_OUT] else say(" on {}", _named(list(map(wording.name_test, tests)), "test set")),
+            results.design.describe(),
+        )
+
+    def _names(self) -> Text:
+        words = self.study.words
+        return join(
+            say("{} {}.", usual.get(name) or say("“{}” is", Given(name)), _clause(text))
+            for usual, named in ((_USUAL_MODELS, words.models), (_USUAL_TESTS, words.tests))
+            for name, text in named.items()
+        )
+
+    def _credit(self) -> Part:
+        credit = self.study.data.credit if self.study.data else None
+        return say("Credit: {}", Given(credit)) if credit else ""
+
+    def _levels(self) -> Text:
+        results, whole = self.results, whole_tests(self.results.tests)
+        levels = [
+            say(
+                "{}{} on {} was {}",
+                Given(level.metric.label),
+                say(" of {}", Given(level.model)) if len(results.models) > 1 else "",
+                Given(wording.name_test(level.test)),
+                level.estimate,
+            )
+            for level in tables.in_order(results)
+            if level.runs and level.test in whole
+        ]
+        return say("Mean {}.", join(levels, "; ")) if 0 < len(levels) <= MOST_IN_FULL else wording.NOTHING
+
+    def _ranking(self) -> Text:
+        results, contests = self.results, conclusions.contests(self.results)
+        if results.overall:
+            return join([conclusions.headline(results), conclusions.across_tests(results.overall)])
+        if not contests:
+            return wording.NOTHING
+        return join(
+            [
+                conclusions.headline(results),
+                wording.interval(conclusions.top_pair(contests[0])) if conclusions.can_rank(results) else "",
+                "One model was shown to beat another by that paired test, with Holm's adjustment over the pairs.",
+                conclusions.tested(results),
+            ]
+        )
+
+    def _claims(self) -> Text:
+        findings = list(self.results.claims.values())
+        rules = dict.fromkeys(finding.rule.method(finding.unit) for finding in findings)
+        rest = len(findings) - MOST_IN_FULL
+        return join(
+            [
+                "" if self.results.design.one_draw else join(rules),
+                *map(_claim, findings[:MOST_IN_FULL]),
+                say("The downloads have {}.", how_many(rest, "more claim")) if rest > 0 else "",
+                conclusions.tested(self.results),
+            ]
+        )
+
+
+def _claim(finding: Finding) -> Text:
+    claim = finding.claim
+    share = say("; required share {}", Given(claim.required_share)) if finding.rule.rests_on == "tally" else ""
+    opening = say("The claim “{}” ({}{})", wording.statement(finding), wording.rule(finding), share)
+    if reason := wording.obstacle(finding):
+        return say("{} has no verdict. {}", opening, reason)
+    estimated = finding.typical and not finding.masked
+    return join(
+        [
+            say("{} {}{}.", opening, "was " if finding.verdict == "undecided" else "", wording.outcome(finding)),
+            say("Its typical value was {}.", wording.typical(finding)) if estimated else "",
+            wording.method(finding) if estimated else "",
+            wording.left_out(finding),
+        ]
+    )
+
+
+def _named(names: list[str], noun: str) -> Given:
+    return Given(listed(names)) if len(names) <= 8 else how_many(len(names), noun)
+
+
+def _clause(text: str) -> Given:
+    return Given(text.strip().removesuffix("."))

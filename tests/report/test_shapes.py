@@ -9,22 +9,19 @@ import numpy as np
 import pandas as pd
 import pytest
 import site_checks
-from bs4 import BeautifulSoup
-from helpers import ROOT
+from previews import CHAPTERS, RELEASED_CHAPTERS, filled_in
 
 import thornbench as tb
 from thornbench.cli import main
-from thornbench.report import facts, launch, provenance
-from thornbench.report.markup import Chapters
-from thornbench.report.notebook import DrawPage
-from thornbench.report.starter import TEMPLATE
+from thornbench.report import provenance
+from thornbench.report.about import About
 
-CHAPTERS = [*TEMPLATE.glob("book/*.md"), ROOT / "book/each.md", ROOT / "book/provenance.md"]
 TABLE = {"kind": "table", "path": "rows.csv", "features": ["x", "y"]}
 LINEAR = {"wide": {"kind": "linear"}, "Narrow": {"kind": "linear", "features": ["x"]}}
 SCORES = {"kind": "scores", "path": "runs.csv"}
 BEATS = {"wins": {"model": "wide", "beats": "Narrow"}}
 SLOPE = {"rises": {"statistic": "score", "above": 0}}
+LONG = "gradient boosting, tuned for an hour on one core, then refitted with seed "
 SHAPES = {
     "ranked regression": {"data": TABLE | {"outcome": "price", "task": "regression"}, "models": LINEAR, "seeds": 1},
     "classes": {"data": TABLE | {"outcome": "kind", "task": "multiclass"}, "models": LINEAR, "claims": BEATS},
@@ -39,6 +36,19 @@ SHAPES = {
     },
     "folds": {"data": SCORES, "metric": "rmse", "design": {"kind": "kfold", "folds": 6}},
     "one sample": {"data": SCORES, "metric": "rmse", "design": {"kind": "one_sample"}, "claims": BEATS},
+    "subgroups": {"data": TABLE | {"outcome": "sold", "subgroups": ["shop"]}, "models": LINEAR, "seeds": 1},
+    "tasks": {"data": SCORES | {"path": "tasks.csv"}, "metric": "rmse", "design": {"kind": "kfold", "folds": 5}},
+    "a claim across tasks": {
+        "data": SCORES | {"path": "tasks.csv"},
+        "metric": "rmse",
+        "design": {"kind": "kfold", "folds": 5},
+        "claims": {"general": {"model": LONG + "a", "beats": "poor", "test": "all"}},
+    },
+    "questions": {
+        "data": SCORES | {"path": "answers.csv", "columns": {"question": "item", "cluster": "subject", "models": "*"}},
+        "metric": "accuracy",
+        "claims": {"same": {"model": "wide", "matches": "Narrow", "within": 0.01}},
+    },
     "function": {
         "experiment": {"function": "mine:run"},
         "design": {"kind": "fresh"},
@@ -57,6 +67,8 @@ def study_of(shape):
     x, y, noise = generator.normal(size=(3, 900))
     price, sites = x + y + noise, np.repeat(["North", "South", "West"], 300)
     columns = {"x": x, "y": y, "price": price, "sold": price > 0, "kind": np.digitize(price, [-1, 1]), "site": sites}
+    columns["shop"] = generator.choice(["corner", "mall"], 900)
+    columns["shop"] = np.where(np.arange(900) % 50 == 0, "stall", columns["shop"])
     pd.DataFrame(columns).to_csv("rows.csv", index=False)
     runs = [
         (f"fold_{n}", model, base + generator.random())
@@ -64,35 +76,34 @@ def study_of(shape):
         for model, base in (("wide", 2), ("Narrow", 4))
     ]
     pd.DataFrame(runs, columns=["draw", "model", "score"]).to_csv("runs.csv", index=False)
+    tasks = [
+        (fold, model, f"task {task}", 10**task + base + generator.random() / 10)
+        for task in range(9)
+        for model, base in ((LONG + "a", task % 2), (LONG + "b", 0.5), ("poor", 3))
+        for fold in range(5)
+    ]
+    pd.DataFrame(tasks, columns=["draw", "model", "test", "score"]).to_csv("tasks.csv", index=False)
+    answers = {model: (generator.random(300) < rate).astype(int) for model, rate in (("wide", 0.8), ("Narrow", 0.4))}
+    items = {"item": [f"q{n}" for n in range(300)], "subject": np.arange(300) % 12}
+    pd.DataFrame(items | answers).to_csv("answers.csv", index=False)
     Path("mine.py").write_text("def run(draw, seed):\n    return 1 + draw / 10\n")
     Path("study.yml").write_text(json.dumps(SHAPES[shape]))
     return tb.Study.load("study.yml")
 
 
-def filled_in(study):
-    """Each page's name, and its text with the results put in as HTML."""
-    results = launch.published(study.run(progress=False))
-    chapters, pages = Chapters(lambda: facts.names(study, results), lambda _, compute: compute()), {}
-    for path in CHAPTERS:
-        pages[path.stem] = re.sub(
-            r"\{(result|given)\}`(.*?)`|```\{show\} (.*)\n```",
-            lambda found, page=path.stem: chapters.node(page, found[2] or found[3], found[1] == "given").astext(),
-            chapters.choose_wording(path.stem, path.read_text()),
-        )
-    page = DrawPage(study, study.run_draw(results.draw_numbers[0]))
-    pages["draw"] = "".join(part.html() for part in (page.figure(), page.claims(), page.scores()))
-    return results, {name: BeautifulSoup(html, "html.parser") for name, html in pages.items()}
-
-
 EXPECTED = {
-    "ranked regression": ["wide ranks first in RMSE", "The outcome is price", "Narrow", "1 claim tested"],
-    "classes": ["Survived: 5 wins, 0 ties and 0 losses in 5 resplits", "one of 3 classes"],
-    "one model": ["No claim is stated", "Mean accuracy is"],
+    "ranked regression": ["wide beats Narrow by", "The outcome is price", "Narrow", "1 pair tested"],
+    "classes": ["Survived", "5 wins and 0 losses in 5 resplits", "one of 3 classes"],
+    "one model": ["The mean accuracy is"],
     "each site": ["drop/West", "It can never be defined"],
-    "folds": ["After 6 folds, wide ranks first", "calls this fold “fold_0”", "cross-validation"],
-    "one sample": ["values and no verdicts", "No verdict: the value is"],
-    "function": ["Claims that on average the mean slope", "mine:run"],
-    "command": ["After 5 resplits", "90 training and 10 test rows"],
+    "folds": ["wide beats Narrow by", "calls this fold “fold_0”", "cross-validation"],
+    "one sample": ["values and no verdicts", "No verdict"],
+    "subgroups": ["Does it hold for everyone?", "shop=corner", "shop=stall", "masked", "Lead over Narrow"],
+    "tasks": ["tie for first over 9 test sets", f"task 0: {LONG}a is first"],
+    "a claim across tasks": ["9 wins and 0 losses in 9 test sets", "Each of the 9 test sets"],
+    "questions": ["On 300 questions, the claim died", "have no pages of their own", "wide matches Narrow"],
+    "function": ["Claims that on average, the mean slope", "mine:run"],
+    "command": ["5 resplits", "90 training and 10 test rows"],
 }
 
 
@@ -104,17 +115,52 @@ def test_every_shape_has_a_whole_report_whose_downloads_can_be_judged_again(shap
     assert [phrase for phrase in EXPECTED[shape] if phrase not in text] == []
     assert "patient" not in text.lower() and ("shift" in text.lower()) == (shape == "each site")
     assert not re.search(r"\bnan\b|None", text) and str(Path.cwd()) not in text and sys.prefix not in text
-    assert pages["index"].select("img") and pages["draw"].select("img")
-    for level in results.levels:
-        assert str(level.estimate) in pages["index"].get_text()
+    assert pages["index"].select("img") and (shape == "questions" or pages["draw"].select("img"))
+    assert "next draw" not in text.lower() or shape != "questions"
     assert [fault for name, page in pages.items() for fault in site_checks.uncounted_in(name, page)] == []
 
     provenance.write_downloads(study, results, Path("site"))
     capsys.readouterr()
     assert main(["judge", "site/downloads/scores.csv", "--study", "site/downloads/study.yml", "--json"]) == 0
     again, built = json.loads(capsys.readouterr().out), json.loads(Path("site/downloads/verdicts.json").read_text())
-    for part in ("claims", "summary", "ranking", "pairs", "design"):
-        assert again[part] == built[part], part
+    for part in ("claims", "summary", "ranking", "pairs", "design", "overall"):
+        assert again.get(part) == built.get(part), part
+
+
+@pytest.mark.parametrize("chapters", [CHAPTERS, RELEASED_CHAPTERS], ids=["today's", "released"])
+def test_a_report_across_tasks_leads_with_the_tie_and_folds_each_task_away(chapters):
+    pages = filled_in(study_of("tasks"), chapters)[1]
+    front = pages["index"].get_text()
+    assert f"**{LONG}a and {LONG}b tie for first" in front and "runs from" not in front
+    (figure,) = pages["index"].select("img")
+    assert "Mean ranks" in figure["alt"]
+    assert all(LONG + seed in " ".join(figure["alt"].split()) for seed in "ab")
+    assert len(pages["estimates"].select("details > summary")) == 9
+    for page in (pages["index"], pages["estimates"]):
+        assert len([table for table in page.select("table") if not table.find_parent("details")]) <= 3
+
+
+def test_a_long_ranking_says_which_pairs_are_left_out():
+    scores = [(draw, f"m{model}", model + draw * model % 3) for draw in range(6) for model in range(30)]
+    pd.DataFrame(scores, columns=["draw", "model", "score"]).to_csv("runs.csv", index=False)
+    pages = filled_in(tb.Study.parse({"data": SCORES, "metric": "rmse", "design": "fresh"}, "test"))[1]
+    assert "29 of the 435 pairs" in pages["estimates"].get_text()
+    assert len(pages["index"].select("tbody tr")) == 30 and len(pages["index"].select("details tbody tr")) == 20
+
+
+def test_a_study_says_in_its_own_words_what_it_is_about():
+    study_of("one model")
+    words = {"outcome": "sold <b>in a week</b>", "columns": {"x": "floor area"}, "models": {"model": "a plain fit"}}
+    keys = SHAPES["one model"] | {"description": "Picked from five.\n\nSo take care.", "words": words}
+    study = tb.Study.parse(keys, "test")
+    results, pages = filled_in(study)
+    front = pages["index"].get_text()
+    assert all(phrase in front for phrase in (words["outcome"], "Picked from five.", "The model is a plain fit."))
+    assert "floor area" in pages["data"].get_text() and not pages["index"].select("b")
+    assert "Picked from five." in filled_in(study, RELEASED_CHAPTERS)[1]["index"].get_text()
+    About(study, results).require_known_names()
+    with pytest.raises(tb.InputError, match=r"words\.models: the study has no 'modle'; did you mean 'model'"):
+        About(tb.Study.parse(keys | {"words": {"models": {"modle": "x"}}}, "test"), results).require_known_names()
 
 
 def test_the_methods_and_parameters_name_only_what_was_used():

@@ -52,7 +52,7 @@ class About:
         unseen = "This report has seen no rows and no predictions." if self.study.scores_file else ""
         return join([description, self.outcome(), self._what_was_done, unseen, self._names(), self._credit()])
 
-    def columns(self) -> Tabular:
+    def columns(self) -> Document:
         return Tabular.of(
             [{"Column": Given(name), "Is": Given(text)} for name, text in self.study.words.columns.items()]
         )

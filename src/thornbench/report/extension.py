@@ -75,7 +75,7 @@ class Build(logging.Handler):
         self._lock()
         os.environ[launch.STUDY_VARIABLE] = str(self.book / "study.yml")
         self.study = launch.open_study()
-        self.results = launch.published(self._run())
+        self.results = self._run().published()
         About(self.study, self.results).require_known_names()
         os.environ[VERIFIED_VARIABLE] = "1"
         kernel.prefer_own_kernel(self.site.parent / ".jupyter")

@@ -6,14 +6,12 @@ import re
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, redirect_stdout
-from dataclasses import replace
 from html import escape
 from importlib.metadata import version
 from pathlib import Path
 
 from thornbench.config import studyfile
 from thornbench.core.errors import InputError, RunError
-from thornbench.results import Results
 from thornbench.study import Study
 
 STUDY_VARIABLE = "THORNBENCH_STUDY"
@@ -30,14 +28,6 @@ def open_study(path: str | Path | None = None, settings: str | Sequence[str] = (
         raise InputError("There is no study.yml or book/study.yml here. Name one with the parameter `study_file`.")
     own = [settings] if isinstance(settings, str) else settings
     return Study.load(path, [*own, *build_settings()])
-
-
-def published(results: Results) -> Results:
-    """Results as a site may show them. Every page, figure and download is made from these."""
-    if not results.cohort:
-        return results
-    masked = [test for test in results.tests if test in results.cohort.masked_tests]
-    return replace(results, masked=masked, rounded=True)
 
 
 def repository(study: Study) -> str | None:

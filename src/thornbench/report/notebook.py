@@ -10,7 +10,7 @@ from thornbench.core.counted import Given, Part, Printable, how_many, listed, nu
 from thornbench.core.errors import InputError, suggestion
 from thornbench.core.render import Document, Tabular
 from thornbench.core.runs import MODEL, Series, parent_of
-from thornbench.report import blocks, figures, launch
+from thornbench.report import blocks, figures
 from thornbench.report.blocks import Block
 from thornbench.report.canvas import name_set
 from thornbench.results import Results
@@ -53,7 +53,7 @@ class DrawPage:
     def __init__(self, study: Study, results: Results) -> None:
         if results.cohort and os.environ.get(VERIFIED_VARIABLE):  # what any draw masks is masked on every page
             results = replace(results, cohort=_whole(study).cohort)
-        self.study, self.results = study, launch.published(results)
+        self.study, self.results = study, results.published()
         self.draw = results.draw_numbers[0]
 
     @cached_property

@@ -23,7 +23,7 @@ def filled_in(study, paths=CHAPTERS):
         pages[path.stem] = re.sub(
             r"\{(result|given)\}`(.*?)`|```\{show\} (.*)\n```",
             lambda asked, page=path.stem: chapters.node(page, asked[2] or asked[3], asked[1] == "given").astext(),
-            chapters.choose_wording(path.stem, path.read_text()),
+            re.sub(r"(?m)^.*\{result\}.*$", r"<p>\g<0></p>", chapters.choose_wording(path.stem, path.read_text())),
         )
     if results.design.sequential:
         page = DrawPage(study, whole.only(results.draw_numbers[:1]))

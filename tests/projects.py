@@ -27,10 +27,10 @@ def main_book(folder):
 def story_alone(folder):
     """The main book, with a bare title in place of each chapter that no parameter changes."""
     main_book(folder)
-    for name in ("api", "bert", "your-finding", "your-table"):
+    for name in ("api", "bert", "leaderboard", "your-finding", "your-table"):
         (folder / f"book/{name}.md").write_text("# Unchanged")
     for page in folder.glob("docs/*.md"):
-        page.write_text("# Unchanged") if page.stem in ("methods", "publishing") else page.unlink()
+        page.write_text("# Unchanged")
     edit(folder / "book/study.yml", "engine: torch", "engine: compiled")
     return folder
 

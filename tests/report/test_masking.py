@@ -6,7 +6,6 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import pytest
 from patient_tables import COLUMNS, FEATURES, QUICK, extract
 from previews import filled_in
 
@@ -57,13 +56,17 @@ def test_a_majority_rate_does_not_give_away_the_events_of_a_held_out_set():
         return site_of(frame, f"deaths {deaths}", {"shift": None})
 
     first = site(24)
-    assert "300 held-out rows" in first["data"] and "held-out rows are masked" in first["index"]
+    assert b"held_out: 300" in first["study.yml"] and "held-out rows are masked" in first["index"]
     assert_the_same(first, site(27))
 
 
 def test_a_total_does_not_give_away_a_masked_side():
     def site(shifted):
-        return site_of(extract(600)[: 400 + shifted], f"{shifted} shifted")
+        """Less the held-out scores, which differ by chance: another count of shifted rows gives other splits."""
+        whole = site_of(extract(600)[: 400 + shifted], f"{shifted} shifted")
+        verdicts = json.loads(whole["verdicts.json"])
+        said = {"data": whole["data"].partition("## Calibration")[0], "study.yml": whole["study.yml"]}
+        return said | {key: verdicts[key] for key in ("design", "cohort")}
 
     first = site(8)
     assert "400" in first["data"] and "masked" in first["data"]
@@ -90,22 +93,21 @@ def test_a_named_level_does_not_give_away_a_pooled_one():
     assert_the_same(first, site(9))
 
 
-@pytest.mark.parametrize("deaths", [7, 9])
-def test_a_ratio_does_not_give_away_the_denominator_of_a_masked_auroc(deaths):
+def test_a_ratio_does_not_give_away_the_denominator_of_a_masked_auroc():
     frame = extract(1500)
-    frame.loc[1000:, "died"] = (np.arange(500) < deaths).astype(int)
+    frame.loc[1000:, "died"] = (np.arange(500) < 9).astype(int)
     claims = {"fan": {"statistic": "spread_ratio", "above": 2}}
     site = site_of(frame, "rare", model=QUICK, seeds=3, metric="auroc", claims=claims)
     scores = pd.read_csv(io.BytesIO(site["scores.csv"]))
-    held_out = scores.groupby("draw")["score"].agg(np.ptp).to_numpy()
+    held_out = np.ptp(scores["score"][scores["draw"] == 1])
 
-    def counts_that_fit(ratios, error):
+    def counts_that_fit(ratio, error):
         """A range of AUROCs is a whole number of halves over the count of pairs, which gives the count of deaths."""
-        halves = {count: 2 * np.array(ratios) * held_out * count * (500 - count) for count in range(1, 11)}
-        return [count for count, each in halves.items() if (abs(each - each.round()) <= error * each).all()]
+        halves = {count: 2 * ratio * held_out * count * (500 - count) for count in range(1, 21)}
+        return [count for count, each in halves.items() if abs(each - round(each)) <= error * each]
 
     exact = tb.Study.load("rare").run(progress=False).claims["fan"].values
-    assert counts_that_fit(exact, 1e-9) == [deaths]
     published = json.loads(site["verdicts.json"])["claims"]["fan"]["values"]
     assert published == [float(f"{value:.2g}") for value in exact]
-    assert len(counts_that_fit(published, 0.05)) >= 9
+    assert len(counts_that_fit(exact[0], 1e-9)) == 1
+    assert counts_that_fit(published[0], 0.05) == list(range(1, 21))

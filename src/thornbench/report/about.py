@@ -53,9 +53,8 @@ class About:
         return join([description, self.outcome(), self._what_was_done, unseen, self._names(), self._credit()])
 
     def columns(self) -> Document:
-        return Tabular.of(
-            [{"Column": Given(name), "Is": Given(text)} for name, text in self.study.words.columns.items()]
-        )
+        rows = [[Given(name), Given(text)] for name, text in self.study.words.columns.items()]
+        return Document([Tabular(["Column", "Is"], rows)])
 
     def methods(self) -> Text:
         """A paragraph to paste into a paper."""

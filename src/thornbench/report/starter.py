@@ -28,7 +28,8 @@ Files = Mapping[Path, bytes]
 
 _DESIGNS = """
 # How the draws relate, which decides every interval. The designs are {kind: fresh},
-# {kind: resplit, train: 900, test: 100}, {kind: kfold, folds: 10} and {kind: one_sample}.
+# {kind: resplit, train: 900, test: 100}, {kind: kfold, folds: 10}, {kind: forward, folds: 5},
+# {kind: questions} and {kind: one_sample}.
 """
 _CLAIMS = """
 # With no claims, models are ranked. For verdicts, write some:

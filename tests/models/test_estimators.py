@@ -131,6 +131,11 @@ def test_a_name_in_a_dict_is_not_what_is_stored():
     assert scores(first) != scores(second)
 
 
+def test_a_name_in_a_dict_cannot_hide_another_metric():
+    with pytest.raises(tb.InputError, match="'recall' has the name of another"):
+        compare(GaussianNB(), scoring={"recall": own_score, "sensitivity": "recall"})
+
+
 def test_two_scorers_of_one_function_are_two_metrics():
     scoring = [make_scorer(metrics.recall_score), make_scorer(metrics.recall_score, pos_label=0)]
     results = compare(GaussianNB(), scoring=scoring)

@@ -54,7 +54,11 @@ class Training(Job):
     @property
     def _asked(self) -> list[Metric]:
         """The metrics that must be stored for those that were asked for."""
-        return list(dict.fromkeys(stored_as(metric, self.source.outcome.task)[0] for metric in self.metrics))
+        asked = list(dict.fromkeys(stored_as(metric, self.source.outcome.task)[0] for metric in self.metrics))
+        names = [metric.name for metric in asked]
+        if twice := [name for name in names if names.count(name) > 1]:
+            raise InputError(f"Your metric '{twice[0]}' has the name of another that is in use. Give it a different one.")
+        return asked
 
     @property
     def _computed(self) -> list[Metric]:

@@ -188,3 +188,7 @@ def test_a_scorers_name_gives_that_scorers_number(name):
 )
 def test_the_range_that_intervals_are_cut_to(names, bounds):
     assert {metric_named(name).bounds for name in names.split()} == {bounds}
+
+
+def test_a_certainty_that_is_right_still_costs_what_it_does_in_scikit_learn():
+    assert tb.log_loss([0, 1], [0.0, 1.0]) == pytest.approx(sk.log_loss([0, 1], [0.0, 1.0]), rel=1e-9, abs=0)

@@ -1,5 +1,6 @@
 """Every scikit-learn classifier and regressor gets, from `tb.compare`, the score that each scorer alone gives it."""
 
+import inspect
 import warnings
 
 import numpy as np
@@ -8,8 +9,8 @@ from sklearn import datasets
 from sklearn.base import clone
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.metrics import get_scorer
-from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import NearestCentroid
+from sklearn.semi_supervised import SelfTrainingClassifier
 from sklearn.utils import all_estimators, get_tags
 
 import thornbench as tb
@@ -17,41 +18,39 @@ import thornbench as tb
 pytestmark = pytest.mark.filterwarnings("ignore")
 
 
-def problem(load, labels=None):
+def problem(table, labels=None, dtype=None):
     """Unscaled, and small enough to be quick."""
-    X, y = load()
+    X, y = table
     rows = np.random.default_rng(0).permutation(len(y))[:120]
-    return X[rows, :6], y[rows] if labels is None else np.array(labels)[y[rows]]
+    return X[rows, :6], y[rows] if labels is None else np.array(labels, dtype)[y[rows]]
 
 
 PROBLEMS = {
-    "binary": problem(lambda: datasets.load_breast_cancer(return_X_y=True), [1, 2]),
-    "multiclass": problem(lambda: datasets.load_wine(return_X_y=True), ["rosso", "bianco", "vino"]),
-    "regression": problem(lambda: datasets.load_diabetes(return_X_y=True, scaled=False)),
+    "binary": problem(datasets.load_breast_cancer(return_X_y=True), [1, 2]),
+    "multiclass": problem(datasets.load_wine(return_X_y=True), ["rosso", "bianco", "vino"], object),
+    "regression": problem(datasets.load_diabetes(return_X_y=True, scaled=False)),
 }
 SCORERS = {
     "binary": ["accuracy", "balanced_accuracy", "f1", "roc_auc", "roc_auc_ovr", "average_precision", "neg_log_loss"],
     "multiclass": ["accuracy", "balanced_accuracy", "f1_macro", "roc_auc_ovr", "neg_log_loss", "neg_brier_score"],
     "regression": ["r2", "neg_root_mean_squared_error", "neg_mean_absolute_error", "neg_median_absolute_error"],
 }
-FEW_STEPS = {"n_estimators": 5, "max_iter": 20, "max_subpopulation": 50, "Cs": 2, "cv": 2, "n_neighbors": 4}
+# Few trees and steps, and whatever else it takes to fit so small a table.
+SETTINGS = {"n_estimators": 5, "max_iter": 6, "max_subpopulation": 50, "Cs": 2, "cv": 2, "n_neighbors": 4}
+SETTINGS |= {"random_state": 0, "radius": 1e4, "n_components": 1, "reg_param": 0.01}
 
 
 def built(kind, task):
-    """With what a meta-estimator must be given, and few trees or steps."""
+    """A meta-estimator is given something to wrap."""
     inner = Ridge() if task == "regression" else LogisticRegression(max_iter=20)
-    several = [("a", inner), ("b", Ridge(100) if task == "regression" else NearestCentroid())]
-    model = None
-    for arguments in ({}, {"estimator": inner}, {"estimators": several}):
-        try:
-            model = model if model is not None else kind(**arguments)
-        except TypeError:
-            continue
-    known = model.get_params(deep=False)
-    if "estimator" in known and kind.__name__ == "SelfTrainingClassifier":
-        model.set_params(estimator=GaussianNB())
-    wanted = FEW_STEPS | {"random_state": 0, "radius": 1e4}
-    return model.set_params(**{name: value for name, value in wanted.items() if name in known})
+    other = Ridge(100) if task == "regression" else NearestCentroid()
+    arguments = SETTINGS | {"estimators": [("a", inner), ("b", other)]}
+    known = inspect.signature(kind).parameters
+    if kind is SelfTrainingClassifier or (
+        "estimator" in known and known["estimator"].default is inspect.Parameter.empty
+    ):
+        arguments["estimator"] = inner
+    return kind(**{name: value for name, value in arguments.items() if name in known})
 
 
 def pairings():
@@ -81,13 +80,7 @@ def own_scores(model, task, train, test):
 def test_each_score_is_the_scorers_own(model, task):
     X, y = PROBLEMS[task]
     ((train, test),) = tb.splits(y, draws=1, task=task)
-    try:
-        expected = own_scores(model, task, train, test)
-    except (ValueError, TypeError):
-        expected = {}
-    if not expected:  # scikit-learn cannot fit or score it on this problem
-        with pytest.raises(tb.RunError):
-            tb.compare({"it": model}, X, y, draws=1, store=None, progress=False)
-        return
+    expected = own_scores(model, task, train, test)
+    assert len(expected) >= 3
     table = tb.compare({"it": model}, X, y, scoring=list(expected), draws=1, store=None, progress=False).table
     assert dict(zip(table["metric"], table["score"], strict=True)) == pytest.approx(expected, rel=1e-9)

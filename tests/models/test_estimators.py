@@ -77,7 +77,7 @@ class Reversed(ClassifierMixin, BaseEstimator):
         (LogisticRegression(), (X, Y), metrics.check_scoring(LogisticRegression())),
         (SGDClassifier(loss="log_loss", random_state=0), (CANCER[0].astype("f4"), CANCER[1]), "neg_log_loss"),
         (SVC(kernel="precomputed"), (X @ X.T, Y), "roc_auc"),
-        (KNeighborsClassifier(metric="precomputed"), (pd.DataFrame(metrics.pairwise_distances(X)), Y), "f1"),
+        (KNeighborsClassifier(metric="precomputed"), (metrics.pairwise_distances(X), Y), "f1"),
     ],
 )
 def test_scores_equal_cross_validates(model, data, scoring):

@@ -181,6 +181,25 @@ def test_an_assumed_direction_is_said_before_the_answer():
     assert "assumed" not in str(stated) and list(stated.claims) == ["a beats b"]
 
 
+def test_a_claim_across_test_sets_cannot_be_screened():
+    outcomes, chances = noisy()
+    tests = dict.fromkeys("abcde", (outcomes, {"a": chances, "b": chances}))
+    with pytest.raises(tb.InputError, match="a screen resamples rows"):
+        tb.screen(tests, {"general": {"model": "a", "beats": "b", "test": "all"}})
+
+
+def test_a_subgroup_is_screened_on_its_own_rows():
+    generator = np.random.default_rng(0)
+    people = pd.DataFrame({"x": generator.normal(size=600), "ward": np.repeat(["a", "b"], 300)})
+    people["y"] = np.where(people["ward"] == "a", people["x"] > 0, generator.random(600) < 0.5)
+    table = tb.Table(people, outcome="y", features=["x"], subgroups=["ward"])
+    claims = {"good": {"statistic": "score", "test": "each", "between": [0.8, 1.1]}}
+    study = tb.Study(data=table, model=tb.Linear(), seeds=1, claims=claims, metric="f1")
+    screened, judged = tb.screen(study, resamples=20).claims, study.run_draw(1).claims
+    assert [each.value.value for each in screened.values()] == [each.values[0] for each in judged.values()]
+    assert (screened["good/held_out/ward=a"].held, screened["good/held_out/ward=b"].held) == (20, 0)
+
+
 def test_a_claims_words_stay_text():
     claims = {"<i>": GOOD["good"] | {"statement": "<b>bold</b>\x1b[31m"}}
     screen = tb.screen({"held_out": right_on(80, 100)}, claims, resamples=20)

@@ -69,7 +69,7 @@ class Screened:
 
     @property
     def assumes_direction(self) -> bool:
-        return self.on_draw.metric.direction_is_assumed and self.on_draw.claim.statistic.oriented
+        return self.on_draw.metric.direction_is_assumed and self.on_draw.claim.needs_direction
 
     @property
     def value(self) -> Counted:
@@ -89,8 +89,7 @@ class Screened:
         return say("nothing to screen: it {} on this {}. It held on {}.", state, self.on_draw.unit, self.tally)
 
     def details(self) -> list[tuple[str, Part]]:
-        claim = self.on_draw.claim
-        rule = say("{} {} {}", wording.measure(self.on_draw), claim.direction, Given(claim.threshold))
+        rule = say("{} {}", wording.measure(self.on_draw), wording.bound(self.on_draw))
         rows: list[tuple[str, Part]] = [("Screen", self.summary), ("Rule", rule), ("Value", self.value)]
         if self.undefined:
             undefined = InOneDraw(self.undefined, len(self.resampled), unit=self.on_draw.unit)

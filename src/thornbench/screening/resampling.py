@@ -9,12 +9,12 @@ import numpy as np
 from thornbench.config.design import Design
 from thornbench.core.errors import InputError, RunError, ThornbenchError, brief
 from thornbench.core.outcomes import Array
-from thornbench.core.runs import Series
+from thornbench.core.runs import Series, whole_tests
 from thornbench.core.seeding import Purpose, Streams
 from thornbench.metrics.metric import Metric, accuracy, require_fit, stored_as
 from thornbench.metrics.predictions import Predictions
 from thornbench.screening.alarms import Screen, Screened
-from thornbench.verdicts.claims import Claim, Placed, metrics_in_use, place
+from thornbench.verdicts.claims import Claim, Placed, place
 from thornbench.verdicts.findings import Finding
 
 COUNTS_AT_ONCE = 250_000  # small enough to stay in the processor's cache
@@ -25,18 +25,20 @@ ByModel = Mapping[str, Predictions]
 def screen_predictions(
     tests: Mapping[str, ByModel],
     claims: Mapping[str, Claim],
-    metric: Metric,
+    metrics: Sequence[Metric],
     streams: Streams,
     design: Design,
     resamples: int,
 ) -> Screen:
-    """With no claims, it screens the draw's ranking: that each model beats the next."""
+    """With no claims, it screens the draw's ranking: that each model beats the next, in the first of `metrics`."""
+    metrics = [metrics] if isinstance(metrics, Metric) else metrics
     by_model = next(iter(tests.values()))
-    metrics = metrics_in_use(claims, metric)
     for each in metrics:
         require_fit(each, next(iter(by_model.values())).outcome)
     try:
-        placed = list(place(claims or dict(_ranking(tests, metric)), list(by_model), list(tests), metrics))
+        placed = list(place(claims or dict(_ranking(tests, metrics[0])), list(by_model), list(tests), metrics))
+        if across := [claim.name for claim in placed if claim.second.test not in tests]:
+            raise InputError(f"claims.{across[0]} is about other test sets, and a screen resamples rows. Leave it out.")
         resampled = _resampled(tests, placed, streams, resamples)
         screened = {}
         for name, claim, used, first, second in placed:
@@ -52,12 +54,14 @@ def screen_predictions(
 
 
 def _ranking(tests: Mapping[str, ByModel], metric: Metric) -> Iterator[tuple[str, Claim]]:
-    for test, by_model in tests.items():
+    whole = whole_tests(list(tests))
+    for test in whole:
+        by_model = tests[test]
         if len(by_model) < 2:
             raise InputError("There is nothing to screen. Give a claim, such as {statistic: score, above: 0.8}.")
         means = {model: _score(metric, predictions).mean() for model, predictions in by_model.items()}
         for better, worse in pairwise(sorted(means, key=means.__getitem__, reverse=bool(metric.higher_is_better))):
-            name = f"{better} beats {worse}" + (f"/{test}" if len(tests) > 1 else "")
+            name = f"{better} beats {worse}" + (f"/{test}" if len(whole) > 1 else "")
             yield name, Claim.model_validate({"model": better, "beats": worse, "test": test})
 
 

@@ -21,7 +21,7 @@ from thornbench.study import Study
 from thornbench.verdicts.claims import Claim
 
 RESAMPLES = 1000
-FEWEST_RESAMPLES, MOST_RESAMPLES = 20, 100_000
+FEWEST_RESAMPLES = 20
 
 
 def screen(
@@ -53,8 +53,8 @@ def screen(
         >>> tb.screen({"held_out": (outcomes, chances)}, {"good": {"statistic": "score", "above": 0.7}}).fragile
         ['good']
     """
-    if not (isinstance(resamples, int | np.integer) and FEWEST_RESAMPLES <= resamples <= MOST_RESAMPLES):
-        raise InputError(f"resamples should be from {FEWEST_RESAMPLES} to {MOST_RESAMPLES:,}, not {resamples!r}.")
+    if not (isinstance(resamples, int | np.integer) and FEWEST_RESAMPLES <= resamples <= limits.RESAMPLES):
+        raise InputError(f"resamples should be from {FEWEST_RESAMPLES} to {limits.RESAMPLES:,}, not {resamples!r}.")
     if isinstance(draw, bool) or not isinstance(draw, int | np.integer) or not 1 <= draw <= limits.DRAWS:
         raise InputError(f"draw should be a whole number from 1 to {limits.DRAWS:,}, not {draw!r}.")
     given = {key: value for key, value in (("claims", claims), ("metric", metric)) if value is not None}
@@ -80,7 +80,7 @@ def _of_predictions(
     outcome = next(iter(by_model.values())).outcome
     seeds = max(len(predictions.seeds) for predictions in by_model.values())
     metrics, claims, design = resolve(request, Offer(default_metric(outcome.task), list(by_model), list(tests), seeds))
-    return screen_predictions(tests, claims, metrics[0], Streams(0, 1), design, resamples)
+    return screen_predictions(tests, claims, metrics, Streams(0, 1), design, resamples)
 
 
 def _is_pair(given: Any) -> bool:
@@ -100,5 +100,6 @@ def _of_study(study: Study, draw: int, resamples: int) -> Screen:
     for model, job in prepared.jobs.items():
         for test, predictions in job.predictions(draw).items():
             tests[test][model] = predictions
-    claims, streams = prepared.resolved(list(tests)).claims, Streams(study.root_seed, draw)
-    return replace(screen_predictions(tests, claims, study.metric, streams, prepared.design, resamples), draw=draw)
+    metrics, claims, _ = prepared.resolved(list(tests))
+    streams = Streams(study.root_seed, draw)
+    return replace(screen_predictions(tests, claims, metrics, streams, prepared.design, resamples), draw=draw)

@@ -190,5 +190,11 @@ def test_the_range_that_intervals_are_cut_to(names, bounds):
     assert {metric_named(name).bounds for name in names.split()} == {bounds}
 
 
+def test_scikit_learns_shares_keep_their_range_as_functions_and_scorers():
+    negated = sk.make_scorer(sk.recall_score, greater_is_better=False)
+    assert tb.Metric(sk.f1_score).bounds == tb.Metric(sk.make_scorer(sk.recall_score, pos_label=0)).bounds == (0, 1)
+    assert tb.Metric(negated).bounds == tb.Metric(sk.r2_score).bounds == (-np.inf, np.inf)
+
+
 def test_a_certainty_that_is_right_still_costs_what_it_does_in_scikit_learn():
     assert tb.log_loss([0, 1], [0.0, 1.0]) == pytest.approx(sk.log_loss([0, 1], [0.0, 1.0]), rel=1e-9, abs=0)

@@ -9,6 +9,7 @@ Reads = Literal["values", "decisions", "margins", "labels", "model"]
 
 _LOWER_IS_BETTER = ("_error", "_loss", "_deviance")
 _HIGHER_IS_BETTER = ("_score", "_corrcoef")
+SHARES = ("f1", "fbeta", "precision", "recall", "jaccard", "roc_auc", "average_precision")  # how their names begin
 
 
 def what_it_reads(function: Any) -> Reads:
@@ -33,6 +34,14 @@ def direction(function: Any) -> bool | None:
     if original is None or not original.__name__.endswith(_LOWER_IS_BETTER + _HIGHER_IS_BETTER):
         return None
     return original.__name__.endswith(_HIGHER_IS_BETTER)
+
+
+def is_share(function: Any) -> bool:
+    """Whether it is known to lie from 0 to 1."""
+    if hasattr(function, "_score_func"):
+        return function._sign > 0 and is_share(function._score_func)
+    original = _scikit_learns(function)
+    return original is not None and original.__name__.startswith(SHARES)
 
 
 def name_of(function: Any) -> str:

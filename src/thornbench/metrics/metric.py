@@ -58,6 +58,8 @@ class Metric:
 
         fill("name", self.name or conventions.name_of(self.function))
         fill("label", self.label or self.name.replace("_", " "))
+        if self.bounds == ANY and conventions.is_share(self.function):
+            fill("bounds", UNIT)
         if self.reads is _UNSTATED:
             fill("reads", conventions.what_it_reads(self.function))
         if self.higher_is_better is _UNSTATED:
@@ -209,7 +211,6 @@ SCORER_ALIASES = {
     "neg_root_mean_squared_error": (rmse, -1),
     "neg_mean_absolute_error": (mae, -1),
 }
-_SHARES = ("f1", "precision", "recall", "jaccard", "roc_auc", "average_precision", "top_k")
 _DESCRIPTION = {"name", "higher_is_better", "label"}
 
 
@@ -225,7 +226,7 @@ def metric_named(written: str) -> Metric:
 
 
 def _scorer_named(name: str) -> Metric:
-    bounds = UNIT if name.startswith(_SHARES) else ANY
+    bounds = UNIT if name.startswith((*conventions.SHARES, "top_k")) else ANY
     if name.startswith("neg_"):
         bounds = (-math.inf, 0.0)
     return Metric(None, name, True, bounds=bounds, reads="model", known_as=name)

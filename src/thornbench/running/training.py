@@ -57,7 +57,7 @@ class Training(Job):
         asked = list(dict.fromkeys(stored_as(metric, self.source.outcome.task)[0] for metric in self.metrics))
         names = [metric.name for metric in asked]
         if twice := [name for name in names if names.count(name) > 1]:
-            raise InputError(f"Your metric '{twice[0]}' has the name of another that is in use. Give it a different one.")
+            raise InputError(f"Your metric '{twice[0]}' has the name of another that is in use. Rename it.")
         return asked
 
     @property

@@ -181,6 +181,14 @@ def test_test_sets_may_differ_in_metric(frame, columns, claims):
     assert wins == {("good", "poor"): (6, 0), ("good", "shaky"): (5, 0), ("shaky", "poor"): (4, 1)}
 
 
+def test_a_stray_score_does_not_decide_a_test_sets_metric():
+    frame = BY_METRIC.copy()
+    frame.loc[(0, "poor", "v"), "auc"] = 0.5
+    results = tb.judge(frame, columns={"metrics": ["auc", "logloss"]})
+    assert (results.ranking["v"], results.failed) == (["good", "shaky", "poor"], {"shaky": 3})
+    assert "on v are in another metric" in " ".join(results.notes)
+
+
 def test_test_sets_outside_the_stated_metric_are_named():
     results = tb.judge(TASKS, metric="auroc")
     assert results.tests == ["u", "w", "y"]

@@ -151,7 +151,7 @@ def test_every_shape_gives_one_table(shape):
 
 
 def test_draws_may_take_several_columns_and_keep_their_names():
-    frame = pd.concat([LONG.assign(repeat=repeat) for repeat in (10, 9)])
+    frame = pd.concat([LONG.assign(repeat=repeat, rmse=LONG["rmse"] * repeat) for repeat in (10, 9)])
     results = tb.judge(frame, columns=BY_NAME | {"draw": ["repeat", "fold"]}, design=KFOLD)
     assert (results.draws, results.draw_labels[6]) == (10, "repeat 10, fold 1")
 

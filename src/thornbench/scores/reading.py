@@ -3,11 +3,14 @@
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import reduce
+from operator import or_
 from pathlib import Path
 
 from thornbench.config.design import Design
 from thornbench.core.counted import listed
 from thornbench.core.errors import InputError
+from thornbench.core.notes import Note
 from thornbench.io import cells
 from thornbench.io.sheet import header_key
 from thornbench.metrics.metric import Metric, accuracy
@@ -20,6 +23,7 @@ from thornbench.scores.selection import Selection
 from thornbench.scores.sources import OpenedScores, ScoreSource, open_scores
 
 UNNAMED = "score"  # the name of a metric of which only the direction is stated
+STRAY = "Most runs on {subject} are in another metric, so its scores in {metric} were left out: {count}."
 HIGHER = "A higher score is taken to be better, as it is for all of scikit-learn's scorers."
 
 
@@ -50,6 +54,7 @@ class Contents:
     rows: Rows
     advice: Advice
     notes: list[str] = field(default_factory=list)
+    tests_in: dict[str, set[str]] = field(default_factory=dict)  # each metric's test sets, where they differ
 
     def metrics(self, stated: Metric | None, of_claims: Sequence[Metric | None]) -> list[Metric]:
         """What its scores are in, the main one first. `of_claims` has None for a claim in the study's metric."""
@@ -64,7 +69,7 @@ class Contents:
     def select(self, metrics: Sequence[Metric], design: Design | None) -> Selection:
         """Its scores in these metrics. Those whose metric it does not name are in the first."""
         with self.advice.attached():
-            return Selection(self.rows, metrics, design, self.source, self.advice, self.notes)
+            return Selection(self.rows, metrics, design, self.source, self.advice, self.notes, self.tests_in)
 
     def _as_scorer(self, metric: Metric) -> Metric:
         """Whatever a scorer is called, a higher score is better. A known error keeps its name and loses its sign."""
@@ -123,21 +128,31 @@ class Contents:
         are_metrics = "metric" in rows.keys or rows.layout.metrics_are_named
         if not offered or not (are_metrics or len(known) == 1):
             raise UnclearError(f"{rows.table.origin}: cannot tell which column holds the scores.")
-        chosen = (known or list(offered))[:1]
         if len(known) > 1 and not rows.layout.is_released:
-            covered = rows.tests_in(known[0])
-            for name in known[1:]:
-                tests = rows.tests_in(name)
-                if tests - covered:
-                    chosen.append(name)
-                    covered |= tests
-        if len(chosen) > 1:
-            labels = listed(offered[name].label for name in chosen)
+            self._share_out_tests(known)
+        if self.tests_in:
+            labels = listed(offered[name].label for name in self.tests_in)
             self.notes.append(f"The test sets differ in metric. Each is judged in the first of {labels} that it has.")
         elif are_metrics and len(offered) > 1:
             names = listed(map(bare, offered))
             self.notes.append(f"The file has {names}. No metric was named, so the first that is known is used.")
-        return [offered[name] for name in chosen]
+        return [offered[name] for name in self.tests_in or (known or list(offered))[:1]]
+
+    def _share_out_tests(self, known: list[str]) -> None:
+        """A few stray scores do not decide a test set's metric, or all its other runs would seem to have failed."""
+        counts = {name: self.rows.scores_by_test(name) for name in known}
+        most = reduce(or_, counts.values())
+        tests_in: dict[str, set[str]] = {}
+        for name in known:
+            tests = {test for test, count in counts[name].items() if 2 * count > most[test]}
+            if tests.difference(*tests_in.values()):
+                tests_in[name] = tests
+        if set(tests_in) <= {known[0]}:
+            return
+        self.tests_in.update(tests_in)
+        for name, tests in tests_in.items():
+            for test in sorted(counts[name].keys() - tests):
+                self.notes.append(Note(STRAY, test, count=counts[name][test], metric=name))
 
     def _are_shares(self, column: str) -> bool:
         text = self.rows.text(column)

@@ -1,6 +1,7 @@
 """The rows of a score file that are runs, which of them finished, and each one's keys."""
 
 import json
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -84,19 +85,19 @@ class Rows:
             unsaid &= self.keys["test"].isin(self.keys["test"][named == metric])
         return np.asarray((named == metric) | unsaid)
 
-    def tests_in(self, metric: str) -> set[str]:
-        """The test sets on which some run has a score in this one of `metric_names`."""
-        tests = set()
+    def scores_by_test(self, metric: str) -> Counter[str]:
+        """How many scores each test set has in this one of `metric_names`."""
+        counts: Counter[str] = Counter()
         for column in self.layout.scores:
             if column.says.get("metric", metric) == metric:
                 scored = self.keys[self.filled(column.name)]
                 if "metric" in scored:
                     scored = scored[scored["metric"] == metric]
                 if "test" in scored:
-                    tests |= set(scored["test"].dropna().unique())
-                elif "test" in column.says and len(scored):
-                    tests.add(column.says["test"])
-        return tests
+                    counts += Counter(scored["test"].value_counts().to_dict())
+                elif "test" in column.says:
+                    counts += Counter({column.says["test"]: len(scored)})
+        return counts
 
 
 def rows_of(table: Opened, layout: Layout, where: Mapping[str, Sequence[str]]) -> Rows:

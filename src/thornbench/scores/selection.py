@@ -1,6 +1,6 @@
 """The scores of a file in some metrics: first where each one is, and then the long table of them."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -55,10 +55,11 @@ class Selection:
         source: OpenedScores,
         advice: Advice,
         notes: Sequence[str],
+        tests_in: Mapping[str, Collection[str]],
     ) -> None:
         self._rows, self._metrics, self._decimal, self._advice = rows, metrics, source.decimal, advice
         self._origin, self._notes = rows.table.origin, [*rows.notes, *notes]
-        self._pieces = self._all_pieces()
+        self._pieces = self._all_pieces(tests_in)
         self._cells = self._with_draws_and_seeds(self._addresses(), design)
         self.models: list[str] = self._cells["model"].dropna().unique().tolist()
         self.tests: list[str] = self._cells["test"].dropna().unique().tolist()
@@ -94,27 +95,28 @@ class Selection:
         table = scores[list(COLUMNS)].astype({"draw": "int64", "seed": "int64"}).reset_index(drop=True).assign(**names)
         return LongTable(table, notes, {} if self.design.one_draw else self._rows.draw_labels, self._clusters)
 
-    def _all_pieces(self) -> list[_Piece]:
+    def _all_pieces(self, tests_in: Mapping[str, Collection[str]]) -> list[_Piece]:
         rows = self._rows
         if len(rows.keys) * len(rows.unnamed) > limits.SCORES:
             raise InputError(f"{self._origin} is over the limit of {limits.SCORES:,} scores. Use `where`.")
-        pieces = [piece for metric in self._metrics for piece in self._pieces_in(metric)]
+        pieces = [piece for metric in self._metrics for piece in self._pieces_in(metric, tests_in)]
         if not pieces:
             wanted = listed(f"'{metric.name}'" for metric in self._metrics)
             has = f" Its metrics are {listed(rows.metric_names)}." if "metric" in rows.keys else ""
             raise UnclearError(f"{self._origin} has no scores in {wanted}.{has}")
         return pieces
 
-    def _pieces_in(self, metric: Metric) -> list[_Piece]:
+    def _pieces_in(self, metric: Metric, tests_in: Mapping[str, Collection[str]]) -> list[_Piece]:
         rows, chosen = self._rows, np.ones(len(self._rows.keys), bool)
         columns = rows.unnamed if metric is self._metrics[0] else []
         written = written_for(metric, rows.metric_names) if not columns or rows.layout.is_released else None
         if written:
             columns = [column for column in rows.layout.scores if column.says.get("metric") == written]
             if "metric" in rows.keys:
-                columns, chosen = rows.layout.scores, rows.in_metric(written)
-            elif "test" in rows.keys and len(self._metrics) > 1:  # a column that is empty for a test set is not for it
-                chosen = (rows.keys["test"].isin(rows.tests_in(written)) | rows.keys["test"].isna()).to_numpy()
+                columns, chosen = rows.layout.scores, chosen & rows.in_metric(written)
+            if "test" in rows.keys and len(self._metrics) > 1:  # where no run has this metric, none has failed in it
+                tests = list(tests_in.get(written) or rows.scores_by_test(written))
+                chosen &= (rows.keys["test"].isin(tests) | rows.keys["test"].isna()).to_numpy()
         return [_Piece(column, metric, np.flatnonzero(chosen)) for column in columns if chosen.any()]
 
     def _addresses(self) -> pd.DataFrame:

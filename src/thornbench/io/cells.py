@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from thornbench.core import limits
 from thornbench.core.errors import InputError
 from thornbench.core.records import Array
 from thornbench.io.sheet import Sheet, raw_bytes
@@ -19,7 +20,6 @@ MISSING = (
     *("#n/a", "#na", "#null!", "#div/0!", "#value!", "#ref!", "#name?", "#num!"),
     *(f".{letter}" for letter in ("", *"abcdefghijklmnopqrstuvwxyz_")),
 )
-LARGEST = 1e30  # models work in float32
 
 
 def matching(text: Any, pattern: str) -> Array:
@@ -45,13 +45,13 @@ def _plain(text: Any) -> Array | None:
     with suppress(pa.ArrowInvalid):
         pc.cast(text[:100], pa.float64())  # a cast that fails is slow
         values = np.asarray(pc.cast(text, pa.float64()))
-        if (np.abs(values) <= LARGEST).all():
+        if (np.abs(values) <= limits.NUMBER).all():
             return values
     try:
         filled = pc.cast(pc.if_else(is_missing(text), pa.scalar(None, pa.string()), text), pa.float64())
     except pa.ArrowInvalid:
         return None
-    return np.asarray(filled) if pc.all(pc.less_equal(pc.abs(filled), LARGEST), min_count=0).as_py() else None
+    return np.asarray(filled) if pc.all(pc.less_equal(pc.abs(filled), limits.NUMBER), min_count=0).as_py() else None
 
 
 def _has_decimal_commas(sheet: Sheet) -> bool:
@@ -99,7 +99,7 @@ def numbers(sheet: Sheet, column: str, decimal: str | None, remedy: str) -> Arra
         text = pc.replace_substring(text, mark, "")
     text = pc.replace_substring(pc.replace_substring(text, ",", "."), "\u2212", "-")
     values = np.asarray(pc.cast(pc.if_else(missing, "nan", text), pa.float64()))
-    huge = np.abs(values) > LARGEST
+    huge = np.abs(values) > limits.NUMBER
     if huge.any():
         raise sheet.error(column, huge, "a number too large to be real. Correct it.")
     return values

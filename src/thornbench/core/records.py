@@ -41,20 +41,27 @@ class Dataset:
 
     def only(self, positions: Array) -> "Dataset":
         """Some of its rows. As in `cross_validate`, a parameter with no entry for each row is kept whole."""
-        from sklearn.utils import _safe_indexing  # documented, in spite of its name
 
         def part(value: Any) -> Any:
             shape = (len(value),) if isinstance(value, list | tuple) else np.shape(value)
-            return _safe_indexing(value, positions) if shape[:1] == self.outcomes.shape else value
+            return _take(value, positions) if shape[:1] == self.outcomes.shape else value
 
         params = {name: part(value) for name, value in self.params.items()}
-        inputs = _safe_indexing(self.inputs, positions)
+        inputs = _take(self.inputs, positions)
         return Dataset(inputs, self.outcomes[positions], part(self.groups), self.labels, part(self.rows), params)
 
     def labelled(self, classes: Array) -> Array:
         """What the user calls the classes with these numbers."""
         numbers = classes.astype(int)
         return numbers if self.labels is None else self.labels[numbers]
+
+
+def _take(rows: Any, positions: Array) -> Any:
+    if isinstance(rows, np.ndarray):
+        return rows[positions]
+    from sklearn.utils import _safe_indexing  # documented, in spite of its name
+
+    return _safe_indexing(rows, positions)
 
 
 @dataclass(frozen=True)

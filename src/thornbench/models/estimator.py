@@ -10,11 +10,12 @@ import numpy as np
 
 from thornbench.core.errors import InputError
 from thornbench.core.outcomes import Classes, Outcome, sigmoid
-from thornbench.core.records import Array, Dataset
+from thornbench.core.records import Array, Dataset, Task
 from thornbench.metrics.predictions import class_numbers
 
 NO_CHANCES = "The model has no predict_proba, so its Brier score, log loss and calibration mean little."
 FROZEN = "The model holds a FrozenEstimator, which is not retrained on each draw, and may have seen the held-out rows."
+_MISMATCHES = (("regressor", "multiclass"), ("classifier", "regression"))
 _NOT_LABELS = (
     "the model predicts values that are not the outcome's labels, so it has no classes to score. "
     "Use a classifier, or a metric that only ranks, such as roc_auc"
@@ -22,23 +23,29 @@ _NOT_LABELS = (
 
 
 class Fitted:
-    """One seed's model. Making this fits it."""
+    """One seed's copy of an estimator. Making this fits it, with each unset `random_state` set to the seed."""
 
-    def __init__(self, model: Any, train: Dataset, outcome: Outcome, raw: bool, notes: set[str]) -> None:
+    def __init__(self, given: Any, seed: int, task: Task, raw: bool, notes: set[str]) -> None:
         from sklearn.frozen import FrozenEstimator
 
-        role = estimator_type(model)
-        if role == {"multiclass": "regressor", "regression": "classifier"}.get(outcome.task, ""):
-            raise InputError(f"{type(model).__name__} is a {role}, and the task is {outcome.task}. Check `task`.")
-        self.model, self.train, self.outcome, self.raw, self.notes = model, train, outcome, raw, notes
-        self.labels = train.labelled(np.arange(outcome.classes))
-        self.parameters = _parameters(model)
-        parts = [model, *self.parameters.values()]
+        self.model, self.train, self.outcome = unfitted_copy(given), task.train, task.outcome
+        self.raw, self.notes = raw, notes
+        self.labels = self.train.labelled(np.arange(self.outcome.classes))
+        self.parameters, tags = parameters_of(self.model), _tags(self.model)
+        if tags and (tags.estimator_type, self.outcome.task) in _MISMATCHES:
+            kind = f"{type(given).__name__} is a {tags.estimator_type}"
+            raise InputError(f"{kind}, and the task is {self.outcome.task}. Check `task`.")
+        self.takes_kernel = bool(tags and tags.input_tags.pairwise) and self.train.rows is not None
+        parts = [self.model, *self.parameters.values()]
         if any(isinstance(part, FrozenEstimator) for part in parts):
             notes.add(FROZEN)
         skorch = sys.modules.get("skorch")
         self.is_skorch = skorch is not None and any(isinstance(part, skorch.NeuralNet) for part in parts)
-        self.takes_kernel = train.rows is not None and _is_pairwise(model)
+        states = [name for name in self.parameters if name.endswith("random_state")]
+        unset = [name for name in states if self.parameters[name] is None]
+        if unset:
+            self.model.set_params(**dict.fromkeys(unset, seed))
+        self.was_unseeded = 0 < len(unset) == len(states)
         self._fit()
 
     def _fit(self) -> None:
@@ -150,15 +157,6 @@ def for_every_class(columns: Array, classes: Array, outcome: Outcome) -> Array:
     return every[:, 1] if outcome.outputs == 1 else every
 
 
-def seeded_copy(given: Any, seed: int) -> tuple[Any, bool]:
-    """With each unset random_state set to the seed; and whether none had been set."""
-    model = unfitted_copy(given)
-    states = {name: value for name, value in _parameters(model).items() if name.endswith("random_state")}
-    if unset := [name for name, value in states.items() if value is None]:
-        model.set_params(**dict.fromkeys(unset, seed))
-    return model, 0 < len(unset) == len(states)
-
-
 def unfitted_copy(model: Any) -> Any:
     """A factory may hand out the same object every time."""
     from sklearn.base import clone
@@ -188,20 +186,18 @@ def with_settings(settings: Mapping[str, Any]) -> Any:
 
 
 def estimator_type(model: Any) -> str | None:
+    tags = _tags(model)
+    return tags.estimator_type if tags else None
+
+
+def _tags(model: Any) -> Any:
     try:
-        return model.__sklearn_tags__().estimator_type
-    except AttributeError:
+        return model.__sklearn_tags__()
+    except AttributeError:  # not one of scikit-learn's, or a pipeline with such a step
         return None
 
 
-def _is_pairwise(model: Any) -> bool:
-    try:
-        return model.__sklearn_tags__().input_tags.pairwise
-    except AttributeError:
-        return False
-
-
-def _parameters(model: Any) -> dict[str, Any]:
+def parameters_of(model: Any) -> dict[str, Any]:
     return model.get_params() if hasattr(model, "get_params") else {}
 
 

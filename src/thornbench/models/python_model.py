@@ -101,8 +101,7 @@ def _name(make: Any) -> str:
 def _require_arguments(make: Any, params: dict[str, Any], key: str) -> None:
     """A class such as RandomForestClassifier would take the seed for its count of trees."""
     if _is_estimator(make):
-        known = make.get_params() if hasattr(make, "get_params") else {}
-        if unknown := [name for name in params if name not in known]:
+        if unknown := [name for name in params if name not in estimator.parameters_of(make)]:
             raise InputError(f"{key}: {_name(make)} has no parameter '{unknown[0]}'. Correct `params`.")
         return
     try:
@@ -170,11 +169,10 @@ class OwnModel:
                 if not had_torch and "torch" in sys.modules:  # the factory imported it, too late to be seeded
                     return self._train(make, task)
                 if _is_estimator(model):
-                    model, was_unseeded = estimator.seeded_copy(model, number)
-                    if was_unseeded and not _is_estimator(make):
-                        notes.add(UNSEEDED)
                     with one_thread():
-                        estimators.append(estimator.Fitted(model, task.train, task.outcome, self.raw, notes))
+                        estimators.append(estimator.Fitted(model, number, task, self.raw, notes))
+                    if estimators[-1].was_unseeded and not _is_estimator(make):
+                        notes.add(UNSEEDED)
                 else:
                     from thornbench.models import torch_module
 

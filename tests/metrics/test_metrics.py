@@ -10,7 +10,7 @@ from sklearn import metrics as sk
 from sklearn.linear_model import LogisticRegression
 
 import thornbench as tb
-from thornbench.metrics.metric import CALIBRATION, METRICS, SCORER_ALIASES, metric_named
+from thornbench.metrics.metric import CALIBRATION, METRICS, SCORER_ALIASES, metric_named, stored_as
 
 ORACLES = {
     "accuracy": lambda outcomes, risks: sk.accuracy_score(outcomes, risks > 0.5),
@@ -198,3 +198,18 @@ def test_scikit_learns_shares_keep_their_range_as_functions_and_scorers():
 
 def test_a_certainty_that_is_right_still_costs_what_it_does_in_scikit_learn():
     assert tb.log_loss([0, 1], [0.0, 1.0]) == pytest.approx(sk.log_loss([0, 1], [0.0, 1.0]), rel=1e-9, abs=0)
+
+
+@pytest.mark.parametrize(
+    ("name", "task", "stored", "sign"),
+    [
+        ("roc_auc", "binary", "auroc", 1),
+        ("roc_auc_ovr", "multiclass", "auroc", 1),
+        ("roc_auc_ovr", "binary", "roc_auc_ovr", 1),
+        ("neg_mean_absolute_error", "regression", "mae", -1),
+        ("neg_mean_absolute_error", "multiclass", "neg_mean_absolute_error", 1),
+    ],
+)
+def test_a_scorer_is_read_off_a_built_in_only_where_they_agree(name, task, stored, sign):
+    assert stored_as(metric_named(name), task) == (metric_named(stored), sign)
+    assert metric_named("roc_auc").label == "AUROC"

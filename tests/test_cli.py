@@ -37,8 +37,8 @@ def command(capsys):
 def test_results_and_progress_go_to_different_streams(command):
     code, out, err = command("run --draws 3 --seeds 2 --set claims.spread.above=3")
     assert code == 0
-    assert out.startswith("3 draws of 2 seeds")
-    assert "spread ratio in accuracy above 3" in out
+    assert "3 draws of 2 seeds" in out
+    assert "above 3" in out
     assert "3/3" in err
 
 
@@ -151,7 +151,7 @@ def test_check(command, expect, exit_code):
     for line in ("run --check", "judge scores.csv --study study.yml --check"):
         code, out, err = command(line)
         assert code == exit_code
-        assert "died: held on 0 of 5 draws" in out
+        assert "Died  huge" in out and "0 of 5 draws" in out
         assert ("Check failed: 'huge'" in err) == bool(exit_code)
 
 

@@ -86,7 +86,7 @@ def test_own_metric_and_statistic(study):
     results = study.changed({"claims": {"mine": tb.Claim("Low", worst_shifted, below=1, metric=own)}}).run()
     built_in = study.changed({"metric": "brier"}).run().scores
     np.testing.assert_allclose(results.claims["mine"].values, built_in.groupby("draw")["shifted"].max(), rtol=1e-6)
-    assert "worst shifted in brier score loss below 1" in str(results)
+    assert "worst shifted in brier score loss was below 1" in str(results)
 
 
 def test_editing_an_own_metric_retrains(study):

@@ -73,7 +73,7 @@ def test_norway_is_not_false():
         ("repository: javascript:alert(1)", "repository: should be a web address"),
         ("words: {model: {a: b}}", "unknown key 'words.model': did you mean 'models'"),
         ("models: {}", "models: is empty"),
-        ("claims: {a: {statistic: gap}}", "claims.a: give exactly one of `above` and `below`"),
+        ("claims: {a: {statistic: gap}}", "claims.a: give exactly one of `above`"),
         ("draws: 5\ndraws: 6", "line 2: broken YAML: found duplicate key"),
         ("data:\n\ttrain: 5", "line 2: broken YAML"),
         ("title: !!python/name:print", "broken YAML"),

@@ -131,3 +131,11 @@ def test_the_command_line_gives_each_format(capsys):
     assert "Provisional" in printed("--check", "--settled", code=1)
     for refused in (["--settled"], ["--figure", "claims.docx"], ["--json", "--format", "latex"]):
         assert printed(*refused, code=2) == ""
+
+
+@pytest.mark.parametrize(("part", "cause"), [("overall", "at least 5 test sets"), ("subgroups", "no subgroups")])
+def test_a_part_that_is_not_there_is_refused(part, cause):
+    results = judged(ahead_by(0.1))
+    for export in (results.to_frame, results.to_latex, results.plot):
+        with pytest.raises(tb.InputError, match=cause):
+            export(part)

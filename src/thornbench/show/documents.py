@@ -42,7 +42,7 @@ def details(results: Shown) -> Document:
 
 def export(results: Shown, part: str | None) -> Document:
     """For a paper. Whichever part is asked for, the assumptions and the caveats go with it."""
-    tables.require_part(part)
+    tables.require_part(results, part)
     parts = {
         None: lambda: [
             tables.claims(results),

@@ -79,7 +79,6 @@ class MeanRanks(Chart):
 
 def charts(results: Shown, part: str | None = None) -> list[Chart]:
     """By default the claims, or else the mean ranks, the paired differences or the levels; then any subgroups."""
-    tables.require_part(part, list(_MAKERS))
     if part:
         return _MAKERS[part](results)
     return (_claims(results) or _overall(results) or _differences(results) or _levels(results)) + _subgroups(results)
@@ -250,6 +249,7 @@ class NotebookFigure(Figure):
 
 
 def plot(results: Shown, part: str | None) -> Figure:
+    tables.require_part(results, part, list(_MAKERS))
     every = charts(results, part)
     shown = every[:MOST_CHARTS]
     across = 1 if len(shown) < 4 else 2

@@ -14,6 +14,7 @@ from thornbench.metrics.metric import Metric
 from thornbench.show import conclusions, wording
 from thornbench.show.protocol import Shown
 from thornbench.verdicts.findings import Finding
+from thornbench.verdicts.overall import FEWEST_TESTS
 from thornbench.verdicts.ranking import Level, Ranking
 
 PARTS = ("claims", "levels", "pairs", "overall", "subgroups")
@@ -23,9 +24,13 @@ TIED = "†"
 Cells = dict[str, Part]
 
 
-def require_part(part: str | None, parts: Sequence[str] = PARTS) -> None:
+def require_part(results: Shown, part: str | None, parts: Sequence[str] = PARTS) -> None:
     if part not in (None, *parts):
         raise InputError(f"There is no table called '{part}'. Choose from {', '.join(parts)}.")
+    if part == "overall" and not results.overall:
+        raise InputError(f"'overall' ranks two models or more over at least {FEWEST_TESTS} test sets. Choose 'levels'.")
+    if part == "subgroups" and len(whole_tests(results.tests)) == len(results.tests):
+        raise InputError("These results have no subgroups. Name some with `subgroups=`, or `data.subgroups`.")
 
 
 def metric_and_direction(metric: Metric) -> str:
@@ -409,14 +414,14 @@ def subgroups(results: Shown) -> Tabular:
 
 def frame(results: Shown, part: str | None) -> pd.DataFrame:
     """By default the claims, or with none the levels."""
-    require_part(part)
+    require_part(results, part)
     part = part or ("claims" if results.stated else "levels")
     if part == "claims":
         return pd.DataFrame([ClaimRow(finding).values() for finding in results.claims.values()])
     if part == "pairs":
         return pd.DataFrame([ClaimRow(pair).values() for pair in results.pairs])
-    if part == "overall":
-        ranked = results.overall.to_dict()["ranking"] if results.overall else []
+    if part == "overall" and results.overall:
+        ranked = results.overall.to_dict()["ranking"]
         return pd.DataFrame([each | {"failed": results.failed.get(each["model"], 0)} for each in ranked])
     if part == "subgroups":
         return pd.DataFrame([_subgroup_values(results, group) for group in subgroup_rows(results)])

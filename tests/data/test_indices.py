@@ -58,7 +58,7 @@ def test_any_splitter_gives_the_scores_of_cross_validate_and_its_own_design(spli
         ({"cv": []}, "no splits"),
         ({"cv": "five"}, "cannot split"),
         ({"cv": cv.GroupKFold(3)}, "groups"),
-        ({"cv": cv.LeavePOut(5)}, "over 100,000 splits"),
+        ({"cv": cv.LeavePOut(5)}, "limit of 100,000 splits"),
         ({"cv": [(ORDER[start : start + 50], ORDER[100:]) for start in range(5)]}, "tests on the same rows"),
         ({"cv": [(ORDER[:60], part) for part in ORDER[60:].reshape(5, 12)]}, "trains on the same rows"),
         ({"cv": [(np.flatnonzero(Y), np.flatnonzero(~Y))]}, "trains on a single class"),

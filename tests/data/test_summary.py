@@ -73,6 +73,13 @@ def test_a_feature_that_gives_the_outcome_away(leak, warning, in_pairs):
     assert [found.startswith(warning) for found in warnings] == [True, True]
 
 
+def test_a_side_of_a_few_rows_is_not_searched_for_leaks():
+    frame = extract()[:606].assign(extra=lambda f: f["died"])
+    warnings = " ".join(summary_of(frame, features="extra").warnings)
+    assert "away on the source side" in warnings
+    assert "away on the shifted side" not in warnings
+
+
 def test_many_small_levels_are_not_a_leak():
     assert summary_of(extract().assign(smoker=np.arange(900) // 2), categorical="smoker").warnings == []
 

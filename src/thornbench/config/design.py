@@ -1,5 +1,6 @@
 """Designs say how draws relate: what one is called, how much any two of them share, and how a table is split."""
 
+import math
 from collections.abc import Sequence
 from typing import Annotated, Any, ClassVar, Literal, Self
 
@@ -44,6 +45,11 @@ class Design(Schema):
 
     def describe(self) -> Text:
         return say("independent samples of data")
+
+    @property
+    def most_freedom(self) -> float:
+        """The degrees of freedom that its data hold, however many draws are made of them."""
+        return math.inf
 
     @property
     def settles(self) -> bool:
@@ -118,14 +124,24 @@ class Questions(Design):
         return say("a sample of questions, put to models that stay as they are")
 
 
+def _apart(train: int, test: int) -> tuple[int, int]:
+    """Two sizes to publish beside their sum. A small one is hidden in the other."""
+    if privacy.is_small(test):
+        train += test
+    elif privacy.is_small(train):
+        test += train
+    return privacy.rounded(train), privacy.rounded(test)
+
+
 class OfOneTable(Design):
     """Draws that share the rows of one table. Keys that are not given are left out of what it exports."""
 
-    groups: Size | None = None
+    groups: Annotated[Whole, Field(ge=2)] | None = None
     train_range: tuple[Size, Size] | None = None
     test_range: tuple[Size, Size] | None = None
 
     independent = False
+    size_keys: ClassVar[tuple[str, ...]] = ()  # those of its training and its test rows, if it has them
     _is_rounded: bool = PrivateAttr(False)
 
     @model_serializer(mode="wrap")
@@ -133,30 +149,30 @@ class OfOneTable(Design):
         return {key: value for key, value in dump(self).items() if value is not None}
 
     @property
+    def most_freedom(self) -> float:
+        return self.groups - 1 if self.groups else math.inf
+
+    @property
     def caveat(self) -> str:
         return f"They are not fresh samples: the intervals allow for the rows that {self.unit}s share."
 
     def with_sizes(self, train: Sequence[int], test: Sequence[int], groups: int | None) -> Self:
+        means = (round(float(np.mean(sizes))) for sizes in (train, test))
         ranges = {"train_range": (min(train), max(train)), "test_range": (min(test), max(test))}
-        return self.model_copy(update={"groups": groups, **ranges})
+        return self.model_copy(update={"groups": groups, **ranges, **dict(zip(self.size_keys, means, strict=False))})
 
     def rounded(self) -> Self:
         """A small count becomes the largest such count, which no other is rounded to."""
-        counts: dict[str, Any] = {}
-        for key, value in self.model_dump(exclude={"folds"}).items():
-            if type(value) is int:
-                counts[key] = privacy.rounded(value)
-            elif isinstance(value, tuple):
-                counts[key] = tuple(map(privacy.rounded, value))
-        shown = self.model_copy(update=counts | self._rounded_partners())
+        keys = self.model_dump(exclude={"folds"})
+        counts: dict[str, Any] = {key: privacy.rounded(value) for key, value in keys.items() if type(value) is int}
+        if self.size_keys:
+            counts.update(zip(self.size_keys, _apart(*(keys[key] for key in self.size_keys)), strict=True))
+        ranges = {key: value for key, value in keys.items() if isinstance(value, tuple)}
+        has_small = any(privacy.is_small(fewest) for fewest, _ in ranges.values())
+        counts |= {key: None if has_small else tuple(map(privacy.rounded, ends)) for key, ends in ranges.items()}
+        shown = self.model_copy(update=counts)
         shown._is_rounded = True
         return shown
-
-    def _rounded_partners(self) -> dict[str, Any]:
-        """In place of the sizes that would give a small one away, by subtraction from the table's."""
-        if self.train_range and self.test_range and privacy.is_small(min(*self.train_range, *self.test_range)):
-            return {"train_range": None, "test_range": None}
-        return {}
 
     def _count(self, fewest: int, most: int | None = None) -> Given:
         if self._is_rounded and privacy.is_small(fewest):
@@ -204,15 +220,6 @@ class Splitting(OfOneTable):
                 )
 
 
-def _apart(train: int, test: int) -> tuple[int, int]:
-    """Two sizes to publish beside their sum. A small one is hidden in the other."""
-    if privacy.is_small(test):
-        train += test
-    elif privacy.is_small(train):
-        test += train
-    return privacy.rounded(train), privacy.rounded(test)
-
-
 class RandomSplits(Splitting):
     """Random splits of one table.
 
@@ -232,7 +239,7 @@ class RandomSplits(Splitting):
 
     unit = "resplit"
     meaning = "The same table dealt at random into new training and test rows, with the models trained again."
-    spelled_with = ("train", "test")
+    spelled_with = size_keys = ("train", "test")
 
     @model_validator(mode="after")
     def _fits(self) -> Self:
@@ -254,13 +261,6 @@ class RandomSplits(Splitting):
         return self._with_details(
             say("random splits of {} into {} training and {} test rows", table, train, test), False
         )
-
-    def with_sizes(self, train: Sequence[int], test: Sequence[int], groups: int | None) -> Self:
-        typical = {"train": round(float(np.mean(train))), "test": round(float(np.mean(test)))}
-        return super().with_sizes(train, test, groups).model_copy(update=typical)
-
-    def _rounded_partners(self) -> dict[str, Any]:
-        return super()._rounded_partners() | dict(zip(("train", "test"), _apart(self.train, self.test), strict=True))
 
     def sizes(self, rows: int) -> tuple[int, int]:
         return self.train, self.test
@@ -455,6 +455,7 @@ class Resplit(OfOneTable):
     unit = RandomSplits.unit
     meaning = RandomSplits.meaning
     spelled_with = ("train", "held_out", "shifted")
+    size_keys = ("train", "held_out")
 
     def overlap_on(self, test: str) -> float:
         """Nadeau and Bengio allow for the held-out rows. A score after the shift also depends on which
@@ -481,14 +482,6 @@ class Resplit(OfOneTable):
 
     def describe(self) -> Text:
         return self._with_details(say("random splits of one table, with its shifted rows resampled with replacement"))
-
-    def with_sizes(self, train: Sequence[int], test: Sequence[int], groups: int | None) -> Self:
-        typical = {"train": round(float(np.mean(train))), "held_out": round(float(np.mean(test)))}
-        return super().with_sizes(train, test, groups).model_copy(update=typical)
-
-    def _rounded_partners(self) -> dict[str, Any]:
-        train, held_out = _apart(self.train, self.held_out)
-        return super()._rounded_partners() | {"train": train, "held_out": held_out}
 
 
 DESIGNS: dict[str, type[Design]] = {

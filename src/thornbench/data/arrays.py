@@ -11,6 +11,7 @@ from pydantic import Field, model_validator
 
 from thornbench.config.design import Design, KFold, RandomSplits, Splitting
 from thornbench.config.schema import AnyCase, Real, RootSeed, Schema, Whole
+from thornbench.core import limits
 from thornbench.core.counted import Given, Text, join, say
 from thornbench.core.errors import InputError
 from thornbench.core.outcomes import Binary, Classes, Continuous, Outcome, TaskName
@@ -110,7 +111,13 @@ def _splits_of(cv: Any, X: Any, y: Array, groups: Array | None, classifier: bool
         splitter = copy.copy(check_cv(cv, y, classifier=classifier))
         if hasattr(splitter, "random_state") and splitter.random_state is None:
             splitter.random_state = root_seed % 2**32
-        return checked(splitter.split(np.empty((len(y), 0)) if X is None else X, y, groups), len(y))
+        count = splitter.get_n_splits(X, y, groups) if hasattr(splitter, "get_n_splits") else 0
+        if count > limits.DRAWS or count * len(y) > limits.SPLIT_ROWS:
+            raise InputError(
+                f"{count:,} splits of {len(y):,} rows are over the limit of {limits.DRAWS:,} splits, or of "
+                f"{limits.SPLIT_ROWS:,} for splits times rows. Use fewer, such as repeated 10-fold cross-validation."
+            )
+        return checked(splitter.split(X, y, groups), len(y))
     except InputError as error:
         raise InputError(f"cv: {error}") from None
     except (TypeError, ValueError) as error:
@@ -132,6 +139,8 @@ class _Listed(Splitting):
         if self.mixes_groups:
             notes.append("cv puts rows of one group on both sides of a split, which inflates scores. Try GroupKFold.")
         train, test = self.splits[streams.draw - 1]
+        if len(test) == 1 and rows.classes is None:
+            notes.append("A test set is one row, where RMSE is the absolute error. Its mean over splits is MAE.")
         return train, test
 
     def describe_splits(self, rows: Rows) -> Text:

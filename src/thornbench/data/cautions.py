@@ -4,6 +4,7 @@ from itertools import pairwise
 
 import numpy as np
 
+from thornbench.core import privacy
 from thornbench.core.records import Array
 from thornbench.data.cohort import Cohort, Feature
 from thornbench.data.columns import note_on
@@ -28,10 +29,15 @@ def cautions(cohort: Cohort) -> list[str]:
             for kind, count in zip(("events", "non-events"), cohort.class_counts(rows)[::-1], strict=True):
                 if count < FEWEST_EVENTS:
                     notes.append(f"The {side} has fewer than {FEWEST_EVENTS} {kind}, so its scores are noisy.")
+        # A feature separates a few rows by chance, and to say so would be to speak of those individuals.
+        two_largest = np.sort(cohort.class_counts(rows))[-2:]
+        can_leak = not any(map(privacy.is_small, two_largest))
         for feature in cohort.features:
             if np.isnan(feature.values[rows]).all():
                 notes.append(note_on(feature.name, f"{{subject}} is empty {where}."))
-            elif leak := LEAKS[cohort.outcome.task](feature, rows, cohort.outcomes[rows]):
+                continue
+            leak = can_leak and LEAKS[cohort.outcome.task](feature, rows, cohort.outcomes[rows])
+            if leak:
                 notes.append(note_on(feature.name, f"{leak} {GIVES_AWAY} {where}. Was it known beforehand?"))
     for feature in cohort.features:
         if feature.name in cohort.ids:

@@ -1,13 +1,11 @@
 """Splits that somebody else made: their design is worked out from the rows that each one trained and tested on."""
 
 from collections.abc import Iterable, Sequence
-from itertools import islice
 from typing import Any
 
 import numpy as np
 
 from thornbench.config.design import Design, Forward, Fresh, KFold, RandomSplits
-from thornbench.core import limits
 from thornbench.core.errors import InputError
 from thornbench.core.records import Array
 
@@ -16,9 +14,9 @@ Split = tuple[Array, Array]
 
 def checked(given: Iterable[Any], rows: int | None = None) -> list[Split]:
     """Pairs of training and test rows, as row numbers. With `rows`, they may be masks or count from the end."""
-    splits, total = [], 0
+    splits = []
     numbers = None if rows is None else np.arange(rows)
-    for number, pair in enumerate(islice(given, limits.DRAWS + 1), 1):
+    for number, pair in enumerate(given, 1):
         try:
             train, test = (_row_numbers(each, numbers) for each in pair)
         except (TypeError, ValueError, IndexError):
@@ -27,12 +25,6 @@ def checked(given: Iterable[Any], rows: int | None = None) -> list[Split]:
         if np.isin(test, train).any():
             raise InputError(f"Split {number} tests on rows that it trains on, which inflates scores. Keep them apart.")
         splits.append((train, test))
-        total += len(train) + len(test)
-        if number > limits.DRAWS or total > limits.SPLIT_ROWS:
-            raise InputError(
-                f"There are over {limits.DRAWS:,} splits, or over {limits.SPLIT_ROWS:,} row numbers in them. "
-                "Use fewer, such as repeated 10-fold cross-validation."
-            )
     if not splits:
         raise InputError("There are no splits. A generator gives them only once: pass the splitter, or a list.")
     return splits

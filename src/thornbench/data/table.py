@@ -156,13 +156,10 @@ class TableSource(SplitSource):
         """Those with a small count, on some draw or in the rows that they are drawn from, and those that would give
         it away by subtraction.
         """
-        pools = dict(self.pools)
-        for test, division, names in self.divided:
-            pools |= {name: pools[test][division.codes[pools[test]] == code] for name, code in names.items()}
-        masked = {name for name, rows in pools.items() if self._is_small(rows)}
+        masked = set(self._small_pools)
         if not self._always_large():
             counts = self.class_counts(root_seed, draws)
-            masked |= {name for name in pools if any(map(privacy.is_small, np.unique(counts[name])))}
+            masked |= {name for name in self.tests if any(map(privacy.is_small, np.unique(counts[name])))}
         sites = self.cohort.sites
         in_no_site = np.setdiff1d(self._shifted_rows.numbers, np.concatenate([[], *sites.values()]))
         if sites and (self._is_small(in_no_site) or masked & set(sites)):
@@ -171,6 +168,13 @@ class TableSource(SplitSource):
             if masked & {test, *names}:
                 masked |= set(names)
         return frozenset(masked)
+
+    @cached_property
+    def _small_pools(self) -> list[str]:
+        pools = dict(self.pools)
+        for test, division, names in self.divided:
+            pools |= {name: pools[test][division.codes[pools[test]] == code] for name, code in names.items()}
+        return [name for name, rows in pools.items() if self._is_small(rows)]
 
     def _is_small(self, rows: Array) -> bool:
         return any(map(privacy.is_small, [*self.count_classes(rows), self.cohort.individuals(rows)]))

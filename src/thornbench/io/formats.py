@@ -1,5 +1,6 @@
 """Open a file by its kind, or a DataFrame. What cannot be read is named for what it is."""
 
+import functools
 import json
 import lzma
 import re
@@ -243,16 +244,24 @@ def _of_parquet(path: Path, decimal: str) -> Opened:
 
 
 def _of_frame(frame: pd.DataFrame, origin: str, decimal: str) -> Opened:
-    def as_text(column: pd.Series) -> Any:
+    @functools.cache
+    def as_text(place: int) -> Any:
+        column = frame.iloc[:, place]
         typed = column if column.dtype.kind in "iuf" else column.astype("string")
         text = pc.fill_null(pc.cast(pa.array(typed, from_pandas=True), pa.string()), "")
         return pc.replace_substring(text, ".", decimal) if column.dtype.kind == "f" and decimal != "." else text
 
-    def fetch(places: list[int]) -> tuple[list[Any], Array]:
-        filled = frame.notna().any(axis=1).to_numpy()
-        return [as_text(frame.iloc[:, place]).filter(filled) for place in places], np.flatnonzero(filled) + 1
+    def stored(place: int) -> Array | None:
+        column = frame.iloc[:, place]
+        if column.dtype not in ("float64", "int64"):  # a float32 means the short number that it prints as
+            return None
+        values = column.to_numpy(float)
+        return None if (abs(values) > limits.NUMBER).any() else values
 
     require_size(len(frame), origin)
     if any(name and name not in frame.columns for name in frame.index.names):
         frame = frame.reset_index(allow_duplicates=True)
-    return Opened(origin, header_names(frame.columns), fetch)
+    lines = np.flatnonzero(frame.notna().any(axis=1)) + 1
+    if len(lines) < len(frame):
+        frame = frame.iloc[lines - 1]
+    return Opened(origin, header_names(frame.columns), lambda places: (list(map(as_text, places)), lines), stored)

@@ -51,6 +51,12 @@ class Opened:
     origin: str
     header: list[str]
     fetch: Callable[[list[int]], tuple[list[Any], Array]]
+    stored: Callable[[int], Array | None] = lambda _: None  # a column that is held as plain numbers, with no text made
+
+    def numbers(self, name: str) -> Array | None:
+        """The quick way to a column's values, where there is one."""
+        places = self.places(name)
+        return self.stored(places[0]) if len(places) == 1 else None
 
     def places(self, name: str) -> list[int]:
         """The columns with this name, or else those that differ from it only in case, spaces, _ and -."""

@@ -70,7 +70,12 @@ def groups_in(keys: pd.DataFrame) -> Array:
     """A number for each row that is the same where the rows are the same, and small enough for `np.bincount`."""
     groups = np.zeros(len(keys), int)
     for _, column in keys.items():
-        codes = column.cat.codes.to_numpy() if column.dtype == "category" else pd.factorize(column)[0]
+        if column.dtype == "category":
+            codes = column.cat.codes.to_numpy()
+        elif column.max() < len(keys):  # draws or seeds that can serve as their own codes
+            codes = column.fillna(-1).to_numpy(int)
+        else:
+            codes = pd.factorize(column)[0]
         lowest, highest = int(codes.min()), int(codes.max())  # an empty cell's code is -1
         if lowest < highest:
             groups = groups * (highest - lowest + 1) + codes - lowest

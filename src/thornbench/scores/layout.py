@@ -7,6 +7,7 @@ from fnmatch import fnmatchcase
 from itertools import product
 from typing import Any, NamedTuple
 
+import numpy as np
 import pyarrow.compute as pc
 
 from thornbench.core.counted import listed
@@ -86,7 +87,7 @@ def layout_of(table: Opened, columns: ScoreColumns, by_model: bool) -> Layout:
         is_cross_validation=bool(folds),
         is_from_scikit_learn=bool(folds) and (is_search or "fit_time" in free),
         rounds="iter" if is_search and {"iter", "n_resources"} <= set(free) else None,
-        notes=_passed_over(table, columns, free),
+        notes=_passed_over(table, columns, _unused(table, keys, scores)),
     )
 
 
@@ -109,6 +110,9 @@ def spelt(table: Opened, names: Sequence[str]) -> list[str]:
 
 
 def holds_numbers(table: Opened, name: str) -> bool:
+    values = table.numbers(name)
+    if values is not None:
+        return name != "index" and not np.isnan(values).all()
     text = table.text(name)
     if cells.is_text(text):
         text = without_marks(text)

@@ -127,13 +127,11 @@ def rows_of(table: Opened, layout: Layout, where: Mapping[str, Sequence[str]]) -
 
 def _repeats_header(table: Opened) -> Array:
     """As files do that were joined end to end; or only underlines it with dashes."""
-    places = [place for place, name in enumerate(table.header) if name not in ("", "index")][:8]
-    columns, lines = table.fetch(places)
-    repeats = np.ones(len(lines), bool)
-    for place, text in zip(places, columns, strict=True):
-        if repeats.any():
-            heading = pa.array([table.header[place], "-", "--", "---"])
-            repeats &= np.asarray(pc.is_in(pc.utf8_trim(text, "\ufeff\r "), heading))
+    repeats = np.ones(len(table.fetch([])[1]), bool)
+    for place, name in enumerate(table.header[:9]):
+        if name not in ("", "index") and repeats.any():
+            [text], _ = table.fetch([place])
+            repeats &= np.asarray(pc.is_in(pc.utf8_trim(text, "\ufeff\r "), pa.array([name, "-", "--", "---"])))
     return repeats
 
 

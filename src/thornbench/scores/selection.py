@@ -15,6 +15,7 @@ from thornbench.core.errors import InputError
 from thornbench.core.notes import Note
 from thornbench.core.records import Array
 from thornbench.core.runs import BASELINE, COLUMNS, HELD_OUT, MODEL, Series
+from thornbench.io.sheet import Sheet
 from thornbench.metrics.metric import Metric
 from thornbench.scores.advice import Advice
 from thornbench.scores.design import clusters_of, design_of, doubts
@@ -63,10 +64,10 @@ class Selection:
         self._cells = self._with_draws_and_seeds(self._addresses(), design)
         self.models: list[str] = self._cells["model"].dropna().unique().tolist()
         self.tests: list[str] = self._cells["test"].dropna().unique().tolist()
-        self._require_size()
-        self._notes += [*_near_twins(self.models, "models"), *_near_twins(self.tests, "test sets")]
         seeds = self._cells.groupby("draw")["seed"].nunique()
-        self.most_seeds = int(max(seeds, default=0))
+        self._require_size(len(seeds))
+        self._notes += [*_near_twins(self.models, "models"), *_near_twins(self.tests, "test sets")]
+        self.most_seeds = int(seeds.to_numpy().max(initial=0))
         if rows.layout.is_released and seeds.min() < seeds.max():
             self._notes.append(
                 f"Draws have from {seeds.min()} to {seeds.max()} seeds. Were failed seeds left out? "
@@ -158,11 +159,11 @@ class Selection:
             metrics = listed((metric.name for metric in self._metrics), last="or")
             self._notes.append(f"Test sets with no score in {metrics} were left out: {listed(left_out)}.")
 
-    def _require_size(self) -> None:
+    def _require_size(self, draws: int) -> None:
         models, tests = len(self.models), len(self.tests)
         sizes = {
             "scores": (len(self._cells), limits.SCORES),
-            "draws": (self._cells["draw"].nunique(), limits.DRAWS),
+            "draws": (draws, limits.DRAWS),
             "models times test sets": (models * tests, limits.SCORE_SERIES),
             "pairs of models, over all test sets": (models * (models - 1) // 2 * tests, limits.PAIRS),
         }
@@ -200,14 +201,17 @@ class Selection:
             notes.append(f"Scores that no claim uses were left out ({unread[0]}).{others}")
         pieces = cells["piece"].to_numpy()
         is_empty_column = np.bincount(pieces, ~np.isnan(scores))[pieces] == 0
-        return cells.assign(score=scores)[is_kept & (is_needed | ~is_empty_column)]
+        is_kept &= is_needed | ~is_empty_column
+        cells = cells.assign(score=scores)
+        return cells if is_kept.all() else cells[is_kept]
 
     def _parts(self, is_needed: Array) -> Iterator[tuple[_Piece, Array]]:
         """The places of each piece's needed cells, and of its others."""
-        for number, places in self._cells.groupby("piece").indices.items():
+        ends = self._cells["piece"].searchsorted(range(len(self._pieces)), side="right")
+        for piece, places in zip(self._pieces, np.split(np.arange(len(is_needed)), ends[:-1]), strict=True):
             for part in (places[is_needed[places]], places[~is_needed[places]]):
                 if len(part):
-                    yield self._pieces[number], part
+                    yield piece, part
 
     def _read(self, piece: _Piece, places: Array, notes: list[str]) -> Array:
         rows, column = self._rows, piece.column.name
@@ -218,15 +222,18 @@ class Selection:
         scores = np.full(len(places), np.nan)
         if not finished.any():
             return scores
-        # Other columns of scores may show which mark is the decimal.
-        beside = [other.name for other in rows.unnamed[:4] if len(rows.table.places(other.name)) == 1]
-        sheet = rows.table.select([column, *beside]).only(wanted)
-        values = scores_in(sheet, column, self._decimal)
+        stored = rows.table.numbers(column)
+        if stored is None:
+            # Other columns of scores may show which mark is the decimal.
+            beside = [other.name for other in rows.unnamed[:4] if len(rows.table.places(other.name)) == 1]
+            values = scores_in(rows.table.select([column, *beside]).only(wanted), column, self._decimal)
+        else:
+            values = stored[wanted]
         is_negated = (values < 0).any() and not (values > 0).any()
         if rows.layout.is_from_scikit_learn and piece.metric.higher_is_better is False and is_negated:
             notes.append(f"scikit-learn negates an error, so the sign of {piece.metric.label} was removed.")
             values = 0.0 - values
-        require_range(sheet, column, values, piece.metric)
+        require_range(Sheet(self._origin, {}, rows.lines[places[finished]]), column, values, piece.metric)
         scores[finished] = values
         return scores
 

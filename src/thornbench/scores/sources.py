@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -48,16 +48,15 @@ def open_scores(source: ScoreSource, columns: ScoreColumns) -> OpenedScores:
 
 @functools.lru_cache(maxsize=1)
 def _remembered(path: Path, _content: str | None, *reading: Any) -> Opened:
-    table = open_table(path, *reading)
-    return _whole(table, table.origin)
-
-
-def _whole(table: Opened, origin: str) -> Opened:
-    if not any(table.header):
-        raise InputError(f"{origin} is empty.")
+    table = _with_header(open_table(path, *reading))
     columns, lines = table.fetch(list(range(len(table.header))))
-    header = [table.header[0] or "index", *table.header[1:]]  # a column of row names has no heading
-    return Opened(origin, header, lambda places: ([columns[place] for place in places], lines))
+    return replace(table, fetch=lambda places: ([columns[place] for place in places], lines))
+
+
+def _with_header(table: Opened) -> Opened:
+    if not any(table.header):
+        raise InputError(f"{table.origin} is empty.")
+    return replace(table, header=[table.header[0] or "index", *table.header[1:]])  # row names have no heading
 
 
 def _of_object(source: Any, columns: ScoreColumns, origin: str) -> OpenedScores:
@@ -69,7 +68,7 @@ def _of_object(source: Any, columns: ScoreColumns, origin: str) -> OpenedScores:
         raise InputError(
             "The scores should be a file, a DataFrame, columns of one length, or what cross_validate returns."
         ) from None
-    return OpenedScores(_whole(open_table(frame, ()), origin), bool(models), splits)
+    return OpenedScores(_with_header(replace(open_table(frame, ()), origin=origin)), bool(models), splits)
 
 
 def _as_frame(source: Any) -> pd.DataFrame:

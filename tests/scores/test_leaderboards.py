@@ -131,6 +131,12 @@ def test_unsound_questions_and_clusters_are_refused(frame, message):
         judged(frame, cluster="subject")
 
 
+def test_exported_questions_are_judged_alike():
+    results = judged(REPEATED, seed="epoch", cluster="subject")
+    Path("again.csv").write_text(results.scores_csv(), encoding="utf-8")
+    assert lead(judged("again.csv", cluster="cluster")) == lead(results)
+
+
 @given(st.permutations(["1.1", "1.10", "007", "7", "aB", "Ab", "None", "sum", "max_flow", "Mean of x?"]))
 def test_every_identifier_is_a_question_of_its_own(names):
     results = judged({"question": [*names, "last"], "score": np.linspace(0, 1, 11)})

@@ -126,6 +126,12 @@ def test_one_json_document(document):
     assert levels(tb.judge("runs.json")) == LEVELS
 
 
+def test_lists_in_a_file_have_no_known_direction():
+    Path("runs.json").write_text(json.dumps(SCORES))
+    assert tb.judge("runs.json").metric.direction_is_assumed
+    assert tb.judge("runs.json", metric="rmse").ranking == {"held_out": ["b", "a"]}
+
+
 @pytest.mark.parametrize("document", [{"a": [1, 2], "b": [1]}, [[1, 2], [3, 4]], 7])
 def test_json_of_another_shape_is_not_called_cut_off(document):
     Path("runs.json").write_text(json.dumps(document, indent=2))

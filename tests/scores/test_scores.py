@@ -1,12 +1,15 @@
 """Runs as they come give the same long table, or a message that says what to do."""
 
 import json
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 from helpers import ROOT
+from hypothesis import given
+from hypothesis import strategies as st
 
 import thornbench as tb
 from thornbench import cli
@@ -265,3 +268,34 @@ def test_too_many_models_are_refused():
 def test_names_that_are_nearly_alike_get_a_note(slip):
     runs = {"draw": [1, 2, 3], "model": ["forest", "forest", slip], "score": [0.7, 0.8, 0.9]}
     assert f"'forest' and '{slip}' count as different models" in tb.judge(runs, metric="accuracy").notes[0]
+
+
+CELLS = {
+    "draw": [1, 2, 3, "Mean", None],
+    "question": ["q1", "q2", 7, "sum", None],
+    "seed": [1, 2, None],
+    "model": ["a", "b", None],
+    "test": ["u", "v", None],
+    "metric": ["auc", "logloss", None],
+    "State": ["finished", "crashed", "odd"],
+    "item": [1, 2, None],
+    "score": [0.2, 0.7, "failed", None],
+    "acc": [0.1, 0.9, None],
+}
+ANY_LOG = st.sets(st.sampled_from(list(CELLS)), min_size=1).flatmap(
+    lambda names: st.lists(
+        st.fixed_dictionaries({name: st.sampled_from(CELLS[name]) for name in sorted(names)}), min_size=1, max_size=6
+    )
+)
+
+
+@given(
+    ANY_LOG,
+    st.sampled_from([None, {"kind": "fresh"}, {"kind": "questions"}, {"kind": "one_sample"}]),
+    st.sampled_from([None, {"models": "*"}, {"cluster": "test"}, {"question": "item"}, {"metrics": ["acc", "score"]}]),
+)
+def test_any_log_gives_one_score_a_run_or_a_message(log, design, columns):
+    with suppress(tb.InputError):
+        table = tb.judge(log, design=design, columns=columns).table
+        assert not table.drop(columns="score").duplicated().any()
+        assert table.drop(columns="score").notna().all(axis=None)

@@ -20,7 +20,7 @@ BLANK = "NAME"
 ROLES = (
     "A draw is a fresh sample, fold or resplit. Scores on each question of a benchmark have a question in its place. "
     "Repeats on the same data are a seed, and a data set or task is a test. "
-    "For a column of scores for each model, give models in place of model and score."
+    "If each model has a column, give models=* in place of model and score."
 )
 
 

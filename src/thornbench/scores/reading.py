@@ -112,6 +112,8 @@ class Contents:
         if not rows.unnamed:
             return self._named_by_file()
         if rows.layout.is_cross_validation:
+            if self.advice.file and not rows.layout.is_from_scikit_learn:  # lists of numbers could be anything
+                return [Metric(None, UNNAMED, higher_is_better=True, direction_is_assumed=True)]
             self.notes.append(HIGHER)
             return [Metric(None, UNNAMED)]
         if heading and header_key(heading.name) == UNNAMED and self._are_shares(rows.unnamed[0].name):
@@ -126,7 +128,7 @@ class Contents:
         known = [name for name, metric in offered.items() if metric.higher_is_better is not None]
         # Otherwise these are merely the columns that are left over.
         are_metrics = "metric" in rows.keys or rows.layout.metrics_are_named
-        if not offered or not (are_metrics or len(known) == 1):
+        if not rows.layout.scores or not offered or not (are_metrics or len(known) == 1):
             raise UnclearError(f"{rows.table.origin}: cannot tell which column holds the scores.")
         if len(known) > 1 and not rows.layout.is_released:
             self._share_out_tests(known)

@@ -73,14 +73,14 @@ class Rows:
         rivals = {each.name for each in self.layout.scores if {"model", "test"} & set(each.says)}
         for name in set(self.table.header) - rivals - {""}:
             filled = self.filled(name)
-            if not (filled & scored).any() and holds_numbers(self.table, name):
+            if scored.any() and not (filled & scored).any() and holds_numbers(self.table, name):
                 log_others |= filled
         return log_others & ~self.unfinished
 
     def in_metric(self, metric: str) -> Array:
         """Of a file with a column of metrics. A failed run may leave that empty, and is then in its test set's."""
         named = self.keys["metric"]
-        unsaid = named.isna() & ~self.filled(self.layout.scores[0].name)
+        unsaid = named.isna() & ~np.any([self.filled(column.name) for column in self.layout.scores], axis=0)
         if unsaid.any() and "test" in self.keys:
             unsaid &= self.keys["test"].isin(self.keys["test"][named == metric])
         return np.asarray((named == metric) | unsaid)

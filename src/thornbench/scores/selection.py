@@ -87,9 +87,10 @@ class Selection:
         """Scores that are not `needed` are there too, if they can be read."""
         notes = list(self._notes)
         with self._advice.attached():
-            scores = self._one_score_a_run(self._scores(needed, notes), notes)
+            scores = self._scores(needed, notes)
             if not scores["score"].notna().any():
                 raise UnclearError(f"{self._origin}: column '{self._pieces[0].column.name}' has no scores.")
+            scores = self._one_score_a_run(scores, notes)
         for metric in self._metrics:
             refuse_mixed_units(scores, metric, self._origin)
         names = {key: scores[key].cat.categories.take(scores[key].cat.codes) for key in SERIES}
@@ -114,10 +115,10 @@ class Selection:
         if written:
             columns = [column for column in rows.layout.scores if column.says.get("metric") == written]
             if "metric" in rows.keys:
-                columns, chosen = rows.layout.scores, chosen & rows.in_metric(written)
+                columns, chosen = rows.layout.scores, rows.in_metric(written)
             if "test" in rows.keys and len(self._metrics) > 1:  # where no run has this metric, none has failed in it
                 tests = list(tests_in.get(written) or rows.scores_by_test(written))
-                chosen &= (rows.keys["test"].isin(tests) | rows.keys["test"].isna()).to_numpy()
+                chosen = chosen & (rows.keys["test"].isin(tests) | rows.keys["test"].isna()).to_numpy()
         return [_Piece(column, metric, np.flatnonzero(chosen)) for column in columns if chosen.any()]
 
     def _addresses(self) -> pd.DataFrame:

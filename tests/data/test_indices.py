@@ -92,6 +92,11 @@ def test_test_sets_from_a_part_of_the_table_overlap_as_that_part_does():
     assert design.overlap_on("held_out") == pytest.approx(200 / 100, rel=0.1)
 
 
+def test_few_groups_show_in_the_indices_alone():
+    splits = cv.GroupShuffleSplit(20, test_size=1, random_state=0).split(X, groups=np.arange(120) % 4)
+    assert design_of(checked(splits)).most_freedom == 3
+
+
 @given(folds=st.integers(2, 12), repeats=st.integers(1, 3), rows=st.integers(24, 90), seed=st.integers(0, 99))
 def test_folds_are_recognised_however_often_they_are_repeated(folds, repeats, rows, seed):
     splitter = cv.RepeatedKFold(n_splits=folds, n_repeats=repeats, random_state=seed)

@@ -395,9 +395,7 @@ class Forward(Splitting):
         return 1 / self.folds
 
     def describe(self) -> Text:
-        return self._with_details(
-            say("{} periods of one table, each tested after training on its past", Given(self.folds))
-        )
+        return self._with_details(say("splits of one table in time order, each trained on its past"))
 
     def sizes(self, rows: int) -> tuple[int, int]:
         return rows - rows // (self.folds + 1), rows // (self.folds + 1)

@@ -60,8 +60,19 @@ def design_of(splits: Sequence[Split], rows: int | None = None) -> Design:
     else:
         _require_new_rows(len(splits), trained, tested)
         design = _random_splits(splits, tested, rows or used)
-    # Folds that differ by a row are as equal as they can be.
-    return design.with_sizes(*sizes, None) if max(map(np.ptp, sizes)) > 1 else design
+    groups = _few_groups(splits, np.flatnonzero(trained + tested))
+    are_equal = max(map(np.ptp, sizes)) <= 1  # as equal as folds can be
+    return design if are_equal and not groups else design.with_sizes(*sizes, groups)
+
+
+def _few_groups(splits: Sequence[Split], used: Array) -> int | None:
+    """How many sets of rows are always tested together, if there are fewer of those than of splits."""
+    groups = np.zeros(len(used), int)
+    for _, test in splits:
+        groups = np.unique(2 * groups + np.isin(used, test), return_inverse=True)[1]
+        if groups.max() + 1 >= len(splits):
+            return None
+    return int(groups.max()) + 1
 
 
 def _in_time_order(splits: Sequence[Split], trained: Array, tested: Array) -> bool:

@@ -25,11 +25,12 @@ class About:
 
     def require_known_names(self) -> None:
         words, table = self.study.words, self.study.table
-        columns = [table.outcome, *table.features, *table.subgroups, table.group] if table else []
-        if table and table.shift:
-            columns.append(table.shift.column)
+        columns = []
+        if table:
+            divided = [subgroups.column for subgroups in table.subgroups]
+            columns = [table.outcome, *table.features, *divided, table.group, table.shift and table.shift.column]
         for key, named, known in (
-            ("columns", words.columns, [column for column in columns if column]),
+            ("columns", words.columns, [column for column in columns if isinstance(column, str)]),
             ("models", words.models, self.results.models),
             ("tests", words.tests, self.results.tests),
         ):

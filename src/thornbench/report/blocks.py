@@ -76,13 +76,23 @@ def headline(results: Results) -> Text:
     return join([*map(Given, results.assumptions), conclusions.headline(results)])
 
 
-def limits(results: Results) -> Lines:
-    """What limits the finding, less the caveats, which `notes` gives."""
-    if results.stated:
-        return Lines([conclusions.standing(results)])
-    if results.overall:
-        return Lines([conclusions.across_tests(results.overall)])
-    return Lines([conclusions.ties(results), conclusions.repeats(results), conclusions.standing(results)])
+def limits(results: Results) -> Block:
+    return _box("note", "What limits it", conclusions.limits(results))
+
+
+def caveats(results: Results) -> Block:
+    """That of the design reads on from the sentence that describes it."""
+    design = conclusions.design(results) if results.design.caveat else ""
+    return notes([design, *(Given(caveat) for caveat in results.caveats if caveat != results.design.caveat)])
+
+
+def notes(sentences: Iterable[Part]) -> Block:
+    return _box("warning", "Read with care", Lines(sentences))
+
+
+def _box(kind: str, title: str, lines: Lines) -> Block:
+    html = f'<div class="admonition {kind} thornbench-box"><p class="admonition-title">{title}</p>{lines.html()}</div>'
+    return Block(html if lines else "")
 
 
 def outcome_on(finding: Finding, draw: int) -> str:
@@ -177,8 +187,3 @@ def _has_many_tests(results: Results) -> bool:
 
 def _folded(summary: Part, html: str) -> str:
     return f'<details class="thornbench-fold"><summary>{to_html(summary)}</summary>{html}</details>'
-
-
-def notes(caveats: Iterable[str]) -> Block:
-    body = "".join(paragraph(Given(note)) for note in caveats)
-    return Block(body and f'<div class="admonition warning"><p class="admonition-title">Read with care</p>{body}</div>')

@@ -43,7 +43,7 @@ def names(study: Study, results: Results) -> dict[str, Any]:
         "levels": partial(figures.levels, results),
         "levels_table": partial(blocks.levels_table, results),
         "pairs_table": partial(blocks.pairs_table, results),
-        "notes": lambda: blocks.notes(results.caveats),
+        "notes": partial(blocks.caveats, results),
         "about_data": about.data,
         "about": about.in_brief,
         "outcome": about.outcome,

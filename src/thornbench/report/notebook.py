@@ -83,7 +83,7 @@ class DrawPage:
             Tabular(["Claim", "Rule", "Value", "Here"], rows) or f"The study states no claim about one {results.unit}."
         )
         own_notes = dict.fromkeys(note for run in results.entries for note in run.notes)
-        return Block(Document([called, table]).html() + blocks.notes(own_notes).html())
+        return Block(Document([called, table]).html() + blocks.notes(map(Given, own_notes)).html())
 
     def scores(self) -> Printable:
         """A table for each metric. The count stands once in each heading, and not beside each score."""

@@ -118,13 +118,13 @@ class About:
         results, contests = self.results, conclusions.contests(self.results)
         if results.overall:
             return join([conclusions.headline(results), conclusions.across_tests(results.overall)])
-        if not contests:
+        if not contests or not conclusions.can_rank(results):
             return wording.NOTHING
         return join(
             [
                 conclusions.headline(results),
-                wording.interval(conclusions.top_pair(contests[0])) if conclusions.can_rank(results) else "",
-                "One model was shown to beat another by that paired test, with Holm's adjustment over the pairs.",
+                say("Each pair of models was compared by {}.", wording.interval(conclusions.top_pair(contests[0]))),
+                "One was shown to beat the other if that comparison held after Holm's adjustment over the pairs.",
                 conclusions.tested(results),
             ]
         )

@@ -99,6 +99,11 @@ def test_two_metrics_cannot_share_a_name(study):
         study.changed({"metric": tb.Metric(brier_score_loss, name="brier")})
 
 
+def test_an_own_metric_may_have_the_name_of_one_that_is_only_scored_on_request(study):
+    own = tb.Metric(lambda outcomes, risks: 0.25, name="calibration_slope")
+    assert set(study.changed({"metric": own}).run().scores["shifted"]) == {0.25}
+
+
 def test_a_claim_cannot_give_the_studys_metric_another_direction():
     scores, bleu = {"draw": range(5), "score": [1, 2, 3, 4, 5]}, {"name": "bleu", "higher_is_better": True}
     claim = {"statistic": "score", "above": 0}

@@ -8,7 +8,7 @@ from thornbench.config.design import Design, DesignField, Fresh, Resplit
 from thornbench.config.schema import AnyCase, Schema
 from thornbench.core.errors import InputError
 from thornbench.core.notes import Note
-from thornbench.core.outcomes import outcome_of
+from thornbench.core.outcomes import TaskName, outcome_of
 from thornbench.core.records import SIDES
 from thornbench.core.runs import BASELINE, MODEL
 from thornbench.metrics.metric import METRICS, Metric, metric_named
@@ -81,7 +81,7 @@ def resolve(request: Request, offer: Offer) -> Resolved:
     return Resolved(metrics, claims, request.stated_design or offer.design)
 
 
-def default_metric(task: str | None) -> Metric:
+def default_metric(task: TaskName | None) -> Metric:
     """Of an outcome. Scores that say nothing of theirs are taken to be of a binary one."""
     return METRICS[outcome_of(task or "binary").default_metric]
 

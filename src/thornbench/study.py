@@ -27,7 +27,7 @@ from thornbench.data.source import Data
 from thornbench.data.table import Table
 from thornbench.data.thornbury import Thornbury
 from thornbench.judging import judge_scores
-from thornbench.metrics.metric import METRICS, Metric, require_fit
+from thornbench.metrics.metric import CALIBRATION, METRICS, Metric, require_fit
 from thornbench.models import python_model
 from thornbench.models.linear import Linear, Logistic
 from thornbench.models.mlp.model import MLP
@@ -220,7 +220,8 @@ class Study(Schema):
         return self
 
     def _require_metrics(self) -> None:
-        built_in = set() if self._is_of_arrays else set(METRICS.values())
+        """Its own metrics are stored beside the built-in ones that are always scored, so their names must differ."""
+        built_in = set() if self._is_of_arrays else set(METRICS.values()) - set(CALIBRATION)
         own = set(resolve(Request(**self._asked), Offer(self.metric)).metrics) - built_in
         if len({metric.name for metric in own | built_in}) < len(own | built_in):
             raise InputError(ONE_NAME)

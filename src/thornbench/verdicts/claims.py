@@ -233,10 +233,9 @@ def place(
 
 
 def series_needed(
-    claims: Mapping[str, Claim], models: Sequence[str], tests: Sequence[str], metrics: Sequence[Metric] | Metric
+    claims: Mapping[str, Claim], models: Sequence[str], tests: Sequence[str], metrics: Sequence[Metric]
 ) -> set[Series]:
     """The scores that these claims, or else a ranking, will read. It refuses a claim that does not fit."""
-    metrics = metrics_in_use(claims, metrics) if isinstance(metrics, Metric) else metrics
     placed = list(place(claims, list(models), list(tests), metrics))
     if not claims:
         return {Series(model, test, metrics[0].name) for model in models for test in tests}

@@ -96,6 +96,7 @@ def test_a_metric_takes_labels_as_scikit_learn_does(labels):
         (tb.log_loss, [0, 1, 2], [0, 1, 1], "look like class labels"),
         (tb.accuracy, ["a", "b", "b"], ["a", "b", "B"], "neither the outcomes' labels"),
         (tb.auroc, [0.5, 1.5, 1], [0.2, 0.1, 1], "does not fit a regression"),
+        (tb.Metric(sk.confusion_matrix), [0, 1], [0, 1], "should give one number"),
         (tb.rmse, ["a", "b"], [1, 2], "finite numbers"),
     ],
 )
@@ -211,5 +212,6 @@ def test_a_certainty_that_is_right_still_costs_what_it_does_in_scikit_learn():
     ],
 )
 def test_a_scorer_is_read_off_a_built_in_only_where_they_agree(name, task, stored, sign):
-    assert stored_as(metric_named(name), task) == (metric_named(stored), sign)
+    computed, to_this_one = stored_as(metric_named(name), task)
+    assert (computed.name, to_this_one) == (stored, sign)
     assert metric_named("roc_auc").label == "AUROC"

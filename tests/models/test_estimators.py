@@ -13,7 +13,7 @@ from sklearn.dummy import DummyClassifier, DummyRegressor
 from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LogisticRegression, Perceptron, Ridge, SGDClassifier
 from sklearn.metrics import get_scorer, make_scorer
-from sklearn.model_selection import GridSearchCV, GroupKFold, cross_val_score
+from sklearn.model_selection import GridSearchCV, GroupKFold, KFold, cross_val_score
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier, NearestCentroid
 from sklearn.pipeline import Pipeline, make_pipeline
@@ -237,6 +237,15 @@ def test_a_subgroup_with_one_class_or_no_rows_is_undefined_there():
     assert set(classes) == {0, 1, 2}
     for metric in ("roc_auc", "f1"):
         assert np.isnan(scores(results, metric, "held_out/few=True")).tolist() == [count < 2 for count in classes]
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("scoring", ["balanced_accuracy", "roc_auc", "average_precision"])
+def test_a_fold_with_one_class_is_scored_as_scikit_learn_scores_it(scoring):
+    order = Y.argsort(kind="stable")
+    expected = cross_val_score(GaussianNB(), X[order], Y[order], scoring=scoring, cv=KFold(5))
+    results = tb.compare({"it": GaussianNB()}, X[order], Y[order], scoring=scoring, cv=KFold(5), progress=False)
+    assert scores(results) == pytest.approx(expected, nan_ok=True)
 
 
 def test_an_undefined_slope_is_reported_and_stops_nothing():

@@ -16,8 +16,7 @@ def accuracy(outcomes: Array, decisions: Array) -> Array:
 
 def balanced_accuracy(outcomes: Array, decisions: Array) -> Array:
     right = decisions == outcomes
-    classes = (True, False) if outcomes.dtype == bool else np.unique(outcomes)
-    members = [outcomes == each for each in classes]
+    members = [outcomes == each for each in np.unique(outcomes)]
     return np.mean([(right & rows).sum(axis=-1, dtype=np.int32) / rows.sum() for rows in members], axis=0)
 
 

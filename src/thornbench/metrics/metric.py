@@ -102,7 +102,7 @@ class Metric:
     def score(self, predictions: Predictions) -> Array:
         """One score for each seed."""
         if self.reads == "model":
-            return np.array([float(score) for score in self.scorer_results(predictions)])
+            return self._numbers(self._scorer_results(predictions))
         outcomes, predicted = self._arguments(predictions)
         if self.formulas:
             return np.asarray(self.formulas[predictions.outcome.task](outcomes, predicted))
@@ -110,7 +110,13 @@ class Metric:
         if self.all_seeds_at_once:
             return np.asarray(self.function(outcomes, predicted))
         truth = outcomes.astype(int) if outcomes.dtype == bool and self.reads != "labels" else outcomes
-        return np.array([float(self.function(truth, of_seed)) for of_seed in predicted])
+        return self._numbers([self.function(truth, of_seed) for of_seed in predicted])
+
+    def _numbers(self, by_seed: list[Any]) -> Array:
+        try:
+            return np.array([float(score) for score in by_seed])
+        except (TypeError, ValueError):
+            raise InputError(f"The metric '{self.name}' should give one number for a model.") from None
 
     def _arguments(self, predictions: Predictions) -> tuple[Array, Array]:
         match self.reads:
@@ -122,7 +128,7 @@ class Metric:
                 return predictions.outcomes, predictions.margins
         return predictions.outcomes, predictions.values
 
-    def scorer_results(self, predictions: Predictions) -> list[Any]:
+    def _scorer_results(self, predictions: Predictions) -> list[Any]:
         """What the scorer returns for each seed's fitted model: a number, or several by name."""
         from sklearn.exceptions import UndefinedMetricWarning
         from sklearn.metrics import get_scorer
@@ -140,13 +146,13 @@ class Metric:
         """Under its own name; or under "name[key]" for each key, where a scorer returns a dict."""
         if self.reads != "model":
             return {self.name: self.score(predictions)}
-        results = self.scorer_results(predictions)
+        results = self._scorer_results(predictions)
         if not isinstance(results[0], Mapping):
-            return {self.name: np.array([float(score) for score in results])}
-        return {f"{self.name}[{key}]": np.array([float(each[key]) for each in results]) for key in results[0]}
+            return {self.name: self._numbers(results)}
+        return {f"{self.name}[{key}]": self._numbers([each[key] for each in results]) for key in results[0]}
 
     def defined_scores(self, predictions: Predictions) -> dict[str, Array]:
-        """For a subgroup or a resample, which may have lost a class. It leaves out what such rows cannot give."""
+        """For a subgroup, a fold or a resample, which may have lost a class. It leaves out what they cannot give."""
         try:
             with np.errstate(divide="ignore", invalid="ignore"):
                 scores = self.scores_by_name(predictions)
@@ -263,8 +269,6 @@ def as_metric(value: Any) -> Metric | None:
     if set(value) - _DESCRIPTION or "name" not in value or not isinstance(higher, bool | None):
         raise ValueError("should be a name, or a mapping such as {name: bleu, higher_is_better: true}")
     known = metric_named(str(value["name"]))
-    if known in CALIBRATION and higher is not None:
-        raise ValueError(f"{known.name} has no direction; claim that it lies `between` two values")
     if known.higher_is_better is not None and higher not in (None, known.higher_is_better):
         raise ValueError(
             f"{'higher' if known.higher_is_better else 'lower'} is better in {known.name}; use another name"
@@ -295,7 +299,7 @@ def metrics_of(scoring: Any) -> list[Metric]:
 def _renamed(value: Any, name: str) -> Metric:
     metric = as_metric(value)
     if metric is None or not (metric.function or metric.known_as):
-        raise ValueError(f"'{name}' is not a metric: {suggestion(str(value), [*METRICS, *scorer_names()])[:-1]}")
+        raise InputError(f"scoring: unknown metric {value!r}: {suggestion(str(value), [*METRICS, *scorer_names()])}")
     return metric if name == metric.name else replace(metric, name=name, label=name.replace("_", " "))
 
 

@@ -153,18 +153,15 @@ class Training(Job):
         return Run(task.streams.draw, task.seed_numbers, scores, diagnostics, notes, versions=models.versions)
 
     def _scores_on(self, predicted: Predictions) -> dict[str, Array]:
+        """A score that is not a number stops the run, unless sound predictions can leave it undefined."""
         scores = {}
         for metric in self._computed:
-            with np.errstate(divide="ignore", invalid="ignore"):
-                by_name = metric.scores_by_name(predicted)
-            scores.update(by_name)
-            if metric in CALIBRATION:  # which sound chances can leave undefined
+            if metric in CALIBRATION or _has_one_outcome(predicted.outcomes):
+                scores.update(metric.defined_scores(predicted) or {metric.name: np.full(len(predicted.seeds), np.nan)})
                 continue
-            cause = f"the metric '{metric.name}' did not give a finite number"
-            if _has_one_outcome(predicted.outcomes):
-                cause += ", as the test rows all have one outcome"
-            for values in by_name.values():
-                predicted.require_finite(values, f"{cause}.")
+            for name, values in metric.scores_by_name(predicted).items():
+                predicted.require_finite(values, f"the metric '{metric.name}' did not give a finite number.")
+                scores[name] = values
         return scores
 
     def _scores_on_subgroup(self, predicted: Predictions) -> dict[str, Array]:

@@ -11,7 +11,7 @@ from thornbench.core.errors import InputError, RunError, ThornbenchError, brief
 from thornbench.core.outcomes import Array
 from thornbench.core.runs import Series, whole_tests
 from thornbench.core.seeding import Purpose, Streams
-from thornbench.metrics.metric import Metric, accuracy, require_fit, stored_as
+from thornbench.metrics.metric import Metric, accuracy, balanced_accuracy, require_fit, stored_as
 from thornbench.metrics.predictions import Predictions
 from thornbench.screening.alarms import Screen, Screened
 from thornbench.verdicts.claims import Claim, Placed, place
@@ -126,6 +126,7 @@ def _block_scorer(metric: Metric, predictions: Predictions) -> Callable[[Array],
 def _score(metric: Metric, predictions: Predictions) -> Array:
     """NaN where these rows cannot be scored."""
     same, sign = stored_as(metric, predictions.outcome.task)
-    scores = same.defined_scores(predictions) if len(predictions.outcomes) else {}
+    has_nothing_to_balance = same is balanced_accuracy and len(np.unique(predictions.outcomes)) < 2
+    scores = {} if has_nothing_to_balance or not len(predictions.outcomes) else same.defined_scores(predictions)
     # Of a scorer that returns a dict, the first.
     return sign * next(iter(scores.values()), np.full(len(predictions.seeds), np.nan))

@@ -20,6 +20,7 @@ from thornbench.verdicts.ranking import Level, Ranking
 PARTS = ("claims", "levels", "pairs", "overall", "subgroups")
 PAIRS_SHOWN = 30  # beyond this, each model is shown against the best alone
 TIED = "†"
+FAILED = "Failed runs"
 
 Cells = dict[str, Part]
 
@@ -71,7 +72,7 @@ class ClaimRow:
         finding = self.finding
         cells = {heading: _CELLS[heading](finding) for heading in headings}
         cells[_count_heading(finding.unit)] = Given(finding.draws)
-        return cells | {"Failed runs": Given(finding.failed) if finding.failed else ""}
+        return cells | {FAILED: Given(finding.failed) if finding.failed else ""}
 
     def values(self) -> dict[str, Any]:
         finding = self.finding
@@ -232,7 +233,7 @@ def _model_rows(results: Shown, levels: Sequence[Level], ranked: bool = False, m
         level = first_of[model]
         row["Range of seeds"] = level.seed_range.bare if results.draws == 1 and level.runs > 1 else ""
         row[_count_heading(results.unit)] = Given(counts[model])
-        row["Failed runs"] = Given(level.failed) if level.failed else ""
+        row[FAILED] = Given(level.failed) if level.failed else ""
     return list(rows.values())
 
 
@@ -258,7 +259,11 @@ def _of_models(results: Shown, rows: Sequence[Cells], title: Part = "", caption:
     rows = _without_constant("Test set", rows)
     if results.models == [MODEL]:
         rows = _without_constant("Model", rows)
-    return Tabular.of(rows, title, caption, ("Test set", "Model", _count_heading(results.unit)))
+    # Test sets may have different metrics, and the counts come after all of them.
+    count = _count_heading(results.unit)
+    headings = sorted(dict.fromkeys(name for row in rows for name in row), key=lambda name: name in (count, FAILED))
+    ordered = [{heading: row.get(heading, "") for heading in headings} for row in rows]
+    return Tabular.of(ordered, title, caption, ("Test set", "Model", count))
 
 
 def ranking(results: Shown, test: str, title: Part = "") -> Tabular:
@@ -331,7 +336,7 @@ def overall(results: Shown) -> Tabular:
                 "Against the top row": Amount(str(record), each.tests) if record else "",
                 "Adjusted p": wording.p_value(adjusted.get(frozenset((best, each.model))), each.tests),
                 "Test sets": Given(each.tests),
-                "Failed runs": Given(results.failed[each.model]) if each.model in results.failed else "",
+                FAILED: Given(results.failed[each.model]) if each.model in results.failed else "",
             }
         )
     title = say("Ranks over {}", how_many(whole.tests, "test set"))

@@ -12,6 +12,7 @@ from long_tables import ahead_by, judged, noise
 
 import thornbench as tb
 from thornbench.config.design import OneSample, Questions
+from thornbench.show import tables
 
 BEATS = {"model": "a", "beats": "b"}
 
@@ -157,7 +158,8 @@ def test_many_test_sets_lead_with_the_overall_answer():
 
 def test_a_long_list_of_pairs_says_what_it_leaves_out():
     results = judged(tasks(12, {"a": lambda _: 0.2, "b": lambda _: 0.1, "c": lambda _: 0}))
-    assert "24 of the 36 pairs" in str(results.details())
+    assert "For the 36 pairs of models" in str(results.details())
+    assert str(tables.pairs(results).title).startswith("24 of the 36 pairs")
     assert results.to_markdown("pairs").count("| task ") == 36
 
 

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from thornbench.core.counted import Given, Part, join, say
+from thornbench.core.counted import Given, Part, how_many, join, say
 from thornbench.core.render import Document, Labelled, Lines, Tabular
 from thornbench.show import conclusions, tables, wording
 from thornbench.show.protocol import Shown
@@ -32,7 +32,7 @@ def details(results: Shown) -> Document:
             *map(_in_full, results.claims.values()),
             tables.overall(results),
             *tables.levels(results),
-            tables.pairs(results),
+            tables.pairs(results) if len(results.pairs) <= tables.PAIRS_SHOWN else _where_the_pairs_are(results),
             tables.subgroups(results),
             results.cohort.document if results.cohort else "",
             Lines([conclusions.design(results), conclusions.standing(results), *conclusions.caveats(results)]),
@@ -58,6 +58,11 @@ def export(results: Shown, part: str | None) -> Document:
     standing = conclusions.standing(results) if results.stated or not results.overall else ""
     remarks = [conclusions.design(results) if part else "", standing, *conclusions.caveats(results)]
     return Document([_assumptions(results), *parts[part](), Lines(remarks)])
+
+
+def _where_the_pairs_are(results: Shown) -> Part:
+    template = 'For the {} of models, use to_frame("pairs"), or --table pairs --format csv.'
+    return say(template, how_many(len(results.pairs), "pair"))
 
 
 def _assumptions(results: Shown) -> Lines:

@@ -16,7 +16,16 @@ from thornbench.core.counted import Given, Text, how_many, listed, plural, say
 from thornbench.core.errors import InputError
 from thornbench.core.runs import whole_tests
 from thornbench.show import conclusions, tables, wording
-from thornbench.show.intervals import INK, SHADE, VERDICT_COLOURS, Interval, draw_intervals, draw_rows, wrapped
+from thornbench.show.intervals import (
+    INK,
+    SHADE,
+    VERDICT_COLOURS,
+    Interval,
+    draw_intervals,
+    draw_rows,
+    row_heights,
+    wrapped,
+)
 from thornbench.show.protocol import Shown
 from thornbench.verdicts.claims import Claim
 from thornbench.verdicts.findings import Finding
@@ -40,8 +49,7 @@ class Chart:
     @property
     def height(self) -> float:
         """Of the rows alone, in inches."""
-        lines = max(row.label.count("\n") + 1 for row in self.rows)
-        return min(len(self.rows), MOST_ROWS) * max(0.06 + 0.14 * lines, 0.3 if len(self.rows) < 20 else 0)
+        return float(row_heights([row.label for row in self.rows[:MOST_ROWS]]).sum())
 
     @property
     def heading(self) -> str:
@@ -62,13 +70,15 @@ class MeanRanks(Chart):
 
     def draw(self, axes: Any) -> None:
         rows, models = self.rows[:MOST_ROWS], len(self.rows)
-        draw_rows(axes, [row.label for row in rows])
-        for place, row in enumerate(rows):
+        places = draw_rows(axes, [row.label for row in rows])
+        for place, row in zip(places, rows, strict=True):
             axes.plot([1, *row.dots], [place, place], color=SHADE, linewidth=3, zorder=1)
             axes.plot(row.dots, [place], "o", color=row.colour, markersize=6)
         step = (models - 1) * min(0.04, 0.3 / max(len(self.ties), 1))
         for lane, (top, bottom) in enumerate(self.ties, 1):
-            axes.plot([1 - step * lane] * 2, [top - 0.2, bottom + 0.2], color=INK, linewidth=2.5)
+            ends = places.take([top, bottom], mode="clip") + np.array([-0.2, 0.2])
+            if top < len(rows):
+                axes.plot([1 - step * lane] * 2, ends, color=INK, linewidth=2.5)
         ticks = ticker.MaxNLocator(7, integer=True).tick_values(1, models)
         axes.set_xticks([1, *(tick for tick in ticks if 1 < tick <= models)])
         axes.set_xlim(1 - step * (len(self.ties) + 1), models + step)
@@ -271,7 +281,7 @@ def plot(results: Shown, part: str | None) -> Figure:
         axes = figure.add_subplot(grid[at])
         chart.draw(axes)
         axes.set_xlabel(wrapped(chart.axis, 70 if across == 1 else 45), **words)
-        title = wrapped(chart.heading, 56 if across == 1 else 36)
+        title = wrapped(chart.heading, 62 if across == 1 else 36)
         axes.set_title(title, loc="left", fontsize=9, fontweight="bold", parse_math=False)
         axes.tick_params(labelsize=8)
         axes.spines[["top", "right"]].set_visible(False)

@@ -30,7 +30,8 @@ class Interval:
 def draw_intervals(axes: Any, rows: Sequence[Interval], claim: Claim | None = None) -> None:
     """The first row is at the top. With a claim, the axis is that of `shade_claim`."""
     shown: list[float] = []
-    for place, row in enumerate(rows):
+    places = draw_rows(axes, [row.label for row in rows])
+    for place, row in zip(places, rows, strict=True):
         dots, estimate = row.dots[np.isfinite(row.dots)][:MOST_DOTS], row.estimate
         shown += dots.tolist()
         if estimate is None:
@@ -44,16 +45,26 @@ def draw_intervals(axes: Any, rows: Sequence[Interval], claim: Claim | None = No
         if estimate.low is not None and estimate.high is not None:
             axes.plot([estimate.low, estimate.high], [place - 0.08] * 2, color=row.colour, linewidth=2)
             shown += [estimate.low, estimate.high]
-    draw_rows(axes, [row.label for row in rows])
     axes.ticklabel_format(axis="x", useOffset=False)
     axes.xaxis.set_major_locator(ticker.MaxNLocator(4))
     if claim:
         shade_claim(axes, claim, np.array(shown))
 
 
-def draw_rows(axes: Any, labels: Sequence[str]) -> None:
-    axes.set_yticks(range(len(labels)), labels, parse_math=False)  # a user's dollar signs stay dollar signs
-    axes.set_ylim(len(labels) - 0.45, -0.55)
+def row_heights(labels: Sequence[str]) -> Array:
+    """In inches. A long name takes several lines, and a few rows can afford more air than many."""
+    lines = np.array([label.count("\n") + 1 for label in labels])
+    return np.maximum(0.06 + 0.14 * lines, 0.3 if len(labels) < 20 else 0)
+
+
+def draw_rows(axes: Any, labels: Sequence[str]) -> Array:
+    """Label the y axis from the top, and give the middle of each row. The shortest row is one unit high."""
+    heights = row_heights(labels)
+    heights /= heights.min(initial=np.inf)
+    places = heights.cumsum() - heights / 2
+    axes.set_yticks(places, labels, parse_math=False)  # a user's dollar signs stay dollar signs
+    axes.set_ylim(heights.sum() + 0.05, -0.05)
+    return places
 
 
 def shade_claim(axes: Any, claim: Claim, values: Array) -> tuple[float, float]:

@@ -20,6 +20,7 @@ dependencies:
   - ruamel.yaml>=0.17.21
   - joblib>=1.4
   - cloudpickle
+  - psutil
   - lazy_loader>=0.4
   - threadpoolctl
   - tqdm>=4.66

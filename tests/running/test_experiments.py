@@ -1,15 +1,16 @@
 """The user's own function, command or notebook."""
 
-import json
 from pathlib import Path
 
+import numpy as np
 import pytest
+from experiments import RISES, scores_of, study_of, written
 from projects import write_notebook
 
 import thornbench as tb
 from thornbench.cli import main
+from thornbench.running.store import Folder
 
-RISES = {"rises": {"statistic": "score", "above": 0}}
 FAILURES = {
     "raise ValueError('no beds')": "no beds",
     "os._exit(3)": "code 3|died",
@@ -17,23 +18,6 @@ FAILURES = {
     "os.kill(os.getpid(), 11)": "SIGSEGV|died",
     "time.sleep(600)": "timeout of 4 seconds",
 }
-
-
-def study_of(experiment, **keys):
-    Path("study.yml").write_text(json.dumps({"experiment": experiment, "design": {"kind": "fresh"}, **keys}))
-    return tb.Study.load("study.yml")
-
-
-def written(kind, body):
-    """An experiment of this kind, whose `body` sets `score` from `draw` and `seed`."""
-    body = f"import os, time\n{body}"
-    if kind == "notebook":
-        write_notebook("it.ipynb", "draw = 1\nseed = 1", body, "import thornbench as tb\ntb.record(score)")
-        return {"notebook": "it.ipynb"}
-    function = "def run(draw, seed):\n    " + f"{body}\nreturn score".replace("\n", "\n    ")
-    as_program = "if __name__ == '__main__':\n    print(json.dumps(run(*map(int, sys.argv[1:]))))"
-    Path("it.py").write_text(f"import json, sys\n{function}\n{as_program}\n")
-    return {"function": "it:run"} if kind == "function" else {"command": ["python", "it.py", "{draw}", "{seed}"]}
 
 
 @pytest.mark.parametrize("kind", ["function", "command", "notebook"])
@@ -114,16 +98,41 @@ def test_the_design_is_required():
         tb.Study(experiment=lambda draw, seed: draw)
 
 
-def test_notebook_runs_see_nothing_of_each_other():
-    Path("helper.py").write_text("calls = []")
-    cell = (
-        "import helper, os\nhelper.calls.append(1)\nseen = len(helper.calls) + ('seen' in dir()) + ('X' in os.environ)"
-    )
-    write_notebook("it.ipynb", "draw = 1", cell, "os.environ['X'] = '1'\nimport thornbench as tb\ntb.record(seen)")
-    assert study_of({"notebook": "it.ipynb"}, draws=3).run().table["score"].tolist() == [1, 1, 1]
-
-
 def test_a_notebook_without_parameters_is_refused(capsys):
     write_notebook("it.ipynb", None, "draw = 1")
     assert main(["init", "new", "--notebook", "it.ipynb"]) == 2
     assert "no cell tagged `parameters`" in capsys.readouterr().err and not Path("new").exists()
+
+
+@pytest.mark.parametrize(
+    "module",
+    [
+        "rng = np.random.default_rng(0)\ndef run(draw, seed): return draw + rng.normal()",
+        "np.random.seed(0)\ndef run(draw, seed): return draw + np.random.normal()",
+        "import random\nrandom.seed(0)\ndef run(draw, seed): return draw + random.random()",
+    ],
+)
+def test_a_modules_generator_gives_the_same_draws_resumed_or_not(module):
+    Path("it.py").write_text(f"import numpy as np\n{module}")
+    study = study_of({"function": "it:run"})
+    study.run(3)
+    resumed = study.run(6)
+    assert resumed.table["score"].tolist() == scores_of(study.changed({"store": "other"}), draws=6)
+    assert resumed.table["score"].diff()[1:].tolist() == pytest.approx([1] * 5)
+    assert any("starts afresh" in note for note in resumed.caveats) == ("rng" in module)
+
+
+def test_a_module_without_randomness_is_imported_once():
+    Path("it.py").write_text("open('imports', 'a').write('x')\ndef run(draw, seed): return draw")
+    study_of({"function": "it:run"}).run()
+    assert Path("imports").read_text() == "x"
+
+
+def test_a_generator_in_memory_is_flagged_and_never_repeats_a_stored_draw(caplog):
+    for draws in (3, 6):
+        generator = np.random.default_rng(0)
+        results = tb.Study(experiment=lambda draw, seed, rng=generator: rng.normal(), design="fresh").run(draws)
+        assert results.table["score"].nunique() == draws
+        assert any("outlives its runs" in note for note in results.to_dict()["caveats"])
+        Folder(*Path(".thornbench").glob("?" * 20)).file(1).unlink()  # the one draw that a refit would bear out
+    assert "could repeat the stored ones" in caplog.text

@@ -3,15 +3,14 @@ from helpers import small_study
 
 import thornbench as tb
 from thornbench.core.outcomes import Binary
-from thornbench.metrics.metric import METRICS
+from thornbench.metrics.metric import CALIBRATION, METRICS
 from thornbench.running.job import Slot
 
 
 def test_a_new_claim_in_any_built_in_metric_trains_nothing(trained):
     small_study().run(3)
-    claims = {
-        name: tb.Claim("", tb.gap, above=0, metric=name) for name, metric in METRICS.items() if metric.fits(Binary())
-    }
+    always_scored = [name for name, metric in METRICS.items() if metric.fits(Binary()) and metric not in CALIBRATION]
+    claims = {name: tb.Claim("", tb.gap, above=0, metric=name) for name in always_scored}
     assert len(small_study(claims=claims, title="Another").run(3).claims) == 5
     assert trained == [1, 2, 3]
 

@@ -8,10 +8,14 @@ import sys
 from pathlib import Path
 
 import pytest
+from experiments import scores_of, study_of, written
 from helpers import ROOT, small_study, thornbench
 
 import thornbench as tb
+from thornbench import Sample
 from thornbench.running import job, reuse
+from thornbench.running.job import Slot
+from thornbench.running.store import Folder, Label
 
 TREE = "from sklearn.tree import DecisionTreeClassifier as Tree\n"
 READS = TREE + "def make(seed):\n    {}\n    return Tree(max_depth=depth, random_state=0)\n"
@@ -108,8 +112,9 @@ def test_an_unchanged_model_is_checked_and_reused(trained, caplog):
     assert trained == [1, 2] and not caplog.text
 
 
-def test_a_model_that_is_not_repeatable_is_told_from_one_that_changed(trained):
-    study = tb.Study(experiment=lambda draw, seed: int.from_bytes(os.urandom(4)), design="fresh", draws=2)
+def test_a_model_that_is_not_repeatable_is_told_from_one_that_changed(trained, monkeypatch):
+    monkeypatch.setattr(os, "noise", itertools.count().__next__, raising=False)  # where no fingerprint looks
+    study = tb.Study(experiment=lambda draw, seed: os.noise(), design="fresh", draws=2)
     first, second = study.run(), study.run()
     assert second.table.equals(first.table) and trained == [1, 2]
     assert "not repeatable" in second.notes[0]
@@ -123,10 +128,116 @@ def test_what_cannot_be_fingerprinted_is_checked_however_slow_it_is(monkeypatch)
         assert study.run().table["score"].tolist() == [value]
 
 
-def test_a_slow_model_is_reused_with_a_warning(monkeypatch, caplog):
+def test_a_reuse_without_a_refit_is_a_caveat_in_the_json(monkeypatch):
     monkeypatch.setattr(reuse, "QUICK_SECONDS", 0)
-    assert expected(1) == expected(1)
-    assert "without a check" in caplog.text
+    study = tb.Study(experiment=lambda draw, seed: draw, design="fresh")
+    first, second = (" ".join(study.run().to_dict()["caveats"]) for _ in range(2))
+    assert "without a check" not in first and "without a check" in second
+
+
+@pytest.mark.parametrize("kind", ["function", "command"])
+def test_an_edit_that_leaves_the_checked_draw_alone_is_seen(kind, caplog):
+    study = study_of(written(kind, "score = min(draw, int(open('cap').read()))"))
+    for cap in (5, 4):
+        Path("cap").write_text(str(cap))
+        assert scores_of(study) == [1, 2, 3, 4, cap]
+    assert caplog.messages == ["Retraining the experiment: what it read has changed: cap."]
+
+
+def test_a_file_that_an_estimator_opens_is_watched_however_slow_it_is(monkeypatch):
+    from sklearn.tree import DecisionTreeClassifier
+
+    monkeypatch.setattr(reuse, "QUICK_SECONDS", 0)
+    for depth in (1, 5):
+        Path("n").write_text(str(depth))
+        make = lambda seed: DecisionTreeClassifier(max_depth=int(Path("n").read_text()), random_state=0)  # noqa: E731
+        assert scores(make) == expected(depth)
+
+
+@pytest.mark.parametrize("command", [["cat", "n.json"], ["sh", "-c", "cat <n.json"], ["dd", "if=n.json"]])
+def test_a_file_that_a_command_names_is_watched(command, caplog):
+    for number in (1, 2):
+        Path("n.json").write_text(str(number))
+        assert scores_of(study_of({"command": command}, draws=1)) == [number]
+    assert "has changed: n.json" in caplog.text
+
+
+def test_what_a_run_writes_is_not_watched(trained, caplog):
+    body = """
+open('log', 'a').write('x'), open('log').read()
+time.sleep(0.05), os.system('date +%N > checkpoint'), open('checkpoint').read()
+score = draw"""
+    studies = (
+        study_of(written("function", body), draws=2),
+        study_of({"command": ["sh", "-c", "date +%N >> out; echo {draw}"]}, draws=2),
+    )
+    for study in (*studies, *studies):
+        assert scores_of(study) == [1, 2]
+    assert trained == [1, 2] * 2 and "read" not in caplog.text
+
+
+def test_a_script_that_a_warning_quotes_is_not_watched(trained):
+    Path("mine.py").write_text("import traceback\ndef run(draw, seed): return len(traceback.format_stack()) * 0")
+    study = tb.Study(experiment=importlib.import_module("mine").run, design="fresh", draws=1)
+    study.run()
+    Path("mine.py").write_text(Path("mine.py").read_text() + "  # a comment")
+    study.run()
+    assert trained == [1]
+
+
+def test_a_file_that_was_missing_is_watched_too():
+    body = "try: cap = int(open('cap').read())\nexcept OSError: cap = 5\nscore = min(draw, cap)"
+    study = study_of(written("function", body))
+    assert scores_of(study)[-1] == 5
+    Path("cap").write_text("4")
+    assert scores_of(study)[-1] == 4
+
+
+@pytest.mark.parametrize("name", [".hidden", "linked/n"])
+def test_all_that_is_under_depends_on_is_watched(name, monkeypatch):
+    monkeypatch.setattr(reuse, "QUICK_SECONDS", 0)
+    for folder in ("data", "elsewhere"):
+        Path(folder).mkdir()
+    Path("data/linked").symlink_to("../elsewhere")
+    Path("elsewhere/loop").symlink_to("../data")
+    for number in (1, 2):
+        Path("data", name).write_text(str(number))
+        study = study_of({"command": ["sh", "-c", f"cd data; cat {name}"], "depends_on": "data"}, draws=1)
+        assert scores_of(study) == [number]
+
+
+def test_a_copied_project_watches_its_own_files(trained, monkeypatch):
+    Path("first").mkdir()
+    monkeypatch.chdir("first")
+    Path("cap").write_text("5")
+    study_of(written("function", "score = min(draw, int(open('cap').read()))")).run()
+    copy = Path(shutil.copytree(".", "../second"))
+    assert scores_of(tb.Study.load(copy))[-1] == 5 and len(trained) == 5
+    (copy / "cap").write_text("4")
+    assert scores_of(tb.Study.load(copy))[-1] == 4
+
+
+def test_a_large_change_is_told_from_small_noise(monkeypatch, caplog):
+    noise = itertools.cycle([0.01, -0.01, 0.0]).__next__
+    monkeypatch.setattr(os, "noise", noise, raising=False)
+    study = tb.Study(experiment=lambda draw, seed: draw * int(os.environ["TREE_DEPTH"]) + os.noise(), design="fresh")
+    for scale in (1, -100):
+        monkeypatch.setenv("TREE_DEPTH", str(scale))
+        assert scores_of(study) == pytest.approx([scale * draw for draw in range(1, 6)], abs=0.02)
+    assert "far more than it does between runs" in caplog.text
+
+
+def test_a_releases_key_is_adopted_once_and_then_edits_are_told_by_fingerprint(trained):
+    def study(last):
+        return tb.Study(experiment=lambda draw, seed: Sample and min(draw, last), design="fresh")
+
+    (today,) = study(5).prepare().jobs.values()
+    released = {"experiment": today.identity()["experiment"] | {"code": "0" * 20}}
+    for run in today.run([Slot(draw, range(1, 2)) for draw in range(1, 6)]):
+        Folder(Path(".thornbench", "a" * 20)).write(run, Label(released, today.name, revision=0))
+    trained.clear()
+    assert scores_of(study(5)) == [1, 2, 3, 4, 5] and not trained
+    assert scores_of(study(4)) == [1, 2, 3, 4, 4]
 
 
 def test_draws_from_two_versions_of_a_package_get_a_note(monkeypatch):

@@ -57,6 +57,57 @@ def test_stored_runs_are_listed_and_only_unused_ones_are_pruned(capsys, trained,
     assert len(list(Path(".thornbench").iterdir())) == 2 and len(trained) == 6
 
 
+def run_study(path, factor, more=""):
+    Path(path).parent.mkdir(exist_ok=True)
+    Path(path).write_text(f"experiment: {{command: [echo, '{factor}']}}\ndesign: fresh\ndraws: 1\n{more}")
+    assert main(["run", path]) == 0
+
+
+def pruned(capsys, *options):
+    """How many folders are left, and what was said."""
+    capsys.readouterr()
+    assert main(["store", *options]) == 0
+    return len(list(Path(".thornbench").iterdir())), capsys.readouterr().out
+
+
+def test_a_dry_run_deletes_nothing(capsys):
+    for factor in (1, 2):
+        run_study("study.yml", factor)
+    Path("environment.yml").write_text("dependencies: [python]")
+    left, said = pruned(capsys, "--prune", "--dry-run")
+    assert left == 2 and "1 would be pruned" in said
+    assert pruned(capsys, "--prune")[0] == 1
+
+
+def test_the_runs_of_a_neighbour_that_cannot_be_read_are_kept(capsys):
+    run_study("study.yml", 1)
+    run_study("other.yml", 2)
+    Path("other.yml").write_text(Path("other.yml").read_text() + "titel: x")
+    left, said = pruned(capsys, "--prune")
+    assert left == 2 and "other.yml may use it" in said and "titel" in said
+    assert pruned(capsys, "--prune", "--force")[0] == 1
+
+
+def test_a_study_in_another_folder_keeps_the_runs_that_it_made_or_reused(capsys):
+    run_study("study.yml", 1)
+    run_study("b/reuses.yml", 1, "store: ../.thornbench")
+    run_study("c/makes.yml", 2, "store: ../.thornbench")
+    run_study("study.yml", 3)
+    left, said = pruned(capsys, "--prune")
+    assert left == said.count("in use") == 3
+    Path("c").rename("moved")
+    run_study("b/reuses.yml", 3, "store: ../.thornbench")
+    left, said = pruned(capsys, "--prune")
+    assert left == 2 and "moved or deleted" in said
+
+
+def test_the_runs_of_a_script_are_kept(capsys):
+    run_study("study.yml", 1)
+    small_study().run(1)
+    left, said = pruned(capsys, "--prune")
+    assert left == 2 and "used by a script" in said
+
+
 DAMAGE = {
     "empty": lambda content, other: b"",
     "cut short": lambda content, other: content[:-20],

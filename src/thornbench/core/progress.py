@@ -26,6 +26,11 @@ def report_to(listener: Callable[[int, int], None]) -> None:
     _this_thread.listener = listener
 
 
+def finished() -> None:
+    """Call once the user's code has returned, so that what follows does not count against its timeout."""
+    starting(0, 0)
+
+
 def starting(draw: int, seed: int) -> None:
     """Call before the user's code runs, so that a crash or a hang can be put down to it."""
     if _this_thread.listener:

@@ -4,6 +4,7 @@ import ast
 import functools
 import importlib
 import importlib.util
+import os
 import re
 import site
 import sys
@@ -19,6 +20,8 @@ from typing import Any
 from thornbench.core.errors import InputError, brief
 from thornbench.core.fingerprint import PACKAGE, digest
 
+SCRATCH_VARIABLE = "THORNBENCH_SCRATCH"  # a worker's folder, which is removed however the worker ends
+SCRATCH_PREFIX = "thornbench-scratch-"
 _HOMES = (sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages(), str(PACKAGE))
 # Studies' folders that only `Reference` puts on the path. One study must not find its function in another's.
 _STUDY_FOLDERS: set[Path] = set()
@@ -110,7 +113,7 @@ class Reference:
         paths = [(self.folder / name, source) for name, source in self.files]
         if all(path.is_file() and path.read_bytes() == source for path, source in paths):
             return self.folder
-        folder = Path(_scratch().name) / digest(self.files)
+        folder = scratch() / digest(self.files)
         for name, source in self.files:
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             (folder / name).write_bytes(source)
@@ -135,9 +138,14 @@ def forget_users_modules(kept: Iterable[str]) -> None:
     forget({name.partition(".")[0] for name in names} - compiled - set(kept))
 
 
+def scratch() -> Path:
+    """A folder for temporary files, which lasts as long as this process."""
+    return Path(os.environ.get(SCRATCH_VARIABLE) or _own_scratch().name)
+
+
 @functools.cache
-def _scratch() -> tempfile.TemporaryDirectory[str]:
-    return tempfile.TemporaryDirectory(prefix="thornbench-")
+def _own_scratch() -> tempfile.TemporaryDirectory[str]:
+    return tempfile.TemporaryDirectory(prefix=SCRATCH_PREFIX)
 
 
 def local_files(modules: Iterable[str], folder: Path, key: str, within: str = "") -> dict[str, bytes]:

@@ -1,7 +1,7 @@
 """The fingerprint of anything of the user's: a function, an estimator, data, or code named by its file.
 
-It follows what the thing reaches as far as it can. It cannot see a file that the code opens or a module that it
-looks up by name, so a stored draw is also checked by fitting it again: see `running.reuse`.
+It follows the code and values that the thing reaches in memory. What that code reads as it runs is recorded by
+`running.reads`.
 """
 
 import copyreg
@@ -13,6 +13,7 @@ import importlib
 import importlib.util
 import inspect
 import io
+import random
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -36,6 +37,7 @@ class Fingerprint(str):
     modules: frozenset[str] = frozenset()  # of the user's
     in_memory: bool = False  # rather than in a named file
     names_library: bool = False  # whether it reached a class, function or object of thornbench's
+    folder: Path | None = None  # of which it is a digest
 
 
 def fingerprint(*things: object, complete: bool = True) -> Fingerprint:
@@ -53,6 +55,17 @@ def fingerprint(*things: object, complete: bool = True) -> Fingerprint:
     return result
 
 
+def generators_in(thing: object) -> list[object]:
+    """The random generators that it reaches."""
+    walk = _Walk()
+    with suppress(RecursionError):
+        walk.describe(thing)
+    kinds: tuple[type, ...] = (random.Random, np.random.Generator, np.random.RandomState)
+    if "torch" in sys.modules:
+        kinds += (sys.modules["torch"].Generator,)
+    return [value for _, value in walk.seen.values() if isinstance(value, kinds)]
+
+
 def fingerprints_in(identity: object) -> Iterator[Fingerprint]:
     if isinstance(identity, Fingerprint):
         yield identity
@@ -62,14 +75,18 @@ def fingerprints_in(identity: object) -> Iterator[Fingerprint]:
 
 
 def watched_files(folder: Path, names: Iterable[Path], key: str) -> dict[str, str]:
-    """A digest of each named file, or of all that a named folder holds but hidden files and build output."""
-    digests = {}
+    """A digest of each named file, or of all that a named folder holds but hidden files and build output.
+
+    It is part of released keys. A folder's hidden and linked files are watched by `running.reads`.
+    """
+    digests: dict[str, str] = {}
     for name in names:
         path = folder / name
         if not path.exists():
             raise InputError(f"{key.rpartition('.')[0]}.depends_on: there is no {name} in {folder}. Correct it.")
-        shown = name.name if name.is_absolute() else name.as_posix()
-        digests[shown] = digest(_visible_contents(path) if path.is_dir() else watched_digest(path))
+        mark = Fingerprint(digest(_visible_contents(path) if path.is_dir() else watched_digest(path)))
+        mark.folder = path.absolute() if path.is_dir() else None
+        digests[name.name if name.is_absolute() else name.as_posix()] = mark
     return digests
 
 

@@ -3,28 +3,36 @@
 import inspect
 import json
 import os
+import random
 import re
 import shutil
 import subprocess
 import sys
-from collections.abc import Sequence
+import threading
+from collections.abc import Iterator, Sequence
 from contextlib import chdir, nullcontext, redirect_stdout, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, ClassVar
+
+import numpy as np
 
 from thornbench.core import progress
 from thornbench.core.counted import Given, Text, say
 from thornbench.core.errors import InputError, RunError, SeedError, ThornbenchError, brief
 from thornbench.core.fingerprint import digest, watched_digest
-from thornbench.core.references import Reference, local_files, resolved
+from thornbench.core.references import Reference, forget_users_modules, local_files, resolved
 from thornbench.core.runs import Run
-from thornbench.core.usercode import Fingerprint, fingerprint, watched_files
+from thornbench.core.usercode import Fingerprint, fingerprint, generators_in, watched_files
+from thornbench.running import reads
 from thornbench.running.job import Job, Slot, blamed_on
-from thornbench.running.process import ending
+from thornbench.running.notes import GENERATOR_OUTLIVES_RUNS, GENERATOR_RESTARTS
+from thornbench.running.process import ending, family, kill_all
 from thornbench.running.records import scores_of
 
-# An argument with another ending may be a file that the command writes.
+PIPE_BYTES = 65_536
+LONGEST_LINE = 20_000_000  # bytes of a command's last line, which is room for the most scores that a run may give
+# Released keys hold these. Other files that a command names are recorded as it runs, as it may write them.
 _SCRIPTS = (".py", ".r", ".jl", ".sh", ".bash", ".js", ".m", ".pl", ".rb", ".do")
 
 
@@ -48,6 +56,14 @@ class ExperimentJob(Job):
     @property
     def timeout(self) -> float | None:
         return self.seconds_allowed
+
+    @property
+    def home(self) -> Path:
+        return self.folder
+
+    @property
+    def watched(self) -> list[Path]:
+        return [self.folder / name for name in self.depends_on if (self.folder / name).is_dir()]
 
     @property
     def title(self) -> str:
@@ -98,9 +114,42 @@ class ExperimentJob(Job):
                 raise SeedError(seed, str(error)) from None
 
 
+@dataclass
+class _Loaded:
+    """A function ready to call, and the randomness that would carry over from one call to the next."""
+
+    function: Any
+    generators: list[object]
+    seeds_globally: bool = False
+    modules_before: frozenset[str] = frozenset()
+
+    @classmethod
+    def of(cls, given: Any) -> "_Loaded":
+        if not isinstance(given, Reference):
+            return cls(given, generators_in(given))
+        modules = frozenset(sys.modules)
+        before = _global_randomness(afresh=True)
+        function = resolved(replace(given))  # a copy, which has not been imported
+        return cls(function, generators_in(function), _global_randomness() != before, modules)
+
+
+def _global_randomness(afresh: bool = False) -> str:
+    torch = sys.modules.get("torch")
+    if afresh:
+        random.seed()
+        np.random.seed()  # noqa: NPY002
+        if torch:
+            torch.default_generator.seed()
+    torch_is_seeded = bool(torch and torch.initial_seed() < 2**32)  # a seed from entropy is far longer
+    return fingerprint(random.getstate(), np.random.get_state(), torch_is_seeded)  # noqa: NPY002
+
+
 @dataclass(frozen=True)
 class FunctionJob(ExperimentJob):
+    """A named function's modules are imported again after any run that would hand their randomness to the next."""
+
     function: Any
+    _loaded: list[_Loaded] = field(default_factory=list, init=False, compare=False)  # one, or none
 
     kind: ClassVar[str] = "function"
 
@@ -125,24 +174,41 @@ class FunctionJob(ExperimentJob):
 
     def warm_up(self) -> None:
         with self._beside_the_study():
-            function = resolved(self.function)
+            if not self._loaded:
+                self._loaded.append(_Loaded.of(self.function))
         try:
             values, named = self._arguments(1, 1)
-            inspect.signature(function).bind(*values, **named)
+            inspect.signature(self._loaded[0].function).bind(*values, **named)
         except TypeError as error:
             raise InputError(f"experiment.function should be called as run(draw, seed), but: {error}.") from None
         except ValueError:  # compiled code with no signature to check
             pass
 
+    def close(self) -> None:
+        self._loaded.clear()
+
+    def _run(self, draw: int, seed: int) -> Run:
+        self.warm_up()
+        (loaded,) = self._loaded
+        before = fingerprint(loaded.generators)
+        run = super()._run(draw, seed)
+        has_moved = fingerprint(loaded.generators) != before
+        if self._is_named and (has_moved or loaded.seeds_globally):
+            forget_users_modules(loaded.modules_before)
+            self._loaded.clear()
+        if has_moved:
+            return replace(run, notes=[GENERATOR_RESTARTS if self._is_named else GENERATOR_OUTLIVES_RUNS])
+        return run
+
     def call(self, draw: int, seed: int) -> tuple[Any, None]:
         with self._beside_the_study(), redirect_stdout(sys.stderr):
             values, named = self._arguments(draw, seed)
-            return resolved(self.function)(*values, **named), None
+            return self._loaded[0].function(*values, **named), None
 
     def _arguments(self, draw: int, seed: int) -> tuple[tuple[int, ...], dict[str, Any]]:
         """By name where it has those names, so that run(seed, draw) does not get them crossed."""
         with suppress(ValueError):
-            known = inspect.signature(resolved(self.function)).parameters
+            known = inspect.signature(self._loaded[0].function).parameters
             if all(name in known and known[name].kind != known[name].POSITIONAL_ONLY for name in ("draw", "seed")):
                 return (), {**self.params, "draw": draw, "seed": seed}
         return (draw, seed), self.params
@@ -179,6 +245,13 @@ class CommandJob(ExperimentJob):
                     scripts += local_files([path.stem], path.parent, "experiment.command").items()
         return scripts
 
+    def _named_files(self, arguments: Sequence[str]) -> Iterator[Path]:
+        """Whole arguments, and the words of those such as --config=a.json or a shell's command line."""
+        for argument in arguments:
+            for word in {argument, argument.partition("=")[2], *re.split(r"""[\s=,:;@<>|()'"]""", argument)}:
+                if os.path.isfile(self.folder / word):  # noqa: PTH113 - never raises
+                    yield self.folder / word
+
     @property
     def _environment(self) -> dict[str, str]:
         """`python` is this Python, whether or not its environment is activated."""
@@ -196,15 +269,41 @@ class CommandJob(ExperimentJob):
     def call(self, draw: int, seed: int) -> tuple[Any, None]:
         values: dict[Any, Any] = {**self.params, "draw": draw, "seed": seed}
         command = [re.sub(r"\{(\w+)\}", lambda at: str(values.get(at[1], at[0])), part) for part in self.command]
-        last = b""
-        with subprocess.Popen(command, cwd=self.folder, env=self._environment, stdout=subprocess.PIPE) as running:
-            for line in running.stdout or ():
-                sys.stderr.write(line.decode(errors="replace"))
-                last = line if line.strip() else last
-        if running.returncode:
-            raise SeedError(seed, ending(running.returncode))
+        reads.note_named(self._named_files(command[1:]))
+        code, last = _run_to_its_end(command, self.folder, self._environment)
+        if code:
+            raise SeedError(seed, ending(code))
         try:
             return json.loads(last), None
         except (ValueError, RecursionError):
             problem = "the last line that it printed is not JSON" if last else "it printed no JSON"
             raise SeedError(seed, f"{problem}. End with a line such as print(json.dumps(score)).") from None
+
+
+def _run_to_its_end(command: list[str], folder: Path, environment: dict[str, str]) -> tuple[int, bytes]:
+    """Its exit code and its last line. Whatever it leaves running is ended, and is not waited for."""
+    reading, writing = os.pipe()
+    mark = os.urandom(16).hex().encode()  # a child that has slipped away may hold the pipe open for ever
+    tail = bytearray()
+
+    def read() -> None:
+        while tail.find(mark, -2 * PIPE_BYTES) < 0:
+            chunk = os.read(reading, PIPE_BYTES)
+            with suppress(OSError):  # a full disk must not block the command
+                os.write(2, chunk.replace(mark, b""))
+            tail.extend(chunk)
+            del tail[:-LONGEST_LINE]
+
+    reader = threading.Thread(target=read, daemon=True)
+    reader.start()
+    try:
+        running = subprocess.Popen(command, cwd=folder, env=environment, stdout=writing, process_group=0)
+        code = running.wait()
+        kill_all(family(running.pid))
+    finally:
+        os.write(writing, mark)
+        reader.join()
+        os.close(reading)
+        os.close(writing)
+    printed = bytes(tail[: tail.rfind(mark)]).rstrip()
+    return code, printed[max(printed.rfind(b"\n"), printed.rfind(b"\r")) + 1 :]

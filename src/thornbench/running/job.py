@@ -4,14 +4,17 @@ import functools
 import platform
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass, replace
-from importlib.metadata import version
+from importlib.metadata import PackageNotFoundError, version
+from pathlib import Path
 from typing import Any, ClassVar, NamedTuple, TypeVar
 
+from thornbench.core import progress
 from thornbench.core.counted import Text
 from thornbench.core.errors import RunError, SeedError, ThornbenchError, brief
 from thornbench.core.runs import Run
+from thornbench.running import reads
 
 
 class Slot(NamedTuple):
@@ -54,6 +57,16 @@ class Job:
     def slots_at_once(self) -> int:
         return 1
 
+    @property
+    def home(self) -> Path | None:
+        """The folder in which it runs, where it has one of its own."""
+        return None
+
+    @property
+    def watched(self) -> list[Path]:
+        """Folders that it depends on, besides any in its identity."""
+        return []
+
     def identity(self) -> dict[str, Any]:
         """Everything that decides its scores. With `seeds` in it, its seeds are only ever run all together.
 
@@ -84,16 +97,24 @@ class Job:
 
 @functools.cache
 def versions() -> dict[str, str]:
-    packages = ("thornbench", "numpy", "scipy", "torch", "numba", "scikit-learn")
-    return {"python": platform.python_version(), **{name: version(name) for name in packages}}
+    installed = {"python": platform.python_version()}
+    for name in ("thornbench", "numpy", "scipy", "torch", "numba", "scikit-learn"):
+        with suppress(PackageNotFoundError):  # the light install has no torch or Numba
+            installed[name] = version(name)
+    return installed
 
 
-def timed_runs(job: Job, slots: Sequence[Slot]) -> list[Run]:
-    job.warm_up()
-    started = time.perf_counter()
-    runs = job.run(slots)
-    seconds = (time.perf_counter() - started) / len(slots)
-    return [replace(run, seconds=seconds, versions={**versions(), **run.versions}) for run in runs]
+def timed_runs(job: Job, slots: Sequence[Slot], in_worker: bool = False) -> list[Run]:
+    """Each with its seconds, the versions of packages, and the user's files that were read."""
+    files: dict[str, str] = {}
+    # A job that threads can share holds no code of the user's.
+    with nullcontext() if job.thread_safe else reads.recording(files, with_children=in_worker):
+        job.warm_up()
+        started = time.perf_counter()
+        runs = job.run(slots)
+        seconds = (time.perf_counter() - started) / len(slots)
+        progress.finished()
+    return [replace(run, seconds=seconds, versions={**versions(), **run.versions}, files=files) for run in runs]
 
 
 def until_failure(run: Callable[[Sequence[Slot]], list[Run]], batches: Batches) -> Finished:

@@ -4,21 +4,30 @@ import ast
 import json
 import sys
 import tempfile
-from contextlib import ExitStack, suppress
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, ClassVar
 
+from thornbench.core import limits
+from thornbench.core.counted import listed
 from thornbench.core.errors import InputError, SeedError
 from thornbench.core.fingerprint import digest
-from thornbench.core.references import imports, local_files
+from thornbench.core.references import imports, local_files, scratch
 from thornbench.core.runs import Run
 from thornbench.core.usercode import Fingerprint, fingerprint
+from thornbench.running import notebook_kernel
 from thornbench.running.experiment_jobs import ExperimentJob
-from thornbench.running.notebook_kernel import reused_kernel
+from thornbench.running.records import RECORDS_VARIABLE
 
-LARGEST_BYTES = 200_000_000
+# Packages that work after a fork, and whose entropy `kernel_server` renews. Any other is imported by each run itself.
+_SHAREABLE = {
+    *sys.stdlib_module_names,
+    *("IPython", "joblib", "matplotlib", "numpy", "pandas", "scipy", "seaborn", "sklearn", "statsmodels"),
+    *("thornbench", "torch"),
+}
 
 
 def read_notebook(path: Path) -> str:
@@ -26,8 +35,8 @@ def read_notebook(path: Path) -> str:
     import nbformat
 
     try:
-        if path.stat().st_size > LARGEST_BYTES:
-            raise InputError(f"{path.name} is over the limit of {LARGEST_BYTES:,} bytes. Clear its outputs.")
+        if path.stat().st_size > limits.JSON_BYTES:
+            raise InputError(f"{path.name} is over the limit of {limits.JSON_BYTES:,} bytes. Clear its outputs.")
         notebook = nbformat.reads(path.read_text(encoding="utf-8-sig"), as_version=4)
     except OSError as error:
         raise InputError(f"experiment.notebook: cannot read {path}: {error.strerror}. Check the path.") from None
@@ -48,12 +57,38 @@ def _python(cell: dict[str, Any]) -> str:
     return "\n".join(line for line in cell["source"].splitlines() if not line.lstrip().startswith(("%", "!")))
 
 
+def _statements(cell: dict[str, Any]) -> list[ast.stmt]:
+    """With IPython's own syntax as the calls that it stands for."""
+    from IPython.core.inputtransformer2 import TransformerManager
+
+    return ast.parse(TransformerManager().transform_cell(cell["source"])).body
+
+
+def _names(node: ast.AST, use: type[ast.expr_context]) -> set[str]:
+    return {each.id for each in ast.walk(node) if isinstance(each, ast.Name) and isinstance(each.ctx, use)}
+
+
+def _is_inert(statement: ast.stmt) -> bool:
+    """Whether it cannot bear on a later import: it names plain values, or asks for the default plots."""
+    if ast.unparse(statement) == "get_ipython().run_line_magic('matplotlib', 'inline')":
+        return True
+    is_plain = not any(isinstance(node, ast.Call | ast.Attribute | ast.Subscript) for node in ast.walk(statement))
+    return is_plain and isinstance(statement, ast.Assign | ast.AnnAssign | ast.Expr)
+
+
 @dataclass(frozen=True)
 class NotebookJob(ExperimentJob):
+    """Every run has a kernel of its own."""
+
     path: Path
     source: str
+    _servers: list[notebook_kernel.KernelServer] = field(default_factory=list, init=False, compare=False)  # one at most
 
     kind: ClassVar[str] = "notebook"
+
+    @property
+    def home(self) -> Path:
+        return self.path.parent
 
     @property
     def title(self) -> str:
@@ -64,19 +99,22 @@ class NotebookJob(ExperimentJob):
         return [cell for cell in json.loads(self.source)["cells"] if cell["cell_type"] == "code"]
 
     @cached_property
-    def parameters(self) -> set[str]:
-        """Papermill only warns of a name that is not among these, and would run the default draw every time."""
+    def _parameters_cell(self) -> dict[str, Any]:
         cells = [cell for cell in self._code_cells if "parameters" in cell["metadata"].get("tags", ())]
         if not cells:
             raise InputError(
                 f"{self.title} has no cell tagged `parameters`, so every draw would be the same. "
                 "Put `draw = 1` in a cell of its own near the top, and give that cell the tag `parameters`."
             )
+        return cells[0]
+
+    @cached_property
+    def parameters(self) -> set[str]:
+        """Papermill only warns of a name that is not among these, and would run the default draw every time."""
         try:
-            nodes = ast.walk(ast.parse(_python(cells[0])))
+            return {name for each in _statements(self._parameters_cell) for name in _names(each, ast.Store)}
         except SyntaxError as error:
             raise InputError(f"{self.title}: its `parameters` cell, line {error.lineno}: {error.msg}.") from None
-        return {node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)}
 
     def require_parameters(self) -> None:
         varied = ("draw", "seed") if self.seeds > 1 else ("draw",)
@@ -85,6 +123,51 @@ class NotebookJob(ExperimentJob):
                 raise InputError(
                     f"{self.title}: its `parameters` cell does not set `{name}`. Add `{name} = 1`, and use it."
                 )
+
+    def _given(self, draw: int, seed: int) -> dict[str, Any]:
+        counts = {name: value for name, value in {"draw": draw, "seed": seed}.items() if name in self.parameters}
+        return counts | self.params
+
+    @cached_property
+    def _used_too_soon(self) -> set[str]:
+        """The given names that the `parameters` cell itself uses. Papermill sets them only after that cell."""
+        used = {name for each in _statements(self._parameters_cell) for name in _names(each, ast.Load)}
+        return used & set(self._given(1, 1))
+
+    def _source_for(self, given: dict[str, Any]) -> str:
+        """With each name that is used too soon set as soon as the `parameters` cell has given it a default."""
+        from papermill.translators import PythonTranslator
+
+        if not self._used_too_soon:
+            return self.source
+        lines = []
+        for statement in _statements(self._parameters_cell):
+            names = sorted(_names(statement, ast.Store) & self._used_too_soon)
+            lines += [
+                ast.unparse(statement),
+                *(f"{name} = {PythonTranslator.translate(given[name])}" for name in names),
+            ]
+        notebook = json.loads(self.source)
+        notebook["cells"][notebook["cells"].index(self._parameters_cell)]["source"] = "\n".join(lines)
+        return json.dumps(notebook)
+
+    def _opening_imports(self) -> Iterator[str]:
+        """Those before any code that could bear on them, as setting a variable of the environment does."""
+        with suppress(SyntaxError):
+            for statement in (each for cell in self._code_cells for each in _statements(cell)):
+                if isinstance(statement, ast.Import | ast.ImportFrom):
+                    packages = {name.partition(".")[0] for name in imports(ast.unparse(statement))}
+                    if not packages <= _SHAREABLE or local_files(packages, self.home, "experiment.notebook"):
+                        return
+                    yield ast.unparse(statement)
+                elif not _is_inert(statement):
+                    return
+
+    def identity(self) -> dict[str, Any]:
+        if not self._used_too_soon:
+            return super().identity()
+        names = listed(f"`{name}`" for name in sorted(self._used_too_soon))
+        return super().identity() | {"corrected": f"its `parameters` cell saw only the default of {names}"}
 
     def code(self) -> Fingerprint:
         return fingerprint(
@@ -119,39 +202,37 @@ class NotebookJob(ExperimentJob):
                 cells.append(executed.pop(0))
         return replace(run, notebook=json.dumps(notebook | {"cells": cells}))
 
-    @cached_property
-    def _session(self) -> tuple[ExitStack, Any, Path]:
-        held = ExitStack()
-        records = Path(held.enter_context(tempfile.TemporaryDirectory())) / "records.jsonl"
-        return held, held.enter_context(reused_kernel(self.path.parent, records)), records
-
     def warm_up(self) -> None:
-        _ = self._session
+        if notebook_kernel.CAN_FORK and not self._servers:
+            self._servers.append(notebook_kernel.KernelServer(self.home, list(self._opening_imports())))
 
     def close(self) -> None:
-        if session := vars(self).pop("_session", None):
-            session[0].close()
+        while self._servers:
+            self._servers.pop().close()
 
     def call(self, draw: int, seed: int) -> tuple[Any, str]:
-        from nbclient.exceptions import DeadKernelError
-        from papermill import PapermillExecutionError
-
-        _, execute, records = self._session
-        records.write_bytes(b"")
-        given = {name: value for name, value in {"draw": draw, "seed": seed}.items() if name in self.parameters}
-        try:
-            notebook = execute(self.source, given | self.params, sys.stderr)
-        except PapermillExecutionError as error:
-            raise SeedError(
-                seed, f"{self.title}, cell {error.exec_count}: {error.ename}: {error.evalue[:600]}"
-            ) from None
-        except DeadKernelError:
-            self.close()
-            raise SeedError(seed, f"the kernel of {self.title} died: it crashed, exited or was killed.") from None
+        with tempfile.TemporaryDirectory(prefix="", dir=scratch(), ignore_cleanup_errors=True) as temporary:
+            records = Path(temporary) / "records.jsonl"
+            records.touch()
+            notebook = self._executed(draw, seed, {RECORDS_VARIABLE: str(records), "TMPDIR": temporary})
+            lines = records.read_text(encoding="utf-8").splitlines()
         if any(output.get("ename") == "SystemExit" for cell in notebook.cells for output in cell.get("outputs", ())):
             raise SeedError(seed, f"{self.title} exited before its last cell.")  # papermill forgives sys.exit(0)
-        lines = records.read_text(encoding="utf-8").splitlines()
         if not lines:
             raise SeedError(seed, f"{self.title} recorded nothing. Call tb.record(score) for each number.")
         notebook.metadata.pop("papermill", None)
         return list(map(json.loads, lines)), json.dumps(notebook)
+
+    def _executed(self, draw: int, seed: int, environment: dict[str, str]) -> Any:
+        from nbclient.exceptions import DeadKernelError
+        from papermill import PapermillExecutionError
+
+        given, server = self._given(draw, seed), next(iter(self._servers), None)
+        try:
+            with notebook_kernel.kernel(self.home, environment, server, sockets_in=scratch()) as execute:
+                return execute(self._source_for(given), given, sys.stderr)
+        except PapermillExecutionError as error:
+            cause = f"{self.title}, cell {error.exec_count}: {error.ename}: {error.evalue[:600]}"
+            raise SeedError(seed, cause) from None
+        except DeadKernelError:
+            raise SeedError(seed, f"the kernel of {self.title} died: it crashed, exited or was killed.") from None

@@ -12,6 +12,15 @@ from thornbench.core.runs import BASELINE, MODEL, Run, Series
 
 BARELY = 0.02  # accuracy over always guessing the commoner outcome
 MOST_NAMED = 6
+_OWN_GENERATOR = "Make the generator inside the function, from `draw` and `seed`."
+GENERATOR_RESTARTS = (
+    "The experiment uses a random generator that its module makes, and which starts afresh for every run. "
+    f"If it has a fixed seed, every run gets the same numbers. {_OWN_GENERATOR}"
+)
+GENERATOR_OUTLIVES_RUNS = (
+    "The experiment uses a random generator that outlives its runs, so its scores depend on their order, "
+    f"and with several jobs its draws can repeat each other. {_OWN_GENERATOR}"
+)
 
 Runs = Mapping[str, Sequence[Run]]
 

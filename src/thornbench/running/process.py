@@ -4,6 +4,7 @@ import atexit
 import faulthandler
 import os
 import pickle
+import shutil
 import signal
 import subprocess
 import sys
@@ -12,15 +13,19 @@ import threading
 import time
 import traceback
 import uuid
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
-from typing import Any
+from io import BufferedReader
+from typing import Any, BinaryIO
+
+import psutil
 
 from thornbench.core import progress
 from thornbench.core.errors import InputError, RunError, ThornbenchError, brief
 from thornbench.core.fingerprint import PACKAGE, digest
-from thornbench.core.references import forget_users_modules
+from thornbench.core.references import SCRATCH_PREFIX, SCRATCH_VARIABLE, forget_users_modules
 from thornbench.core.runs import MODEL, Run
 from thornbench.core.usercode import fingerprints_in
 from thornbench.running.job import Job, Slot, timed_runs
@@ -121,29 +126,38 @@ class Process:
         self._output = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115 - as long-lived as the process
         command = [sys.executable, "-P", "-u", "-c", _PROGRAM, str(PACKAGE.parent)]
         pipes: dict[str, Any] = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": self._output}
-        self._child: Any = subprocess.Popen(command, start_new_session=True, **pipes)
+        self._scratch = tempfile.mkdtemp(prefix=SCRATCH_PREFIX)
+        self._child: Any = subprocess.Popen(command, start_new_session=True, env=self._environment(), **pipes)
         self._token, self._timed_out, self._killed = "", False, False
+        self._killing = threading.Lock()
         self.expiry: threading.Timer | None = None
+        threading.Thread(target=self._outlive, daemon=True).start()
+
+    def _environment(self) -> dict[str, str]:
+        return os.environ | {SCRATCH_VARIABLE: self._scratch}
+
+    def _outlive(self) -> None:
+        """What a dead worker leaves behind may hold its pipe open, and we would wait for an answer for ever."""
+        self._child.wait()
+        self.kill()
 
     def kill(self) -> None:
         """With everything that it has started."""
-        self._killed = True
-        with suppress(ProcessLookupError, PermissionError):
-            if sys.platform == "win32":
-                self._child.kill()
-            else:
-                os.killpg(self._child.pid, signal.SIGKILL)
+        with self._killing:
+            if not self._killed:
+                self._killed = True
+                kill_all(family(self._child.pid))
 
     def end(self) -> None:
         """An idle worker leaves when its pipe closes, and so can tidy up."""
         with suppress(OSError, subprocess.TimeoutExpired):
             self._child.stdin.close()
             self._child.wait(timeout=0.05)
-        if self._child.poll() is None:
-            self.kill()
+        self.kill()
         self._child.wait()
         self._child.stdout.close()
         self._output.close()
+        shutil.rmtree(self._scratch, ignore_errors=True)
 
     @property
     def is_alive(self) -> bool:
@@ -152,18 +166,20 @@ class Process:
     def close_job(self, parcel: Parcel) -> None:
         if self.is_alive and self._token == parcel.token:
             self.run(parcel, [])
+            if parcel.is_experiment and len(family(self._child.pid)) > 1:  # it has left something running
+                self.kill()
 
     def run(self, parcel: Parcel, slots: Sequence[Slot]) -> list[Run]:
         is_new, self._token = parcel.token != self._token, parcel.token
-        surroundings = (os.getcwd(), sys.path, dict(os.environ)) if is_new else None  # noqa: PTH109
+        surroundings = (os.getcwd(), sys.path, self._environment()) if is_new else None  # noqa: PTH109
         where, timer = None, threading.Timer(0, print)
         try:
             pickle.dump((parcel if is_new else None, surroundings, slots), self._child.stdin)
             self._child.stdin.flush()
             while (message := pickle.load(self._child.stdout))[0] == "starting":
-                where = message[1]
-                if parcel.timeout:
-                    timer.cancel()
+                where = message[1] if any(message[1]) else None
+                timer.cancel()
+                if parcel.timeout and where:
                     timer = threading.Timer(parcel.timeout, self._time_out)
                     timer.start()
         except (EOFError, OSError, pickle.UnpicklingError):
@@ -211,6 +227,29 @@ class Process:
         return "".join(f"\n  | {line}" for line in lines)
 
 
+def family(leader: int) -> list[psutil.Process]:
+    """A process, those in its session or group, and all their descendants. The process itself may have ended."""
+    members, children = [], defaultdict(list)
+    for pid in psutil.pids():
+        with suppress(psutil.Error, OSError):
+            process = psutil.Process(pid)
+            if process.status() == psutil.STATUS_ZOMBIE:
+                continue
+            if pid == leader or (sys.platform != "win32" and leader in (os.getsid(pid), os.getpgid(pid))):
+                members.append(process)
+            else:
+                children[process.ppid()].append(process)
+    for member in members:  # which grows
+        members += children.pop(member.pid, [])
+    return members
+
+
+def kill_all(processes: Iterable[psutil.Process]) -> None:
+    for process in processes:
+        with suppress(psutil.Error):
+            process.kill()
+
+
 def ending(code: int) -> str:
     """How a process ended, from its return code."""
     if code >= 0:
@@ -230,6 +269,8 @@ def borrowed() -> Iterator[Process]:
             process = _idle.pop()
             if process.expiry:
                 process.expiry.cancel()
+            if not process.is_alive:
+                process.end()
         except IndexError:
             process = Process()
             break
@@ -263,9 +304,19 @@ def serve() -> None:
     requests, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
+    if sys.platform != "win32":  # nor may a forked process keep ours open
+        os.register_at_fork(after_in_child=lambda: os.dup2(2, answers.fileno(), inheritable=False))
     faulthandler.enable(all_threads=False)
-    threading.Thread(target=_end_with_parent, args=(os.getppid(),), daemon=True).start()
+    worker, folder = os.getpid(), os.environ[SCRATCH_VARIABLE]
+    threading.Thread(target=_end_with_parent, args=(os.getppid(), folder), daemon=True).start()
+    try:
+        _answer_requests(requests, answers)
+    finally:
+        if os.getpid() == worker:
+            _tidy_up(folder)
 
+
+def _answer_requests(requests: BufferedReader, answers: BinaryIO) -> None:
     def answer(*message: Any) -> None:
         answers.write(pickle.dumps(message))
         answers.flush()
@@ -282,7 +333,7 @@ def serve() -> None:
                 job = parcel.open()
             if not slots:
                 job.close()
-            answer("done", timed_runs(job, slots) if slots else [])
+            answer("done", timed_runs(job, slots, in_worker=True) if slots else [])
         except ThornbenchError as error:
             answer("failed", (type(error), str(error), error.__cause__ and "".join(traceback.format_exception(error))))
         except Exception as error:
@@ -298,10 +349,14 @@ def _adopt(folder: str, path: list[str], environment: dict[str, str]) -> None:
     os.environ.update(environment)
 
 
-def _end_with_parent(parent: int) -> None:
+def _end_with_parent(parent: int, folder: str) -> None:
     """After `kill -9`, it would otherwise stay, with whatever it has started."""
     while os.getppid() == parent:
         time.sleep(0.3)
-    if sys.platform != "win32":
-        os.killpg(0, signal.SIGKILL)
+    _tidy_up(folder)
     os._exit(1)
+
+
+def _tidy_up(folder: str) -> None:
+    kill_all(process for process in family(os.getpid()) if process.pid != os.getpid())
+    shutil.rmtree(folder, ignore_errors=True)

@@ -7,11 +7,11 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from thornbench.core import limits
 from thornbench.core.errors import InputError
 from thornbench.core.runs import HELD_OUT, MODEL, Series
 
 RECORDS_VARIABLE = "THORNBENCH_RECORDS"  # the file in which a notebook's run is collected
-MOST_SCORES = 100_000
 _KEYS = ("model", "test", "metric", "score")
 _SHAPES = (
     "Give a number, a mapping of model to score, or a list of records with `score` and any of model, test, metric."
@@ -51,8 +51,8 @@ def scores_of(given: Any) -> dict[Series, list[float]]:
         given = [{"model": model, "score": score} for model, score in given.items()]
     elif not isinstance(given, list | tuple):
         given = [given if isinstance(given, Mapping) else {"score": given}]
-    if not 0 < len(given) <= MOST_SCORES:
-        raise ValueError(f"it gave {len(given):,} scores, where 1 to {MOST_SCORES:,} are allowed.")
+    if not 0 < len(given) <= limits.SCORES_OF_A_RUN:
+        raise ValueError(f"it gave {len(given):,} scores, where 1 to {limits.SCORES_OF_A_RUN:,} are allowed.")
     scores = {}
     for each in given:
         if not isinstance(each, Mapping) or "score" not in each:

@@ -33,6 +33,7 @@ class Options:
     label: str | None = None
     retrain: bool = False
     explain: bool = False
+    study_file: Path | None = None  # kept with the runs, so that pruning knows whose they are
 
 
 class Runner:
@@ -40,21 +41,23 @@ class Runner:
 
     def __init__(self, job: Job, root: Path, options: Options) -> None:
         self.job, self.options = job, options
-        self.reuse = Reuse(job, root)
+        self.reuse = Reuse(job, root, options.study_file)
         self.pool = Pool(job, self.reuse.label.identity, options.workers)
         self._parts: dict[int, list[Run]] = {}
         self._said_lacking = False
 
     @property
     def notes(self) -> list[str]:
-        """What a reader should know about the stored runs that were reused."""
-        return self.reuse.notes
+        """What a reader should know about the stored runs that were reused, and what an experiment's runs said."""
+        runs = [run for parts in self._parts.values() for run in parts] if self.job.is_experiment else []
+        return list(dict.fromkeys([*self.reuse.notes, *(note for run in runs for note in run.notes)]))
 
     def close(self) -> None:
         self.pool.close()
 
     @cached_property
     def _stored(self) -> list[tuple[Folder, dict[int, list[Path]]]]:
+        self.reuse.watch()
         if self.options.retrain:
             self.reuse.set_aside()
             return []
@@ -68,6 +71,7 @@ class Runner:
         else:
             with closing(Pool(job, job.identity(), self.options.workers)) as pool:
                 (run,) = pool.run([[slot]])
+        self.reuse.notice(run)  # a worker's later runs will not import again what this one did
         return run
 
     def _read(self, draw: int) -> list[Run]:
@@ -99,7 +103,7 @@ class Runner:
             label = None if bar is not None else self.options.label
             with progress_bar(label, total, total - len(slots)) as own, closing(self.pool.run(batches)) as finished:
                 for run in finished:
-                    self.reuse.folder.write(run, self.reuse.label)
+                    self.reuse.keep(run)
                     self._parts[run.draw].append(run)
                     own.update()
         return [_joined(self._parts[draw], self.job.seeds) for draw in draws]

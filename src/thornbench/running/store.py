@@ -40,6 +40,7 @@ class Label:
     name: str
     format: int = FORMAT
     revision: int = REVISION
+    study: str = ""  # the study file that it was run for, relative to the store's parent, if there was one
 
     def describe(self) -> str:
         """Its settings, less the digests."""
@@ -88,6 +89,7 @@ class Folder:
             "parameters": label.identity,
             "name": label.name,
             "revision": label.revision,
+            "study": label.study,
         }
         entry = {"format": FORMAT, "key": self.path.name, "draw": run.draw, "result": result, "provenance": made}
         content = gzip.compress(json.dumps(entry, allow_nan=False).encode(), compresslevel=1)
@@ -115,7 +117,8 @@ class Folder:
                 with suppress(*_DAMAGE):
                     entry = _entry(path)
                     made = entry["provenance"]
-                    return Label(made["parameters"], made.get("name", ""), entry["format"], made.get("revision", 0))
+                    since_release = made.get("revision", 0), made.get("study", "")
+                    return Label(made["parameters"], made.get("name", ""), entry["format"], *since_release)
         return None
 
     def remember(self, kind: str, fact: object) -> None:
@@ -133,6 +136,11 @@ class Folder:
             except _DAMAGE:
                 facts.append(None)
         return facts
+
+    def studies(self) -> list[str]:
+        """The study files that have used it. An empty name stands for a user that is not known."""
+        label = self.label()
+        return [label.study if label else "", *(name or "" for name in self.recall("study"))]
 
     def set_aside(self) -> None:
         """Out of use, but kept until the store is pruned."""

@@ -10,14 +10,13 @@ from functools import cached_property
 from itertools import islice
 from typing import Any
 
-from thornbench.core import progress
+from thornbench.core import limits, progress
 from thornbench.core.errors import InputError, ThornbenchError
 from thornbench.core.runs import Run
 from thornbench.running import cluster, process
 from thornbench.running.job import Batches, Job, Slot, chunks, timed_runs, until_failure
 from thornbench.running.process import Parcel
 
-MOST_JOBS = 1024
 CLUSTER_LANES = 16
 THREAD_CHUNK = 8  # compiled draws are so quick that handing them out singly keeps the threads waiting
 
@@ -30,8 +29,8 @@ class Workers:
     client: Any = None
 
     def __post_init__(self) -> None:
-        if type(self.jobs) is not int or not (self.jobs == -1 or 1 <= self.jobs <= MOST_JOBS):
-            raise InputError(f"jobs should be from 1 to {MOST_JOBS}, or -1 for every core, not {self.jobs!r}.")
+        if type(self.jobs) is not int or not (self.jobs == -1 or 1 <= self.jobs <= limits.JOBS):
+            raise InputError(f"jobs should be from 1 to {limits.JOBS}, or -1 for every core, not {self.jobs!r}.")
 
     @property
     def lanes(self) -> int:

@@ -4,6 +4,7 @@ import os
 import re
 import textwrap
 from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Self
 
@@ -93,6 +94,13 @@ def _models_by_name(keys: Keys) -> dict[str, AnyModel]:
     return {name: keys[name] for name in (MODEL, BASELINE) if keys.get(name)} | (keys.get("models") or {})
 
 
+@dataclass(frozen=True)
+class _Origin:
+    """The file that a study was read from, which pruning needs. Studies from two files may still be equal."""
+
+    file: Path | None = field(default=None, compare=False)
+
+
 class Words(Schema):
     """What a report calls things, for a reader who has not seen the data.
 
@@ -163,6 +171,7 @@ class Study(Schema):
     resplit: Resplit | None = None
     long_run: LongRun = LongRun()
     store: StudyPath | None = Field(Path(".thornbench"), validate_default=True, exclude=True)
+    _origin: _Origin = _Origin()
 
     if TYPE_CHECKING:  # looser than the fields, which hold what the arguments become
 
@@ -250,14 +259,17 @@ class Study(Schema):
 
     @property
     def scores_file(self) -> ScoresFile | None:
+        """Its data, if they are scores made elsewhere."""
         return self.data if isinstance(self.data, ScoresFile) else None
 
     @property
     def table(self) -> Table | None:
+        """Its data, if they are a table."""
         return self.data if isinstance(self.data, Table) else None
 
     @property
     def notebook(self) -> Path | None:
+        """Its experiment's notebook, if it has one."""
         return self.experiment.notebook if self.experiment else None
 
     def _document(self) -> Document:
@@ -293,7 +305,9 @@ class Study(Schema):
             path = studyfile.find(path) or path / "study.yml"
         changes = settings if isinstance(settings, Mapping) else studyfile.parse_settings(settings)
         origin = f"{path} with {', '.join(changes)} changed" if changes else str(path)
-        return cls.with_changes(studyfile.read(path), changes, origin, path.parent)
+        study = cls.with_changes(studyfile.read(path), changes, origin, path.parent)
+        study._origin = _Origin(path.absolute())
+        return study
 
     @classmethod
     def with_changes(cls, fields: Mapping[str, Any], changes: Mapping[str, Any], origin: str, folder: Path) -> Self:
@@ -308,7 +322,9 @@ class Study(Schema):
         Args:
             settings: Dotted keys and their new values, such as {"model.engine": "compiled"}.
         """
-        return self.with_changes(self._stated | {"store": self.store}, settings, "Study", Path())
+        study = self.with_changes(self._stated | {"store": self.store}, settings, "Study", Path())
+        study._origin = self._origin
+        return study
 
     def run(
         self,
@@ -342,7 +358,7 @@ class Study(Schema):
         label = progress or None
         if label is True:
             label = "Running {unit}s" if study.experiment else "Training {unit}s"
-        options = Options(workers, label, retrain, explain=isinstance(progress, bool))
+        options = Options(workers, label, retrain, explain=isinstance(progress, bool), study_file=self._origin.file)
         return study.prepare().run(range(1, study.draws + 1), options, until_settled)
 
     def run_draw(self, draw: int) -> Results:
@@ -360,7 +376,7 @@ class Study(Schema):
             return results.only([int(draw)])
         if not 1 <= draw <= limits.DRAWS:
             raise InputError(f"draw should be from 1 to {limits.DRAWS:,}, not {draw}.")
-        return self.prepare().run(range(draw, draw + 1), Options())
+        return self.prepare().run(range(draw, draw + 1), Options(study_file=self._origin.file))
 
     def judge(self, scores: Any) -> Results:
         """This study's verdicts on scores made elsewhere.

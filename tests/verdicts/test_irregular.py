@@ -173,7 +173,7 @@ def test_ordinary_runs_are_seldom_named(draws):
 
 
 def test_an_assumed_direction_is_said_first_and_settles_nothing_that_depends_on_it():
-    metric = tb.Metric(None, "mine", direction_is_assumed=True)
+    metric = tb.Metric(lambda outcomes, chances: 0, "mine")
     results = judged(ahead_by(0.2, 80), metric, wins=BEATS, level={"model": "a", "statistic": "score", "above": 0})
     assert [finding.settled for finding in results.claims.values()] == [False, True]
     assert str(results).startswith("A higher mine is assumed")

@@ -122,7 +122,7 @@ class Overall:
         elif claim.region == (0, np.inf):  # leads in different metrics cannot be averaged, but wins can
             merit = np.where(np.isnan(merit), np.nan, merit > merit[:, ::-1])
             assumed = any(each.direction_is_assumed for each in self.metrics.values())
-            metric = Metric(None, "wins", label="share of test sets won", direction_is_assumed=assumed)
+            metric = Metric(None, "wins", True, label="share of test sets won", direction_is_assumed=assumed)
         else:
             raise InputError(f"claims.{name}: the test sets have different metrics, so only a plain `beats` fits all.")
         pairs = [(rival[~np.isnan(rival)], own[~np.isnan(own)]) for rival, own in merit[:, :, None]]

@@ -4,8 +4,9 @@ They work on numbers and on arrays alike, so the interval that is printed is the
 """
 
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import ClassVar, Literal, Self
 
 import numpy as np
@@ -24,7 +25,9 @@ LEAN = 3
 
 def total(values: Array, running: bool) -> Numbers:
     """Along the last axis: the sum so far after each draw, or the sum of all."""
-    return values.cumsum(-1) if running else values.sum(-1)
+    if running:
+        return values.cumsum(-1)
+    return np.int64(np.count_nonzero(values)) if values.dtype == bool and values.ndim == 1 else values.sum(-1)
 
 
 @dataclass(frozen=True)
@@ -55,7 +58,8 @@ class Pooled:
         # Measured from the first value, so that equal values have exactly their own mean, and no spread.
         origin = np.take_along_axis(values, used.argmax(-1, keepdims=True), -1)
         with np.errstate(divide="ignore", invalid="ignore"):
-            apart = np.where(used, values - origin, 0)
+            apart = values - origin
+            apart[~used] = 0
             # In a unit that is a power of two near their size, so that no square overflows or vanishes.
             unit = np.ldexp(1.0, np.frexp(np.abs(apart).max(-1, keepdims=True))[1])
             apart /= unit
@@ -77,7 +81,7 @@ class Pooled:
         """Of the interval."""
         return self.mean
 
-    @property
+    @cached_property
     def error(self) -> Numbers:
         """The standard error of the mean."""
         with np.errstate(divide="ignore", invalid="ignore"):
@@ -163,7 +167,7 @@ class Pooled:
 
 
 class _OfZerosAndOnes(Pooled):
-    @property
+    @cached_property
     def trials(self) -> Numbers:
         """How many independent draws these are worth. Draws that all agree show no luck of the table to allow for."""
         with np.errstate(divide="ignore"):
@@ -197,7 +201,7 @@ class PairedProportions(_OfZerosAndOnes):
     def centre(self) -> Numbers:
         return self.mean * self.trials / (self.trials + 2)
 
-    @property
+    @cached_property
     def error(self) -> Numbers:
         differing = (self._differing * self.trials + 2) / (self.trials + 2)
         return np.sqrt((differing - self.centre**2) / (self.trials + 2))
@@ -218,7 +222,7 @@ class PairedProportions(_OfZerosAndOnes):
         differing = self._differing * self.trials
         return share_shown(np.clip((differing + self.mean * self.trials) / 2, 0, differing), differing, 0.5, risk)
 
-    @property
+    @cached_property
     def _differing(self) -> Numbers:
         """The share of draws on which the two differ."""
         with np.errstate(divide="ignore", invalid="ignore"):
@@ -256,12 +260,12 @@ def heterogeneity(fisher_z: Array, seeds: Array) -> Heterogeneity:
     return Heterogeneity(q, float(special.chdtrc(freedom, q)), math.sqrt(tau_squared), len(fisher_z))
 
 
-def within(bounds: tuple[float, float], values: Array, interval: Iterable[float]) -> tuple[float, float]:
+def within(bounds: tuple[float, float], values: Callable[[], Array], interval: Iterable[float]) -> tuple[float, float]:
     """An interval cut to what is possible, unless the values themselves show those bounds to be wrong."""
     low, high = map(float, interval)
     if bounds[0] <= low and high <= bounds[1]:
         return low, high
-    if np.nanmin(values) < bounds[0] or np.nanmax(values) > bounds[1]:
+    if np.nanmin(values()) < bounds[0] or np.nanmax(values()) > bounds[1]:
         return low, high
     return max(low, bounds[0]), min(high, bounds[1])
 

@@ -10,7 +10,7 @@ import numpy as np
 from scipy import special
 
 from thornbench.config.design import Design, Fresh, Resplit
-from thornbench.core.counted import Bound, Counted, Masked, Tally
+from thornbench.core.counted import Bound, Counted, Masked, Tally, style_for
 from thornbench.core.errors import RunError, brief
 from thornbench.core.records import Array
 from thornbench.core.runs import HELD_OUT, MODEL, SHIFTED, Series
@@ -310,7 +310,7 @@ class Finding:
             return self.counted(values[0] if len(values) else math.nan, len(values))
         return self.counted(None, self.draws, values.min(), values.max())
 
-    @property
+    @cached_property
     def pooled(self) -> Pooled | None:
         if self.totals.pooled.draws < 2 or self.identical_draws:
             return None
@@ -410,7 +410,11 @@ class Finding:
     @cached_property
     def style(self) -> str:
         statistic = self.claim.statistic
-        return style_of(self.values) if statistic.pooled_on == "plain" else statistic.scale.style
+        if statistic.pooled_on != "plain":
+            return statistic.scale.style
+        if self.pooled and self.pooled.size == 1:
+            return style_for(float(abs(self.pooled.mean) + self.pooled.sd), float(self.pooled.sd))
+        return style_of(self.values)
 
     def counted(self, value: float | None, draws: int, low: float | None = None, high: float | None = None) -> Counted:
         """A number in this statistic's style and this finding's unit. Every number that is shown comes through here."""
@@ -468,7 +472,7 @@ class Finding:
         statistic, (lowest, highest) = self.claim.statistic, self.metric.bounds
         possible = (lowest, highest) if statistic.alone else (lowest - highest, highest - lowest)
         ends = map(statistic.scale.natural, interval)
-        return within(possible if statistic.of_means else ANY, self.values, ends)
+        return within(possible if statistic.of_means else ANY, lambda: self.values, ends)
 
     @property
     def _on_scale(self) -> Array:

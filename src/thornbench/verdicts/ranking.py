@@ -46,7 +46,7 @@ class Level:
         style = style_of(means if len(means) > 1 else scores)
         pooled = pooling_for(metric, column).of(column.draw_means, design.overlap_on(series.test), clusters=clusters)
         if pooled.draws > 1 and (np.ptp(means) or ties_are_usual(metric, design, column)):
-            low, high = within(metric.bounds, means, pooled.typical())
+            low, high = within(metric.bounds, lambda: means, pooled.typical())
         ends = (float(scores.min()), float(scores.max())) if len(scores) else ()
         return cls(
             series.model,

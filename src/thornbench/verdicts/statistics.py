@@ -44,7 +44,7 @@ class Scale:
 SCALES = {
     "log": Scale(np.log, np.exp, "z,.2f", margin=1.25, precision=1.1, by_factor=True),
     "fisher": Scale(np.arctanh, np.tanh, "z.2f", margin=0.2, precision=0.1),
-    "plain": Scale(np.positive, np.positive, "z.4f", margin=0.01, precision=0.005),
+    "plain": Scale(np.asarray, np.asarray, "z.4f", margin=0.01, precision=0.005),
 }
 
 
@@ -105,7 +105,7 @@ class Statistic:
             return None
         if higher_is_better is False:
             first, second = -first, -second
-        return significant(_less(first, second) if self == gap else _less(second, first))
+        return _less(first, second) if self == gap else _less(second, first)
 
     @property
     def scale(self) -> Scale:
@@ -163,13 +163,17 @@ def _rounded(values: Array, decimals: Array | int) -> Array:
 def _less(first: Array, second: Array) -> Array:
     """Rounded, so that means which differ by rounding error alone are tied, whatever their units."""
     size = np.maximum(abs(first), abs(second))
-    is_unusual = (size >= 10) | ((size < 0.01) & (size > 0))
-    with np.errstate(invalid="ignore"):
-        return _rounded(first - second, np.where(is_unusual, 12 - _magnitude(size), 13) if is_unusual.any() else 13)
+    unusual = np.flatnonzero((size >= 10) | ((size < 0.01) & (size > 0)))
+    with np.errstate(invalid="ignore", over="ignore"):
+        difference = first - second
+        rounded = _rounded(difference, 13)
+    if len(unusual):
+        rounded[unusual] = _rounded(difference[unusual], 12 - _magnitude(size[unusual]))
+    return rounded
 
 
 def _difference(first: Array, second: Array) -> float:
-    return float(_less(first.sum() / len(first), second.sum() / len(second)))
+    return float(_less(first.mean(keepdims=True), second.mean(keepdims=True))[0])
 
 
 def _selection_gain(held_out: Array, shifted: Array) -> float:

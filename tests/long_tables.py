@@ -7,7 +7,6 @@ import thornbench as tb
 from thornbench.config.design import Fresh
 from thornbench.core.runs import COLUMNS
 from thornbench.metrics.metric import as_metric
-from thornbench.verdicts.claims import metrics_in_use
 from thornbench.verdicts.rules import VERDICTS, EveryDraw, Totals
 
 
@@ -24,11 +23,17 @@ def long_table(scores, metric="accuracy"):
 
 def judged(scores, metric="accuracy", design=None, **claims):
     metric, claims = as_metric(metric), {name: tb.Claim(**fields) for name, fields in claims.items()}
-    return tb.Results(long_table(scores, metric.name), claims, metrics_in_use(claims, metric), design or Fresh())
+    metrics = dict.fromkeys([metric, *(claim.metric for claim in claims.values() if claim.metric)])
+    return tb.Results(long_table(scores, metric.name), claims, list(metrics), design or Fresh())
 
 
 def verdict(held, draws, share):
     return VERDICTS[int(EveryDraw(required_share=share).verdict(Totals.of_tally(held, draws)))]
+
+
+def said(printable):
+    """What it prints, however that is wrapped."""
+    return " ".join(str(printable).split())
 
 
 def noise(draws, sd=0.01, seed=0):

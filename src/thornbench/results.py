@@ -117,10 +117,12 @@ class Results(Printable):
 
     @property
     def models(self) -> list[str]:
+        """The names of the models."""
         return (self.whole or self).grid.models
 
     @property
     def tests(self) -> list[str]:
+        """The names of the test sets and their subgroups."""
         return (self.whole or self).grid.tests
 
     @cached_property
@@ -144,6 +146,7 @@ class Results(Printable):
 
     @property
     def draws(self) -> int:
+        """How many draws there are, whatever the unit."""
         return len(self.draw_numbers)
 
     @cached_property
@@ -182,6 +185,7 @@ class Results(Printable):
 
     @property
     def unit(self) -> str:
+        """What a draw is called here, such as resplit or question."""
         return self.design.unit
 
     @property
@@ -433,6 +437,7 @@ class Results(Printable):
         return json.loads(json.dumps(whole), parse_constant=lambda _: None)
 
     def to_json(self) -> str:
+        """`to_dict` as text."""
         return json.dumps(self.to_dict(), indent=2, ensure_ascii=False)
 
     @cached_property

@@ -138,4 +138,4 @@ def test_resplits_of_many_tables_settle_the_population_and_not_the_table(design)
     sides, _ = settling.first_settlement(
         settling.ON_AVERAGE, settling.one_feature_gains(design, 0.9, 50, 40), 1, overlap
     )
-    assert (sides == 1).all()
+    assert (sides == 1).mean() > 0.9

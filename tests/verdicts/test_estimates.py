@@ -26,11 +26,12 @@ def test_overlap_gives_nadeau_and_bengios_interval():
 
 
 @pytest.mark.parametrize(
-    ("source_rows", "shifted_rows", "overlap"), [(6000, 2000, 2), (50_000, 2000, 1), (50_000, 50_000, 0.5)]
+    ("source_rows", "shifted_rows", "overlaps"),
+    [(6000, 2000, (2, 0.5)), (50_000, 2000, (1, 2 / 48)), (50_000, 50_000, (4 / 46, 2 / 48))],
 )
-def test_overlap_is_set_by_the_most_reused_rows(source_rows, shifted_rows, overlap):
+def test_overlap_is_set_by_the_most_reused_rows(source_rows, shifted_rows, overlaps):
     sizes = Resplit(train=4000, held_out=2000, shifted=2000, source_rows=source_rows, shifted_rows=shifted_rows)
-    assert (sizes.overlap, sizes.held_out_overlap) == (overlap, 0.5)
+    assert (sizes.overlap, sizes.held_out_overlap) == pytest.approx(overlaps)
 
 
 def test_q_equals_the_published_value():

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from helpers import scores_frame, with_ratios
+from long_tables import said
 from scipy import stats
 
 import thornbench as tb
@@ -42,7 +43,7 @@ def test_undefined_draws_leave_the_tally_and_infinite_ones_only_the_pool():
     assert (ratio.held, ratio.draws, ratio.typical.draws) == (1, 4, 3)
     assert (ratio.undefined_draws, ratio.unpoolable_draws) == ([2], [1])
     assert (inversion.draws, inversion.undefined_draws, inversion.verdict) == (3, [1, 2], "undecided")
-    assert "Undefined on 2 draws (draws 1, 2)" in str(results)
+    assert "Undefined on 2 draws (draws 1 and 2)" in said(results)
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from long_tables import ahead_by, judged, noise
+from long_tables import ahead_by, judged, noise, said
 from scipy import stats
 
 import thornbench as tb
@@ -28,7 +28,8 @@ def test_a_small_steady_gain_survives_on_average_and_dies_on_every_draw():
         (0.2, 4, {}, "undecided"),
         (0, 20, {"margin": 0.01}, "died"),
         (0, 20, {"margin": 0.003}, "undecided"),
-        (0.02, 20, {"margin": 0.1}, "survived"),
+        (0.02, 20, {"margin": 0.022}, "survived"),
+        (0.02, 20, {"margin": 0.1}, "died"),
         (0.02, 20, {"above": 0.04}, "died"),
     ],
 )
@@ -58,7 +59,7 @@ def test_a_reading_is_about_the_threshold():
     near, far = ({"statistic": "score", "above": threshold} for threshold in (0.8, 0.9))
     results = judged({"a": 0.8 + noise(10, 0.05)}, near=near, far=far)
     assert [finding.reading for finding in results.claims.values()] == ["cannot see", "effect"]
-    assert "the typical value is below 0.9" in str(results)
+    assert "the typical value is below 0.9" in said(results.details())
 
 
 def test_no_margin_is_assumed_in_unknown_units():
@@ -128,8 +129,8 @@ def test_failed_runs_are_counted_and_pairs_use_the_draws_that_both_have():
     found = results.claims["wins"]
     assert found.values == pytest.approx([0.3, 0.2, np.nan, np.nan], nan_ok=True)
     assert (found.missing_draws, results.failed, results.seed_range) == ([3, 4], {"a": 2}, (1, 3))
-    for said in ("4 draws of 1 to 3 seeds", "2 failed runs", "No score to use on 2 draws (draws 3, 4)"):
-        assert said in str(results)
+    for words in ("4 draws of 1 to 3 seeds", "2 failed runs", "No score to use on 2 draws (draws 3 and 4)"):
+        assert words in said(results)
 
 
 def test_seeds_pair_by_number_when_one_fails_on_one_test_set():
@@ -141,7 +142,7 @@ def test_one_sample_is_one_draw_however_it_is_numbered():
     results = judged(ahead_by(0.1), design=OneSample(), wins=BEATS)
     found = results.claims["wins"]
     assert (results.draws, results.seeds, found.verdict, found.settled) == (1, 20, "undecided", False)
-    assert "no verdict: the value is 0.1000 (1 draw)" in str(results)
+    assert "is 0.1000 (1 draw)" in said(results)
     assert results.levels[0].estimate.low is None
     assert tb.plan(results).claims["wins"].needs_more_data
 

@@ -38,7 +38,7 @@ def test_pairs_have_the_paired_t_tests_p_and_a_tie_for_first_is_a_range():
     assert [pair["p"] for pair in printed["pairs"]] == pytest.approx(p_values)
     assert [pair["p_adjusted"] for pair in printed["pairs"]] == pytest.approx(holm(p_values, 3))
     assert [pair["repeats"] for pair in printed["pairs"]] == pytest.approx(
-        [stats.norm.cdf(test.statistic / np.sqrt(2)) for test in tests]
+        [stats.t.cdf(test.statistic / np.sqrt(2), 11) for test in tests]
     )
     assert [(level["rank_low"], level["rank_high"]) for level in printed["summary"]] == [(1, 2), (1, 2), (3, 3)]
 
@@ -165,3 +165,15 @@ def test_all_is_for_one_model_beating_another_unless_a_test_set_has_that_name():
         judged(tasks(a=[0.8] * 5), c={"statistic": "score", "above": 0, "test": "all"})
     scores = {(model, "all"): values for model, values in ahead_by(0.1).items()}
     assert judged(scores, c=BEATS | {"test": "all"}).claims["c"].rule.name == "on_average"
+
+
+def test_a_metric_with_no_direction_is_shown_and_the_next_one_ranks():
+    table = pd.concat([long_table(ahead_by(0.1), metric) for metric in ("calibration_slope", "brier")])
+    assert tb.Results(table, {}, [tb.calibration_slope]).ranking == {}
+    assert tb.Results(table, {}, [tb.calibration_slope, tb.brier]).ranking == {"held_out": ["b", "a"]}
+
+
+def test_resplits_of_four_groups_have_three_degrees_of_freedom():
+    results = judged(ahead_by(0.1), design=RandomSplits(train=400, test=200, groups=4))
+    for estimate, mean in ((results.pairs[0].typical, 0.1), (results.levels[1].estimate, 0.6)):
+        assert (estimate.low, estimate.high) == pytest.approx(stats.t.interval(0.95, 3, mean, 0.01 * np.sqrt(0.55)))

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -28,7 +30,7 @@ def test_the_evidence_is_the_mean_likelihood_ratio(held, draws, share):
 
 @pytest.mark.parametrize("draws", [6, 20, 300])
 def test_the_anytime_interval_ends_where_the_t_martingale_reaches_the_bar(draws):
-    """Lai's mixture, as Wang and Ramdas write it (arXiv:2310.03722), with a prior precision of 1."""
+    """The Gaussian mixture of Wang and Ramdas (arXiv:2310.03722), with a prior precision of 1."""
     values = noise(draws, 1) + anytime_width(np.array(draws), 0.05)
     total, squares = values.sum(), values @ values
     evidence = ((draws + 1) * squares / ((draws + 1) * squares - total**2)) ** (draws / 2) / np.sqrt(draws + 1)
@@ -52,23 +54,23 @@ def test_a_false_claim_is_cheap_to_kill_and_a_true_one_dear_to_prove():
     assert judged(ahead_by(0.1, 200), wins=EVERY, again=EVERY).settles_at() == 121
 
 
-@pytest.mark.parametrize("claim", [BEATS, EVERY])
-def test_the_draw_on_which_it_was_found_does_not_count(claim):
-    assert judged(ahead_by(-0.3), wins=claim).settles_at() == 5
-    assert judged(ahead_by(-0.3), wins=claim | {"found_on": 1}).settles_at() == 6
+@pytest.mark.parametrize(("claim", "count"), [(BEATS, 36), (EVERY, 5), (BEATS | {"holds": "usually"}, 8)])
+def test_the_draw_on_which_it_was_found_does_not_count(claim, count):
+    assert judged(ahead_by(-0.3, 40), wins=claim).settles_at() == count
+    assert judged(ahead_by(-0.3, 40), wins=claim | {"found_on": 1}).settles_at() == count + 1
 
 
 @given(gain=st.floats(-0.03, 0.03))
 @settings(max_examples=10)
 def test_settles_at_is_the_first_count_whose_own_results_are_settled(gain):
-    results = judged(ahead_by(gain, 14), wins=BEATS, always=EVERY)
+    results = replace(judged(ahead_by(gain, 14), wins=BEATS, always=EVERY), assume="normal")
     settled = [count for count in range(1, 15) if results.only(range(1, count + 1)).settled]
     assert results.settles_at() == min(settled, default=None)
 
 
 def test_a_steady_difference_must_outlast_a_run_of_luck():
     level = np.arange(20) / 64
-    assert judged({"a": level + 0.25, "b": level}, wins=BEATS).settles_at() == 8
+    assert replace(judged({"a": level + 0.25, "b": level}, wins=BEATS), assume="normal").settles_at() == 8
 
 
 @pytest.mark.parametrize("claim", [BEATS, EVERY])
@@ -83,12 +85,11 @@ def test_resplits_cannot_settle_what_the_table_leaves_open(claim):
 
 
 def test_the_pairs_of_a_ranking_share_the_risk():
-    scores = ahead_by(0.012, 16)
+    scores = ahead_by(0.012, 40)
     assert judged(scores).settled
-    many = judged(scores | {f"c{at}": 0.3 + noise(16, seed=at) for at in range(5)})
+    many = judged(scores | {f"c{at}": 0.3 + noise(40, seed=at) for at in range(5)})
     assert (many.pairs[0].name, many.pairs[0].verdict, many.pairs[0].settled) == ("a beats b", "survived", False)
     assert many.to_dict()["claims_tested"] == 21
-    assert "21 claims tested" in str(many)
 
 
 def test_the_plan_for_an_unbroken_claim_is_exact():

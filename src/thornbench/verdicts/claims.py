@@ -197,19 +197,13 @@ class Placed(NamedTuple):
         return self._replace(metric=metric, first=first, second=second)
 
 
-def metrics_in_use(claims: Mapping[str, Claim], study_metric: Metric) -> list[Metric]:
-    """The study's metric, then each other one that a claim names. A bare name means the one described elsewhere."""
-    named = [study_metric, *(claim.metric for claim in claims.values() if claim.metric)]
-    described = {metric.name: metric for metric in reversed(named) if metric.higher_is_better is not None}
-    return list(dict.fromkeys(described.get(m.name, m) if m.higher_is_better is None else m for m in named))
-
-
 def place(
     claims: Mapping[str, Claim], models: Sequence[str], tests: Sequence[str], metrics: Sequence[Metric]
 ) -> Iterator[Placed]:
     """Each claim with its defaults filled in and `each` spelt out. The study's metric is the first of `metrics`."""
     known = {metric.name: metric for metric in reversed(metrics)}
-    if not claims and len(models) > 1:
+    # A built-in metric that has no direction, such as a calibration slope, is shown and not ranked.
+    if not claims and len(models) > 1 and not metrics[0].formulas:
         _require_direction(metrics[0], "Ranking models")
     for name, claim in claims.items():
         statistic, key = claim.statistic, f"claims.{name}"

@@ -46,7 +46,7 @@ class Comparison:
 
     @cached_property
     def rankings(self) -> list[Ranking]:
-        """One for each test set, in the first of the metrics that it has scores in."""
+        """One for each test set, in the first metric that has a direction and scores there."""
         return [ranking for ranking in self.all_rankings if ranking.metric == self._metric_on[ranking.test]]
 
     @property
@@ -108,4 +108,5 @@ class Comparison:
     @cached_property
     def _metric_on(self) -> dict[str, Metric | None]:
         measured = {(level.test, level.metric) for level in self.levels}
-        return {test: next((each for each in self.metrics if (test, each) in measured), None) for test in self.tests}
+        directed = [metric for metric in self.metrics if metric.higher_is_better is not None]
+        return {test: next((each for each in directed if (test, each) in measured), None) for test in self.tests}

@@ -43,6 +43,7 @@ class Pooled:
     overlap: float = 0.0
     skewness: Numbers = 0.0
     size: float = 1.0
+    most_freedom: float = math.inf  # resplits of a few groups have no more degrees of freedom than the groups
 
     interval_name: ClassVar[str] = "t interval"
 
@@ -89,7 +90,7 @@ class Pooled:
 
     @property
     def freedom(self) -> Numbers:
-        return self.draws - 1
+        return np.minimum(self.draws - 1, self.most_freedom)
 
     def typical(self, level: float = 0.95) -> Interval:
         half = special.stdtrit(self.freedom, (1 + level) / 2) * self.error
@@ -163,7 +164,7 @@ class Pooled:
         if not self.overlap:
             return 0.0
         freedom = (self.draws - 1) / (1 + 0.75 * skewness**2)  # a long tail makes the SD itself less certain
-        return special.stdtrit(freedom, 1 - risk / 2) * math.sqrt(self.overlap)
+        return special.stdtrit(np.minimum(freedom, self.most_freedom), 1 - risk / 2) * math.sqrt(self.overlap)
 
 
 class _OfZerosAndOnes(Pooled):

@@ -132,6 +132,7 @@ class Finding:
         return np.isfinite(self._on_scale) & ~self._selected
 
     def value_on(self, draw: int) -> Counted:
+        """The statistic on one draw."""
         return self.counted(self.values[self.draw_numbers == draw][0], 1)
 
     @property
@@ -243,7 +244,8 @@ class Finding:
         """How common a failure could be, and yet not show in this many draws one time in twenty."""
         if not self.pooled or self.rule.rests_on == "record":
             return None
-        return 1 - 0.05 ** (1 / float(self.pooled.draws))
+        by_interval = self.rule.rests_on == "interval" or self.clusters is not None
+        return 1 - 0.05 ** (1 / float(self.pooled.draws if by_interval else self.draws))
 
     @property
     def can_be_judged(self) -> bool:
@@ -263,6 +265,7 @@ class Finding:
 
     @property
     def draws_until_settled(self) -> int | None:
+        """The count in all that would settle it, if later draws are like these. None if none would."""
         return self.draws_needed[1]
 
     def count_with(self, more: int | None, pooled: bool = False) -> int | None:
@@ -294,6 +297,7 @@ class Finding:
 
     @property
     def share_at_least(self) -> Counted:
+        """The one-sided 95% lower bound on the share of draws on which the claim holds."""
         low, _ = tallies.share_bounds(self.held, self.draws)
         return Bound(low, self.draws, self.unit)
 
@@ -363,7 +367,9 @@ class Finding:
         """The chance that the lead keeps its sign on as many fresh draws, or questions. Both sets are noisy."""
         if not (self.pooled and self._is_difference and self.design.independent) or self.masked:
             return None
-        return float(special.ndtr(self.pooled.z / math.sqrt(2)))
+        if self.pooled.draws < FEWEST_DRAWS:
+            return None
+        return float(special.stdtr(self.pooled.freedom, self.pooled.z / math.sqrt(2)))
 
     @property
     def units_are_known(self) -> bool:
@@ -501,7 +507,8 @@ class Finding:
 
     def _totals(self, values: Array, running: bool) -> Totals:
         selected = None if self.claim.found_on is None else self._selected
-        return self.rule.totals(values, self.overlap, selected, running, self._pooling, self.clusters)
+        totals = self.rule.totals(values, self.overlap, selected, running, self._pooling, self.clusters)
+        return replace(totals, pooled=replace(totals.pooled, most_freedom=self.design.most_freedom))
 
     @property
     def never_settles(self) -> str:

@@ -45,6 +45,7 @@ class Level:
         value = float(means.mean()) if len(means) else math.nan
         style = style_of(means if len(means) > 1 else scores)
         pooled = pooling_for(metric, column).of(column.draw_means, design.overlap_on(series.test), clusters=clusters)
+        pooled = replace(pooled, most_freedom=design.most_freedom)
         if pooled.draws > 1 and (np.ptp(means) or ties_are_usual(metric, design, column)):
             low, high = within(metric.bounds, lambda: means, pooled.typical())
         ends = (float(scores.min()), float(scores.max())) if len(scores) else ()

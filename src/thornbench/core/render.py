@@ -223,10 +223,10 @@ class Document(Printable):
 
     def __init__(self, parts: Iterable[Part]) -> None:
         self.blocks: list[Tabular | Lines] = []
-        for part in filter(None, parts):
+        for part in parts:
             if isinstance(part, Document):
                 self.blocks += part.blocks
-            else:
+            elif part:
                 self.blocks.append(part if isinstance(part, Tabular | Lines) else Lines([part]))
 
     def __bool__(self) -> bool:

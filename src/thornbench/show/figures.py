@@ -4,7 +4,7 @@ import io
 import textwrap
 import warnings
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import matplotlib
@@ -97,9 +97,9 @@ def charts(results: Shown, part: str | None = None) -> list[Chart]:
 def _marks(results: Shown, large: str) -> Text:
     if results.draws == 1:
         return say("A large dot is {} of {}, which has no interval.", large, how_many(1, results.unit))
-    small = f", and a small dot is one {results.unit}" if results.design.sequential else ""
+    small = f" A small dot is one {results.unit}." if results.design.sequential else ""
     count = how_many(results.draws, results.unit)
-    return say("A large dot is {} over {}, its bar is the 95% interval{}.", large, count, small)
+    return say("A large dot is {} over {}, and its bar the 95% interval.{}", large, count, small)
 
 
 def _of_finding(label: str, finding: Finding) -> Interval:
@@ -143,12 +143,18 @@ def _on(results: Shown, test: str) -> str:
 def _differences(results: Shown) -> list[Chart]:
     """Levels can overlap where the paired difference is clear, since models share their good and bad draws."""
     made = []
-    for ranking in conclusions.contests(results):
+    contests = conclusions.contests(results)
+    for ranking in contests:
         best, *others = ranking.models
         gaps = [ranking.pair(best, model) for model in others]
         rows = [_of_finding(_counted(gap.first.model, gap.draws, results), gap) for gap in gaps]
         axis = f"how much worse in {ranking.metric.label}"
-        made.append(_leads(results, f"Behind {best}{_on(results, ranking.test)}", axis, rows))
+        chart = _leads(results, f"Behind {best}{_on(results, ranking.test)}", axis, rows)
+        tied = conclusions.leaders(ranking)
+        if len(tied) > 1 and conclusions.can_rank(results) and len(contests) == 1:
+            names = Given(listed(tied, conclusions.MOST_NAMED))
+            chart = replace(chart, caption=say("{} Tied for first, given all the pairs: {}.", chart.caption, names))
+        made.append(chart)
     return made
 
 
@@ -276,7 +282,7 @@ def plot(results: Shown, part: str | None) -> Figure:
     heights = [0.8 + max(chart.height for chart in line) for line in lines] or [0.1]
     figure = NotebookFigure(figsize=(width, sum(heights) + 0.16 * (note.count("\n") + 2)), layout="constrained")
     grid = figure.add_gridspec(len(heights), across, height_ratios=heights)
-    words = {"fontsize": 8, "parse_math": False}  # a user's dollar signs stay dollar signs
+    words: dict[str, Any] = {"fontsize": 8, "parse_math": False}  # a user's dollar signs stay dollar signs
     for at, chart in enumerate(shown):
         axes = figure.add_subplot(grid[at])
         chart.draw(axes)

@@ -54,7 +54,7 @@ class Design(Schema):
     @property
     def settles(self) -> bool:
         """Whether enough units can settle a claim."""
-        return True
+        return not self.assumption
 
     @property
     def assumption(self) -> str:
@@ -321,10 +321,6 @@ class KFold(Splitting):
     @property
     def draws(self) -> int:
         return self.folds
-
-    @property
-    def settles(self) -> bool:
-        return not self.assumed
 
     @property
     def assumption(self) -> str:

@@ -194,7 +194,7 @@ def adastop(first: Array, second: Array) -> tuple[int, int]:
     """Its decision and the draws that it used, in six batches of five. It tests each direction at `alpha`."""
     from adastop import MultipleAgentsComparator
 
-    comparator = MultipleAgentsComparator(n=5, K=6, B=2000, alpha=RISK / 2, seed=ROOT_SEED)
+    comparator = MultipleAgentsComparator(n=5, K=6, B=1000, alpha=RISK / 2, seed=ROOT_SEED)
     for draws in range(5, 31, 5):
         comparator.partial_compare({"first": first[:draws], "second": second[:draws]}, verbose=False)
         if comparator.is_finished:
@@ -220,4 +220,4 @@ if __name__ == "__main__":
         print(table(2000), end="\n\n", flush=True)
     for table in (table_errors, table_costs):
         print(table(400), end="\n\n", flush=True)
-    print(beside_adastop(400) if find_spec("adastop") else "AdaStop is not installed.")
+    print(beside_adastop(300) if find_spec("adastop") else "AdaStop is not installed.")

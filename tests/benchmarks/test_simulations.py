@@ -3,11 +3,11 @@
 import designs
 import evidence
 import intervals
-import leaderboards
 import learners
 import numpy as np
 import planner
 import pytest
+import questions
 import settling
 from hypothesis import given
 from hypothesis import strategies as st
@@ -96,17 +96,17 @@ def test_the_forecast_count_mostly_settles_a_claim(rule):
 
 
 def test_intervals_for_zeros_and_ones_cover():
-    assert min(leaderboards.level_coverage(size).min() for size in leaderboards.SIZES) >= 0.92
-    assert min(leaderboards.difference_coverage(size).min() for size in (20, 50, 100)) >= 0.92
+    assert min(questions.level_coverage(size).min() for size in questions.SIZES) >= 0.92
+    assert min(questions.difference_coverage(size).min() for size in (20, 50, 100)) >= 0.92
 
 
 def test_clustered_intervals_cover_and_plain_ones_do_not():
-    assert min(leaderboards.cluster_coverage(17, uneven=True, studies=100)) >= 0.88
-    assert max(leaderboards.cluster_coverage(17, uneven=True, studies=40, named=False)) < 0.85
+    assert min(questions.cluster_coverage(17, uneven=True, studies=100)) >= 0.88
+    assert max(questions.cluster_coverage(17, uneven=True, studies=40, named=False)) < 0.85
 
 
 def test_equal_models_are_seldom_told_apart_across_test_sets():
-    assert max(leaderboards.overall_errors(22, 4, studies=80)) <= 0.1
+    assert max(questions.overall_errors(22, 4, studies=80)) <= 0.1
 
 
 @pytest.mark.parametrize("claims", [1, 10])

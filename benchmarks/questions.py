@@ -66,7 +66,7 @@ def cluster_coverage(clusters: int, uneven: bool, studies: int, named: bool = Tr
 
 def cluster_table(studies: int) -> str:
     rows = []
-    for clusters, uneven in product((5, 17, 50), (False, True)):
+    for clusters, uneven in ((5, False), (17, False), (17, True), (50, True)):
         rates = [*cluster_coverage(clusters, uneven, studies), *cluster_coverage(clusters, uneven, studies, False)]
         rows.append([clusters, "5 to 55" if uneven else "30", *(f"{rate:.1%}" for rate in rates)])
     ignored = ["Level, clusters ignored", "Difference, clusters ignored"]
@@ -97,4 +97,4 @@ def overall_table(studies: int) -> str:
 
 
 if __name__ == "__main__":
-    print(zero_or_one_table(), cluster_table(500), overall_table(500), sep="\n\n")
+    print(zero_or_one_table(), cluster_table(400), overall_table(400), sep="\n\n")

@@ -15,10 +15,10 @@ lint: .venv/.ready
 
 bench: .venv/.ready
 	.venv/bin/python -m pip install --quiet jax optax
-	for name in engines widths overheads screening reading scaling book; do .venv/bin/python benchmarks/$$name.py || exit; done
+	for name in engines widths overheads screening reading leaderboard notebooks scaling book; do .venv/bin/python benchmarks/$$name.py || exit; done
 
 simulations: .venv/.ready
-	for name in intervals designs settling planner; do .venv/bin/python benchmarks/$$name.py || exit; done
+	for name in intervals designs splitters settling leaderboards planner; do .venv/bin/python benchmarks/$$name.py || exit; done
 
 # Stored draws, in book/.thornbench, are kept.
 clean:

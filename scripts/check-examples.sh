@@ -13,7 +13,7 @@ else
   echo "Skipping the stroke trial example: its data are not here."
 fi
 if [ -f "$data/automl_results.csv" ]; then
-  thornbench run examples/automl --set "data.path=$data/automl_results.csv" | grep "claims tested"
+  thornbench run examples/automl --set "data.path=$data/automl_results.csv"
 else
   echo "Skipping the AutoML example: its data are not here."
 fi

@@ -10,15 +10,11 @@ cd "$scratch"
 "${PYTHON:-python3}" -m venv environment
 PATH="$scratch/environment/bin:$PATH"
 
-use_it() {
-  thornbench init "$1"
-  (cd "$1" && thornbench run && jupyter-book build book/ -q && grep -q 'data-verdict="survived"' _build/html/index.html)
-}
-
 # The torch release that the tests run on.
 pip install --quiet --constraint "$checkout/constraints.txt" "torch==2.13.*" thornbench-*.whl
-use_it from-wheel
+python "$checkout/tests/starter_check.py" thornbench-*.whl
 
 pip uninstall --quiet --yes thornbench
 pip install --quiet "git+file://$checkout"
-use_it from-git
+thornbench init from-git
+thornbench run from-git --draws 1

@@ -130,13 +130,18 @@ class Reuse:
 
     def explain(self) -> None:
         """Why a job with nothing stored is not the one that was stored under its name."""
-        earlier = [self._changes(label) for _, label in self._others if label.name in (self.job.name, "")]
-        changes = min(reversed(earlier), key=len, default={})
-        corrections = [str(now) for key, (_, now) in changes.items() if key.endswith("corrected") and now]
-        if corrections:
-            logger.warning("Retraining %s, as its stored scores were wrong: %s.", self.who, "; ".join(corrections))
-        elif changes:
-            said = list(dict.fromkeys(self._in_words(key, *values) for key, values in changes.items()))
+        earlier = [label for _, label in reversed(self._others) if label.name in (self.job.name, "")]
+        if not earlier:
+            return
+        nearest = min(earlier, key=lambda label: len(self._changes(label)))
+        changes = self._changes(nearest)
+        corrections = {key: str(now) for key, (_, now) in changes.items() if key.endswith("corrected")}
+        edits = [key for key in changes if key not in corrections]
+        if corrections and set(edits) <= self._incomparable(nearest):
+            causes = "; ".join(corrections.values())
+            logger.warning("Retraining %s, as its stored scores were wrong: %s.", self.who, causes)
+        elif edits:
+            said = list(dict.fromkeys(self._in_words(key, *changes[key]) for key in edits))
             more = f", and {len(said) - 4} more" if len(said) > 4 else ""
             logger.warning("Retraining %s, as something has changed: %s%s.", self.who, "; ".join(said[:4]), more)
 

@@ -1,7 +1,6 @@
 """What this package reads of a `Results`, which sits above it."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from typing import Protocol
 
 from thornbench.config.design import Design
@@ -13,31 +12,56 @@ from thornbench.verdicts.overall import Overall
 from thornbench.verdicts.ranking import Level, Ranking
 
 
-@dataclass(frozen=True)  # so that a property may stand for each of these
 class Shown(Protocol):
-    design: Design
-    unit: str
-    draws: int
-    seed_range: tuple[int, int]
-    cohort: CohortSummary | None
-    metric: Metric
-    models: list[str]
-    tests: list[str]
-    levels: list[Level]
-    rankings: list[Ranking]
-    pairs: Sequence[Finding]
-    stated: Mapping[str, Claim]
-    claims: dict[str, Finding]
-    tested: Sequence[Finding]
-    unexpected: list[Finding]
-    caveats: list[str]
-    assume: str | None
-    assumptions: list[str]
-    metrics: Sequence[Metric]
-    all_rankings: list[Ranking]
-    overall: Overall | None
-    failed: dict[str, int]
-    copied: bool
-    masked: Sequence[str]
-    test_rows: Mapping[str, tuple[int, int]]
-    shown_design: Design
+    @property
+    def design(self) -> Design: ...
+    @property
+    def unit(self) -> str: ...
+    @property
+    def draws(self) -> int: ...
+    @property
+    def seed_range(self) -> tuple[int, int]: ...
+    @property
+    def cohort(self) -> CohortSummary | None: ...
+    @property
+    def metric(self) -> Metric: ...
+    @property
+    def models(self) -> list[str]: ...
+    @property
+    def tests(self) -> list[str]: ...
+    @property
+    def levels(self) -> list[Level]: ...
+    @property
+    def rankings(self) -> list[Ranking]: ...
+    @property
+    def pairs(self) -> Sequence[Finding]: ...
+    @property
+    def stated(self) -> Mapping[str, Claim]: ...
+    @property
+    def claims(self) -> dict[str, Finding]: ...
+    @property
+    def tested(self) -> Sequence[Finding]: ...
+    @property
+    def unexpected(self) -> list[Finding]: ...
+    @property
+    def caveats(self) -> list[str]: ...
+    @property
+    def assume(self) -> str | None: ...
+    @property
+    def assumptions(self) -> list[str]: ...
+    @property
+    def metrics(self) -> Sequence[Metric]: ...
+    @property
+    def all_rankings(self) -> list[Ranking]: ...
+    @property
+    def overall(self) -> Overall | None: ...
+    @property
+    def failed(self) -> dict[str, int]: ...
+    @property
+    def copied(self) -> bool: ...
+    @property
+    def masked(self) -> Sequence[str]: ...
+    @property
+    def test_rows(self) -> Mapping[str, tuple[int, int]]: ...
+    @property
+    def shown_design(self) -> Design: ...

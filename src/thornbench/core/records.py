@@ -118,6 +118,3 @@ class Trained:
     rank: Callable[[Any], Array] | None = None
     score: Callable[[Any, Dataset], list[Any]] | None = None
     versions: Mapping[str, str] = field(default_factory=dict)
-
-
-Predictions = Any

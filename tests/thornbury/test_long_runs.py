@@ -33,6 +33,19 @@ def test_stored_screens_are_those_of_the_public_screen(study):
     assert alarms.share_seen.value == pytest.approx(within / between)
 
 
+def test_a_close_up_is_trained_once(study, trained):
+    small = study.changed({"long_run.close_up_draws": 5, "long_run.large_sample": 500})
+    assert LongRuns(small).close_up.gain == LongRuns(small).close_up.gain
+    assert sorted(trained) == [1, 2, 3, 4, 5]
+
+
+def test_the_screens_record_counts_a_draw_once_for_each_claim(study):
+    day = LongRuns(study.changed({"long_run.control_draws": 5})).first_day
+    for claim in first_day.SCREENED:
+        judged = [world[claim] for world in day.worlds.values() if world[claim].verdict != "undecided"]
+        assert day.hits(claim).draws + day.false_alarms(claim).draws == sum(each.finding.held for each in judged) > 0
+
+
 @pytest.mark.parametrize(
     ("change", "chosen"),
     [

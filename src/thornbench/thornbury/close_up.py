@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from thornbench.core.counted import Counted
 from thornbench.core.records import Array, Sample, Task, Trained
@@ -28,6 +29,10 @@ class CloseUpJob(Training):
 
     def identity(self) -> dict[str, Any]:
         return {**super().identity(), "seeds": self.seeds, "large_sample": self.large_sample}
+
+    def can_use(self, run: Run) -> bool:
+        """Its runs never hold the study's metrics, and need not."""
+        return True
 
     def score(self, task: Task, sample: Sample, models: Trained) -> Run:
         world, generator = self.source, task.streams.generator(Purpose.EXTRA_TESTS)
@@ -68,7 +73,7 @@ class CloseUp:
     def correlations(self, replaced: str) -> Array:
         """Draws x fresh samples, with one side's sample replaced and the other's kept."""
         kept = self.values("shifted" if replaced == "held_out" else "held_out", "own")
-        fresh = np.stack([self.values(replaced, f"fresh {at}") for at in range(FRESH_SAMPLES)], axis=1)
+        fresh = self._fresh(replaced)
         return np.array(
             [[statistics.correlation(new, own) for new in row] for row, own in zip(fresh, kept, strict=True)]
         )
@@ -78,6 +83,14 @@ class CloseUp:
         rows = [row[~np.isnan(row)] for row in self.correlations(replaced)]
         variances = [row.var(ddof=1) for row in rows if len(row) > 1]
         return Counted(math.sqrt(np.mean(variances)) if variances else math.nan, len(variances))
+
+    def share_from_tests(self, statistic: statistics.Statistic) -> Counted:
+        """The variance of a statistic over fresh test sets for fixed models, as a share of that between draws."""
+        held_out, shifted = self._fresh("held_out"), self._fresh("shifted")
+        values = [list(map(statistic, *of_draw)) for of_draw in zip(held_out, shifted, strict=True)]
+        pooled = pd.DataFrame(statistic.scale.pooled(np.array(values))).replace([-np.inf, np.inf], np.nan)
+        within, between = pooled.var(axis="columns").mean(), pooled.var(axis="index").mean()
+        return Counted(within / between if between else math.nan, self.draws, style=".0%")
 
     @property
     def large_sample_correlation(self) -> Counted:
@@ -96,6 +109,10 @@ class CloseUp:
     def best_possible_gain(self) -> Counted:
         large = self.values("shifted", "large")
         return Counted(float(np.mean(large.max(axis=1) - large.mean(axis=1))), self.draws, style=".4f")
+
+    def _fresh(self, side: str) -> Array:
+        """Draws x fresh samples x seeds."""
+        return np.stack([self.values(side, f"fresh {at}") for at in range(FRESH_SAMPLES)], axis=1)
 
     def _typical(self, statistic: statistics.Statistic, held_out: Array) -> Counted:
         """The typical value of a statistic of these held-out scores and the large shifted sample's."""

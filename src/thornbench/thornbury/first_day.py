@@ -22,6 +22,7 @@ from thornbench.screening.resampling import screen_predictions
 from thornbench.screening.screen import screen
 from thornbench.show.intervals import shade_claim
 from thornbench.study import Study
+from thornbench.thornbury.close_up import CloseUp
 from thornbench.thornbury.figures import histogram
 from thornbench.verdicts.claims import Claim
 from thornbench.verdicts.findings import Finding
@@ -53,7 +54,7 @@ class ScreenJob(Training):
     def score(self, task: Task, sample: Sample, models: Trained) -> Run:
         run = super().score(task, sample, models)
         tests = {test: {MODEL: predictions(task, models, rows)} for test, rows in sample.tests.items()}
-        of_draw = screen_predictions(tests, self._screened, self.metric, task.streams, Fresh(), RESAMPLES)
+        of_draw = screen_predictions(tests, self._screened, [self.metric], task.streams, Fresh(), RESAMPLES)
         kept = {}
         for name, screened in of_draw.claims.items():
             pooled = self.claims[name].statistic.scale.pooled(screened.resampled)
@@ -120,26 +121,21 @@ class FirstDay:
             worlds[WORLDS[key]] = {name: Alarms.of(results, name) for name in SCREENED}
         return worlds
 
-    @property
-    def hits(self) -> Tally:
-        return self._alarms("died")
+    def hits(self, claim: str) -> Tally:
+        return self._alarms(claim, "died")
 
-    @property
-    def misses(self) -> Tally:
-        return Tally(self.hits.draws - self.hits.held, self.hits.draws)
-
-    @property
-    def false_alarms(self) -> Tally:
-        return self._alarms("survived")
+    def false_alarms(self, claim: str) -> Tally:
+        return self._alarms(claim, "survived")
 
     @property
     def discriminates(self) -> bool:
-        """Whether it catches most lucky draws and spares most sound ones, on enough of each to say so."""
-        hits, false = self.hits, self.false_alarms
+        """Whether it catches most lucky inversions and spares most sound ones, on enough of each to say so."""
+        hits, false = self.hits("inversion"), self.false_alarms("inversion")
         return min(hits.draws, false.draws) >= 20 and hits.held > 0.8 * hits.draws and false.held < 0.2 * false.draws
 
-    def _alarms(self, verdict: str) -> Tally:
-        raised = [each.raised for world in self.worlds.values() for each in world.values() if each.verdict == verdict]
+    def _alarms(self, claim: str, verdict: str) -> Tally:
+        """Of one claim, since a sum over both would count a draw twice."""
+        raised = [world[claim].raised for world in self.worlds.values() if world[claim].verdict == verdict]
         return Tally(sum(tally.held for tally in raised), sum(tally.draws for tally in raised))
 
     def table(self) -> Tabular:
@@ -166,18 +162,19 @@ class FirstDay:
         marks = "A bar counts resamples, the triangle marks the draw itself, and the dashed line is the threshold."
         return Figure(panels, say("With the models frozen, {}. {}", join(tallies, ", and "), marks))
 
-    def blind_spot(self) -> Figure:
-        seen = [self.here[name].share_seen for name in SCREENED]
-        labels = [self.here[name].finding.claim.statistic.label for name in SCREENED]
-        title, alt = f"What a screen sees: {plural(self.screened.draws, 'draw')}", "One bar a statistic."
-        with panel(title, alt, "% of the variance between draws", height=1.7) as made:
-            made.axes.barh(labels, 100, color=GREY, alpha=0.3)
-            bars = made.axes.barh(
-                labels, [np.nan_to_num(100 * (each.value or 0)) for each in seen], color=series_colour(0)
-            )
-            made.axes.bar_label(bars, ["seen"] * len(seen), label_type="center", color="white")
-        caption = say(
-            "Resamples reproduce {} of the variance of the {}, and {} of that of the {}. The grey part is unseen.",
-            *(part for pair in zip(seen, labels, strict=True) for part in pair),
-        )
-        return Figure([made], caption)
+    def blind_spot(self, close_up: CloseUp) -> Figure:
+        pictures, sentences = [], []
+        for name in SCREENED:
+            statistic = self.here[name].finding.claim.statistic
+            shares = {"resampled": self.here[name].share_seen, "new": close_up.share_from_tests(statistic)}
+            title = f"The {statistic.label}, with the models frozen"
+            alt = f"Resampled test sets give {shares['resampled']}, and new ones {shares['new']}."
+            with panel(title, alt, "% of the variance between draws", "test sets", height=1.7) as made:
+                made.axes.barh(list(shares), 100, color=GREY, alpha=0.3)
+                percents = [100 * np.nan_to_num(share.value or 0) for share in shares.values()]
+                made.axes.barh(list(shares), percents, color=series_colour(0))
+                made.axes.invert_yaxis()
+            pictures.append(made)
+            template = "For the {}, resamples give {} of the variance between draws, and new test sets {}."
+            sentences.append(say(template, statistic.label, *shares.values()))
+        return Figure(pictures, join([*sentences, "A full bar is the variance between whole draws."]))

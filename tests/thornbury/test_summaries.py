@@ -3,12 +3,14 @@
 import numpy as np
 import pandas as pd
 import pytest
+from helpers import ROOT
 from long_tables import verdict
 from scipy import stats
 
 import thornbench as tb
 from thornbench.core.runs import Run, Series
 from thornbench.thornbury import dealer, figures, peeking, summaries
+from thornbench.thornbury.bert import Bert
 from thornbench.thornbury.close_up import FRESH_SAMPLES, CloseUp
 from thornbench.verdicts.rules import RISK, EveryDraw, Totals
 
@@ -64,6 +66,20 @@ def test_the_hardest_threshold_is_where_the_verdict_turns(run, name):
     assert harder < 0.95 <= easier
 
 
+def test_no_legend_covers_a_curve_and_no_label_is_cut_off(run):
+    fooled = peeking.by_peeking(run.claims["inversion"])
+    made = [
+        peeking.evidence(run, COLOURS),
+        peeking.false_findings(fooled, peeking.by_collapses()),
+        Bert(ROOT / "book/data").fan(),
+    ]
+    for axes in (picture.axes for figure in made for picture in figure.panels):
+        legends = filter(None, [axes.get_legend(), *axes.figure.legends])
+        assert not any(legend.get_window_extent().overlaps(axes.bbox) for legend in legends)
+        for label in (label for label in (axes.xaxis.label, axes.yaxis.label) if label.get_text()):
+            assert all(axes.figure.bbox.contains(*corner) for corner in label.get_window_extent().corners())
+
+
 def test_a_histogram_has_every_draw_once(run):
     for made, values in zip(figures.distributions(run, COLOURS).panels, (RATIOS, PEARSON.statistic), strict=True):
         counts, edges, _ = made.axes.patches[-1].get_data()
@@ -115,14 +131,47 @@ def test_close_up_sums():
     assert close.large_sample_correlation.draws == 0  # a perfect correlation cannot be pooled
 
 
+@pytest.mark.parametrize(("between_models", "share"), [(0, 1), (1, 0.5)])
+def test_the_share_of_the_variance_that_new_test_sets_give(between_models, share):
+    generator = np.random.default_rng(1)
+    runs = []
+    for draw, trained in enumerate(between_models * generator.normal(size=400), 1):
+        scores = {Series("", "held_out", f"fresh {at}"): [0, 1] for at in range(FRESH_SAMPLES)}
+        for at, tested in enumerate(generator.normal(size=FRESH_SAMPLES)):
+            scores[Series("", "shifted", f"fresh {at}")] = [0, np.exp(trained + tested)]
+        runs.append(Run(draw, range(1, 3), scores))
+    assert CloseUp(runs).share_from_tests(tb.spread_ratio).value == pytest.approx(share, abs=0.06)
+
+
 def test_peeking_finds_the_known_rates():
     # For normal draws, a t interval looked at from 5 draws to 30 errs in about 22% of studies.
     values = stats.norm.ppf((np.arange(200) + 0.5) / 200)
     run = tb.judge({"draw": range(200), "score": values}, {"c": {"statistic": "score", "above": 0}}, metric="slope")
-    found = peeking.Peeking(run.claims["c"])
-    assert found.share("peeking", 30).value == pytest.approx(0.22, abs=0.03)
-    assert found.share("once").value == pytest.approx(0.05, abs=0.015)
-    assert 0 < found.share("settled").value < 0.05
+    fooled = peeking.by_peeking(run.claims["c"])
+    assert fooled.by("peeking", 30).held / peeking.SIMULATIONS == pytest.approx(0.22, abs=0.03)
+    assert fooled.by("once").held / peeking.SIMULATIONS == pytest.approx(0.05, abs=0.015)
+    assert 0 < fooled.by("settled").held / peeking.SIMULATIONS < 0.05
+
+
+def test_the_script_that_collapses_is_worse_and_fools_only_the_quicker_rule():
+    assert peeking.collapsing_scores().mean() < peeking.BASELINE - 0.015
+    fooled = peeking.by_collapses()
+    assert fooled.by("normal").held / peeking.SIMULATIONS > 0.3
+    assert fooled.by("settled").held / peeking.SIMULATIONS < 0.05
+
+
+@pytest.mark.parametrize(("habit", "assume"), [("normal", "normal"), ("settled", None)])
+def test_the_simulated_studies_stop_where_a_users_would(monkeypatch, habit, assume):
+    def first_settled(scores):
+        count = np.argmax(peeking.against_baseline(scores, assume).settled_after_each) + 1
+        return peeking.against_baseline(scores[:count], assume)
+
+    # The studies that go longest without a collapse are the ones that either rule could get wrong.
+    every = peeking.collapsing_scores()
+    some = every[np.argsort((every == peeking.CHANCE).argmax(axis=1))[[0, 500, 1000, 1500, -60, -2, -1]]]
+    monkeypatch.setattr(peeking, "collapsing_scores", lambda: some)
+    fooled = sum(finding.settled and finding.verdict == "survived" for finding in map(first_settled, some))
+    assert 0 < peeking.by_collapses().by(habit).held == fooled < len(some)
 
 
 def test_evidence_reaches_the_bar_where_the_claim_settles(run):

@@ -1,74 +1,117 @@
-"""What looking after every draw does, and how evidence grows until a verdict is settled."""
+"""Two ways to stop too soon, and how evidence grows until a verdict is settled."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
+from typing import Literal
 
 import numpy as np
 
-from thornbench.core.counted import Counted, Given, Text, how_many, join, plural, say
+from thornbench.api import judge
+from thornbench.core.counted import Given, Tally, Text, how_many, join, plural, say
 from thornbench.core.records import Array
 from thornbench.report.canvas import GREY, Figure, Picture, panel, series_colour
 from thornbench.results import Results
 from thornbench.show.intervals import INK, plain_log_ticks
 from thornbench.verdicts.findings import Finding
-from thornbench.verdicts.rules import FEWEST_DRAWS, OnAverage
+from thornbench.verdicts.rules import FEWEST_DRAWS, OnAverage, Rule
 from thornbench.verdicts.tallies import share_evidence
 
-STUDIES, LONGEST = 2000, 100
-HABITS = {"peeking": "looks after every draw", "once": "looks once", "settled": "waits until it is settled"}
+SIMULATIONS, LONGEST = 2000, 100
+# The script that collapses: its baseline's accuracy, its usual lead and the SD of that, and how rarely it fails.
+BASELINE, LEAD, NOISE, CHANCE, ONE_IN = 0.8, 0.02, 0.005, 0.5, 8
+HABITS = {
+    "peeking": ("looks after every draw", series_colour(3)),
+    "once": ("looks once", GREY),
+    "normal": ("settles, assuming normal draws", series_colour(1)),
+    "settled": ("settles by the default rule", series_colour(2)),
+}
 
 
 @dataclass(frozen=True)
-class Peeking:
+class Fooled:
+    """For each habit, how many simulated studies have reached a false finding, by each count of draws."""
+
+    counts: Mapping[str, Array]
+
+    def by(self, habit: str, draws: int = LONGEST) -> Tally:
+        return Tally(int(self.counts[habit][draws - 1]), SIMULATIONS, "simulation")
+
+    def picture(self, title: str) -> Picture:
+        alt = f"For each habit, the share of {plural(SIMULATIONS, 'simulation')} that reach a false finding."
+        with panel(title, alt, "draws in the study so far", "studies fooled, %", 3.3) as made:
+            draws = np.arange(FEWEST_DRAWS, LONGEST + 1)
+            for habit, counts in self.counts.items():
+                label, colour = HABITS[habit]
+                made.axes.plot(draws, 100 * counts[draws - 1] / SIMULATIONS, color=colour, linewidth=2, label=label)
+            made.axes.set(xlim=(0, LONGEST), ylim=(-1, None))
+            made.axes.figure.legend(loc="outside lower center")
+        return made
+
+
+def by_peeking(finding: Finding) -> Fooled:
     """Studies dealt from a long run, each asking whether the typical value differs from the whole run's own.
 
     It does not, by construction, so every effect that one of them finds is false.
     """
-
-    finding: Finding
-
-    studies, longest = STUDIES, LONGEST
-
-    @cached_property
-    def fooled(self) -> dict[str, Array]:
-        """For each habit, the share of studies that have found an effect, by each count of draws."""
-        deck = self.finding.claim.statistic.scale.pooled(self.finding.values[self.finding.in_pool])
-        if len(np.unique(deck)) < 2:
-            return dict.fromkeys(HABITS, np.full(LONGEST, np.nan))
-        dealt = np.random.default_rng(0).choice(deck - deck.mean(), (STUDIES, LONGEST))
-        rule = OnAverage(low=0)
-        totals = rule.totals(dealt)
-        # Every study has the same counts, so the widths of the intervals are worked out once.
-        totals = replace(totals, pooled=replace(totals.pooled, draws=np.arange(1, LONGEST + 1)))
-        effect = rule.verdict(totals) != 0
-        ever = {
-            "peeking": effect.cumsum(axis=1) > 0,
-            "once": effect,
-            "settled": rule.settled(totals).cumsum(axis=1) > 0,
-        }
-        return {habit: each.mean(axis=0) for habit, each in ever.items()}
-
-    def share(self, habit: str, draws: int = LONGEST) -> Counted:
-        return Counted(float(self.fooled[habit][draws - 1]), int(self.finding.in_pool.sum()), style=".1%")
+    deck = finding.claim.statistic.scale.pooled(finding.values[finding.in_pool])
+    if len(np.unique(deck)) < 2:
+        return Fooled({})
+    dealt = np.random.default_rng(0).choice(deck - deck.mean(), (SIMULATIONS, LONGEST))
+    verdicts, settled = _followed(OnAverage(low=0), dealt)
+    effect = verdicts != 0
+    fooled = {"peeking": effect.cumsum(axis=1) > 0, "once": effect, "settled": settled.cumsum(axis=1) > 0}
+    return Fooled({habit: studies.sum(axis=0) for habit, studies in fooled.items()})
 
 
-def false_effects(peeks: Peeking) -> Figure:
-    title = f"False effects, in studies dealt from {plural(peeks.share('once').draws, 'draw')}"
-    alt = "The share of studies that report an effect where there is none, for three habits."
-    with panel(title, alt, "draws in the study so far", "studies with a false effect, %") as made:
-        counts = np.arange(FEWEST_DRAWS, LONGEST + 1)
-        for (habit, label), colour in zip(HABITS.items(), (series_colour(3), GREY, series_colour(2)), strict=True):
-            made.axes.plot(counts, 100 * peeks.fooled[habit][counts - 1], color=colour, linewidth=2, label=label)
-        made.axes.set(xlim=(0, LONGEST), ylim=(0, None))
-        made.axes.legend(loc="center right")
-    caption = say(
-        "By the end, a false effect has fooled {} of the studies that peek, {} of those that look once, and {} of "
-        "those that wait until it is settled. Each curve is the share of {} simulated studies.",
-        *map(peeks.share, HABITS),
-        Given(STUDIES),
-    )
-    return Figure([made], caption)
+def collapsing_scores() -> Array:
+    """Studies x draws, of a script that is usually a little ahead of its baseline, and on average behind it."""
+    generator, shape = np.random.default_rng(0), (SIMULATIONS, LONGEST)
+    usual = generator.normal(BASELINE + LEAD, NOISE, shape)
+    return np.where(generator.random(shape) < 1 / ONE_IN, CHANCE, usual)
+
+
+def against_baseline(scores: Array, assume: Literal["normal"] | None) -> Finding:
+    table = {"draw": range(len(scores)), "script": scores, "baseline": np.full(len(scores), BASELINE)}
+    claims = {"wins": {"model": "script", "beats": "baseline"}}
+    return judge(table, claims, columns={"models": ["script", "baseline"]}, metric="accuracy", assume=assume).claims[
+        "wins"
+    ]
+
+
+def by_collapses() -> Fooled:
+    """Each study stops at its first settled verdict. If that is a survival, it is false."""
+    scores = collapsing_scores()
+    rules = {"normal": against_baseline(scores[0], "normal").rule, "settled": against_baseline(scores[0], None).rule}
+    counts = {}
+    for habit, rule in rules.items():
+        verdicts, settled = _followed(rule, scores - BASELINE)
+        stops = settled & (settled.cumsum(axis=1) == 1)
+        counts[habit] = (stops & (verdicts > 0)).cumsum(axis=1).sum(axis=0)
+    return Fooled(counts)
+
+
+def _followed(rule: Rule, values: Array) -> tuple[Array, Array]:
+    """The verdict of each study after each draw, and whether it is settled."""
+    totals = rule.totals(values)
+    # Every study has the same counts, so the widths of the intervals are worked out once.
+    totals = replace(totals, pooled=replace(totals.pooled, draws=np.arange(1, LONGEST + 1)))
+    return rule.verdict(totals), rule.settled(totals)
+
+
+def false_findings(peeks: Fooled, collapses: Fooled) -> Figure:
+    pictures = [collapses.picture("A script that sometimes collapses")]
+    sentences = [
+        say(
+            "The script that collapses is settled as the winner in {} if we assume normal draws, and in {} by default.",
+            collapses.by("normal"),
+            collapses.by("settled"),
+        )
+    ]
+    if peeks.counts:
+        pictures.insert(0, peeks.picture("Peeking, where there is no effect"))
+        template = "By the end, a false effect has fooled {} that peek, and {} that wait until it is settled."
+        sentences.insert(0, say(template, peeks.by("peeking"), peeks.by("settled")))
+    return Figure(pictures, join([*sentences, "A curve is the share of them fooled so far."]))
 
 
 def evidence(long: Results, colours: Mapping[str, str]) -> Figure:
@@ -93,7 +136,9 @@ def _evidence(finding: Finding, colour: str) -> Picture:
     counts = finding.running_totals.unselected
     log_odds = share_evidence(counts.held, counts.draws, finding.claim.required_share)
     title = f"{finding.name.capitalize()}: the first {plural(shown, 'draw')}"
-    with panel(title, "Evidence for and against the claim, draw by draw.", "draws so far", "evidence, as odds") as made:
+    with panel(
+        title, "Evidence for and against the claim, draw by draw.", "draws so far", "evidence, as odds", 3.1
+    ) as made:
         # Before any draw, the odds are even.
         sides = [np.exp(np.append(0, side[:shown]).clip(-50, 50)) for side in log_odds]
         for odds, label in zip(sides, ("for", "against"), strict=True):
@@ -103,5 +148,5 @@ def _evidence(finding: Finding, colour: str) -> Picture:
             made.axes.axvline(settles_at, color=INK, linestyle=":", linewidth=1, label="settled")
         made.axes.set(yscale="log", ylim=(0.01, bar * 1000), xlim=(0, shown))
         plain_log_ticks(made.axes.yaxis)
-        made.axes.legend(loc="upper left")
+        made.axes.figure.legend(loc="outside lower center", ncols=3)
     return made

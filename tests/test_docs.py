@@ -77,6 +77,14 @@ def test_the_api_reference_names_everything_public():
     assert [name for name in tb.__all__ if not re.search(rf"(thornbench\.|`){name}\b", reference)] == []
 
 
+def test_every_member_in_the_api_reference_is_explained():
+    reference = (ROOT / "book/api.md").read_text(encoding="utf-8")
+    listed = re.findall(r"autoclass:: thornbench\.(\w+).*\n +:members:([^:]+?)\n *(?::|\n|`)", reference)
+    members = [(owner, name) for owner, names in listed for name in re.findall(r"\w+", names)]
+    assert ("Finding", "heterogeneity") in members
+    assert [(owner, name) for owner, name in members if not getattr(getattr(tb, owner), name).__doc__] == []
+
+
 def test_the_conda_environment_has_the_pins_that_pip_is_given():
     pins = [set(re.findall(r"\S+==\S+", (ROOT / name).read_text())) for name in ("constraints.txt", "environment.yml")]
     assert pins[0] and pins[0] == pins[1]

@@ -9,18 +9,19 @@ from thornbench.thornbury import manual
 @pytest.mark.parametrize(
     ("source", "published"),
     [
-        ("[keys](study-file.md#models)", "[keys](study-file.html#models)"),
+        ("[keys](keys.md#long_run)", "[keys](keys.html#long-run)"),
+        ("[keys](keys.md#a-sweeps-columns)", "[keys](keys.html#a-sweep-s-columns)"),
+        ("# Limits\n[above](#limits) and [keys](keys.md)", "# Limits\n[above](page.html#limits) and [keys](keys.html)"),
         ("[the example](../examples/cnn/README.md)", "the example (`examples/cnn/README.md`)"),
         ("[`.ci/run`](../.ci/run)", "`.ci/run`"),
-        ("[a paper](https://example.org/a.md) and [below](#limits)", None),
+        ("[a paper](https://example.org/a.md)", None),
         ("`table[0](x)`\n```python\nmodels[name](seed)\n```", None),
         ("```text\n{% if claims.spread.held %}\n```", None),
     ],
 )
 def test_a_page_keeps_its_words_and_gets_links_that_work(source, published):
-    page = Chapters(dict, lambda _, compute: compute()).choose_wording(
-        "page", manual.for_site(source, {"study-file.md"})
-    )
+    sources = {"page.md": source, "keys.md": "# Keys\n## `long_run`\n## A sweep's columns"}
+    page = Chapters(dict, lambda _, compute: compute()).choose_wording("page", manual.for_site("page.md", sources))
     assert page == manual.HEADER + (published or source)
 
 

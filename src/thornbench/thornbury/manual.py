@@ -1,31 +1,65 @@
 """A Sphinx extension that publishes docs/ with the main book, so that the manual has one source."""
 
+import json
 import re
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
+
+from docutils.nodes import make_id
 
 from thornbench.core.files import write_atomically
 
 BEFORE_THE_BUILD_LISTS_ITS_PAGES = 300
-# Links stay as they are written, because Sphinx does not know GitHub's names for headings.
-HEADER = "---\nmyst: {all_links_external: true}\n---\n"
-CODE_OR_LINK = re.compile(r"(?ms)^(`{3,}).*?^\1$|`[^`\n]*`|!?\[([^\[\]]+)\]\((?!https?:|#)([^)#\s]+)(#[^)]*)?\)")
+HEADER = "---\nmyst: {all_links_external: true}\n---\n"  # `for_site` has resolved the links, so Sphinx must not
+CODE_OR_LINK = re.compile(r"(?ms)^(`{3,}).*?^\1$|`[^`\n]*`|!?\[([^\[\]]+)\]\((?!https?:)([^)#\s]*)(?:#([^)]*))?\)")
+
+# Addresses that a release published. A link keeps its anchor, unless that section went elsewhere.
+MOVED_PAGES = {
+    "claims": "concepts",
+    "clusters": "scale",
+    "limits": "keys",
+    "models": "compare",
+    "performance": "scale",
+    "privacy": "publish",
+    "publishing": "publish",
+    "score-files": "scores",
+    "screening": "compare",
+    "store": "scale",
+    "study-file": "keys",
+    "writing": "publish",
+}
+MOVED_SECTIONS = {"publishing": {"#installing": "install.html"}, "claims": {"#keys": "keys.html#claims"}}
+SIGNPOST = """<!DOCTYPE html>
+<html lang="en"><head><meta charset="utf-8"><title>This page has moved</title>
+<script>location.replace(({sections})[location.hash] || "{page}" + location.hash)</script>
+<meta http-equiv="refresh" content="0; url={page}">
+</head><body><p>This page is now part of <a href="{page}">{page}</a>.</p></body></html>
+"""
 
 
-def for_site(source: str, pages: set[str]) -> str:
-    """A link to another page of the manual stays a link. One to any other file becomes that file's name."""
+def anchors(source: str) -> dict[str, str]:
+    """For each heading, its anchor on GitHub and its anchor on the site."""
+    headings = re.findall(r"(?m)^#+ (.*)", re.sub(r"(?ms)^(`{3,}).*?^\1$", "", source))
+    return {re.sub(r"[^\w\- ]", "", heading).lower().replace(" ", "-"): make_id(heading) for heading in headings}
+
+
+def for_site(page: str, sources: Mapping[str, str]) -> str:
+    """A link to a page of the manual stays a link. One to any other file becomes that file's name."""
 
     def relink(match: re.Match[str]) -> str:
         _, text, path, anchor = match.groups("")
-        if not path:
+        if not text:
             return match[0]
-        if path in pages:
-            return f"[{text}]({path.removesuffix('.md')}.html{anchor})"
+        target = path or page
+        if target in sources:
+            section = "#" + anchors(sources[target]).get(anchor, anchor) if anchor else ""
+            return f"[{text}]({target.removesuffix('.md')}.html{section})"
         name = path.removeprefix("../") if path.startswith("../") else f"docs/{path}"
         return f"`{name}`" if text.strip("`") in name else f"{text} (`{name}`)"
 
     # The manual shows how chapters are written, so it holds Jinja statements that must not run.
-    return HEADER + CODE_OR_LINK.sub(relink, source).replace("{%", "{% raw %}{%{% endraw %}")
+    return HEADER + CODE_OR_LINK.sub(relink, sources[page]).replace("{%", "{% raw %}{%{% endraw %}")
 
 
 def _is_asked_for(app: Any) -> bool:
@@ -38,14 +72,14 @@ def copy_pages(app: Any, config: Any) -> None:
     book = Path(app.srcdir)
     if not _is_asked_for(app):
         return
-    sources = {path.name: path for path in (book.parent / "docs").glob("*.md")}
+    sources = {path.name: path.read_text("utf-8") for path in (book.parent / "docs").glob("*.md")}
     if not sources:  # a copy of the book alone still builds, with plain text for its links into the manual
         config.suppress_warnings = [*config.suppress_warnings, "etoc", "myst.xref_missing"]
     for page in (book / "manual").glob("*.md"):
         if page.name not in sources:
             page.unlink()
-    for name, source in sources.items():
-        page, text = book / "manual" / name, for_site(source.read_text("utf-8"), set(sources)).encode()
+    for name in sources:
+        page, text = book / "manual" / name, for_site(name, sources).encode()
         if not page.is_file() or page.read_bytes() != text:  # Sphinx rereads whatever is touched
             write_atomically(page, text)
 
@@ -56,7 +90,15 @@ def mark_as_quoted(app: Any, page: str, _template: str, context: dict[str, Any],
         context["body"] = f'<div class="given">{context["body"].replace("</h1>", "</h1>" + note, 1)}</div>'
 
 
-def setup(app: Any) -> dict[str, Any]:
+def write_signposts(app: Any, _failure: Exception | None) -> None:
+    folder = Path(app.outdir) / "manual"
+    for old, new in MOVED_PAGES.items():
+        if _is_asked_for(app) and (folder / f"{new}.html").is_file():
+            signpost = SIGNPOST.format(page=f"{new}.html", sections=json.dumps(MOVED_SECTIONS.get(old, {})))
+            write_atomically(folder / f"{old}.html", signpost.encode())
+
+
+def setup(app: Any) -> None:
     app.connect("config-inited", copy_pages, priority=BEFORE_THE_BUILD_LISTS_ITS_PAGES)
     app.connect("html-page-context", mark_as_quoted)
-    return {"parallel_read_safe": True}
+    app.connect("build-finished", write_signposts)

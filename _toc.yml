@@ -19,6 +19,7 @@ parts:
   - caption: Outside Thornbury
     chapters:
       - file: bert
+      - file: leaderboard
   - caption: Use it
     chapters:
       - file: your-finding

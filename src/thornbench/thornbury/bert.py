@@ -11,7 +11,6 @@ from matplotlib import ticker
 
 from thornbench.core.counted import Counted, Given, how_many, say
 from thornbench.core.records import Array
-from thornbench.report.blocks import Block, download
 from thornbench.report.canvas import GREY, Figure, panel, series_colour
 from thornbench.results import Results
 from thornbench.screening.alarms import InOneDraw
@@ -132,7 +131,7 @@ class Bert:
             lines.axes.margins(x=0.25)
         ratios = self.in_subcases("sd_ratio").sort_values().to_numpy()
         alt = "How much more the seeds vary in each subcase than on MNLI."
-        x = "standard deviation, as a multiple of MNLI's"
+        x = "standard deviation over MNLI's"
         with panel(f"{len(ratios)} subcases of HANS, 1 draw", alt, x, "subcases, in order") as dots:
             varied = np.flatnonzero(ratios > 0)
             dots.axes.plot(ratios[varied], varied + 1, "o", color=series_colour(0), markersize=4)
@@ -167,14 +166,6 @@ class Bert:
                 dots.axes.scatter(seeds[HELD_OUT], seeds[find.subcase], color=colour, s=size)
             dots.axes.xaxis.set_major_locator(ticker.MaxNLocator(4))
         return Figure([bars, dots], say("{} A dot is one seed, and the large ones are one group's.", caption))
-
-    def downloads(self) -> Block:
-        files = {
-            "bert_100_runs.csv": "the scores",
-            "bert.yml": "the study file that reads them",
-            "bert_licence.txt": "their source and the licence's notice",
-        }
-        return Block("".join(download(name, (self.folder / name).read_bytes(), files[name]).html() for name in files))
 
     @property
     def _finders(self) -> Array:

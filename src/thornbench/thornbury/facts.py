@@ -7,11 +7,14 @@ from typing import Any
 
 from thornbench.core.counted import Counted
 from thornbench.report import launch
+from thornbench.report.blocks import download
+from thornbench.report.cards import cards
 from thornbench.results import Results
 from thornbench.study import Study
 from thornbench.thornbury import figures, peeking, summaries
 from thornbench.thornbury.bert import Bert
 from thornbench.thornbury.dealer import dealer
+from thornbench.thornbury.leaderboard import Leaderboard
 from thornbench.thornbury.runs import LongRuns
 
 REPORTED_CORRELATION = Counted(-0.89, 1)  # quoted from the original account, and always labelled so
@@ -20,7 +23,7 @@ CHOSEN_ROOT_SEED = 12  # what scripts/first_draw.py finds by that rule
 
 
 def names(study: Study, results: Results) -> dict[str, Any]:
-    book = Path(os.environ.get(launch.STUDY_VARIABLE, "book/study.yml")).parent
+    data = Path(os.environ.get(launch.STUDY_VARIABLE, "book/study.yml")).with_name("data")
     return {
         "reported": REPORTED_CORRELATION,
         "dramatic": DRAMATIC,
@@ -31,7 +34,10 @@ def names(study: Study, results: Results) -> dict[str, Any]:
         "plot": figures,
         "peeking": peeking,
         "dealer": dealer,
-        "bert": Bert(book / "data"),
+        "bert": Bert(data),
+        "leaderboard": Leaderboard(data),
+        "cards_of": partial(cards, link=False),
+        "data_file": lambda name, what: download(name, (data / name).read_bytes(), what),
     }
 
 

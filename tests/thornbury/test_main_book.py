@@ -23,10 +23,13 @@ def site(main_site):
 
 def test_one_claim_survives_and_one_dies(site):
     assert site_checks.verdicts(site) == {"spread": "survived", "inversion": "died"}
-    inversion = json.loads((site / "downloads/verdicts.json").read_text())["claims"]["inversion"]
+    claims = json.loads((site / "downloads/verdicts.json").read_text())["claims"]
+    ratios, correlations = claims["spread"]["values"], claims["inversion"]["values"]
+    spread, inversion = (line.get_text() for line in article(site, "index").select("[data-claim] .evidence"))
+    assert spread.startswith("The spread ratio") and f"from {min(ratios):.1f} to {max(ratios):.1f}" in spread
+    assert inversion.startswith("The correlation") and f"{sum(r < -0.5 for r in correlations)} of 5 draws" in inversion
+    assert f"{correlations[0]:.2f}" in inversion and f"{max(correlations):.2f}" in inversion
     card = article(site, "index").select_one("[data-claim=inversion]").get_text()
-    assert f"held on {sum(value < -0.5 for value in inversion['values'])} of 5 draws" in card
-    assert f"worst of the failures: draw {inversion['worst_draw']} gave {max(inversion['values']):.2f} (1 draw)" in card
     assert re.search(r"Long run: held on \d+ of 50 draws", card)
 
 
@@ -44,6 +47,17 @@ def test_each_draw_is_an_executed_notebook_in_the_menu(site):
 @pytest.mark.parametrize("chapter", CHAPTERS)
 def test_chapters_are_short(site, chapter):
     assert 500 <= len(words(site, chapter).split()) <= 1300
+
+
+def test_a_deck_too_small_to_settle_a_claim_says_so(site):
+    assert "spread claim is still provisional when all 50 draws are dealt" in words(site, "your-turn")
+
+
+def test_the_leaderboards_cards_and_its_words_agree(site):
+    cards = {card["data-claim"]: card["data-verdict"] for card in article(site, "leaderboard").select("[data-claim]")}
+    assert list(cards) == ["distant", "neighbours"]
+    assert ("so it is undecided" in words(site, "leaderboard")) == (cards["neighbours"] == "undecided")
+    assert "Apache License" in (site / "downloads/livebench_licence.txt").read_text()
 
 
 def test_a_reader_can_judge_the_downloads_again(site):
@@ -95,7 +109,7 @@ def test_a_phones_first_screen_has_both_verdicts_and_the_worst_failure(site, bro
     page.goto((site / "index.html").as_uri())
     page.evaluate("document.querySelector('.thornbench-notice').remove()")  # which only this quick build has
     evidence = page.locator("[data-claim=inversion] .evidence")
-    assert "worst of the failures" in evidence.inner_text()
+    assert "correlation" in evidence.inner_text()
     assert evidence.bounding_box()["y"] + evidence.bounding_box()["height"] <= 664
 
 

@@ -8,7 +8,7 @@ import site_checks
 from site_checks import words
 
 STORY = ("index", "one-draw", "more-draws", "two-readings", "habit")
-SAYS_DIED = ("It died.", "has died here", "The inversion is dead", "worst of the failures", "met different ends")
+SAYS_DIED = ("It died.", "has died here", "The inversion is dead", "met different ends")
 SAYS_SURVIVED = ("It survived.", "the claim holds up", "the inversion survived", "met different ends")
 
 
@@ -34,6 +34,9 @@ def test_the_story_follows_the_cards(project, changes, verdict, headline, never)
     if "data.ward_kept=1" in changes:
         assert not re.search("after a reorganisation|First noticed", words(site, "index"))
         assert "picked for its value" not in words(site, "one-draw")
+        assert "spread claim is settled as died" in words(site, "your-turn")
+    if "--draws" in changes:
+        assert "Its card also gives the long run" in words(site, "index")
 
 
 def test_a_book_with_tied_seeds_says_so(project):

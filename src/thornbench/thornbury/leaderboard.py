@@ -145,7 +145,7 @@ class Leaderboard:
             pictures.append(made)
         caption = say(
             "The first draw's neighbours swap in {} of later comparisons. A line is one model's place on each of {}. "
-            "The solid one is the claim's winner and the dashed one its rival; the faint ones are the first draw's top {}.",
+            "The solid one is the claim's winner and the dashed one its rival. Faint ones began in the top {}.",
             self.swapped,
             how_many(DRAWS),
             Given(LEADERS),

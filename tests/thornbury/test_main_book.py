@@ -50,7 +50,7 @@ def test_chapters_are_short(site, chapter):
 
 
 def test_a_deck_too_small_to_settle_a_claim_says_so(site):
-    assert "spread claim is still provisional when all 50 draws are dealt" in words(site, "your-turn")
+    assert "still provisional after 50 draws. So this deck is too small" in words(site, "your-turn")
 
 
 def test_the_leaderboards_cards_and_its_words_agree(site):

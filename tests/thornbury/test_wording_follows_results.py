@@ -34,7 +34,7 @@ def test_the_story_follows_the_cards(project, changes, verdict, headline, never)
     if "data.ward_kept=1" in changes:
         assert not re.search("after a reorganisation|First noticed", words(site, "index"))
         assert "picked for its value" not in words(site, "one-draw")
-        assert "spread claim is settled as died" in words(site, "your-turn")
+        assert "“spread” is settled as died" in words(site, "your-turn")
     if "--draws" in changes:
         assert "Its card also gives the long run" in words(site, "index")
 

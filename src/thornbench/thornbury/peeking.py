@@ -116,7 +116,7 @@ def false_findings(peeks: Fooled, collapses: Fooled) -> Figure:
 
 def evidence(long: Results, colours: Mapping[str, str]) -> Figure:
     findings = [finding for finding in long.claims.values() if finding.rule.rests_on == "tally"]
-    ends = map(_standing, findings)
+    ends = map(standing, findings)
     caption = say(
         "The claim {}. A curve is the evidence so far, for the claim or against it; the dashed line is the bar.",
         join(ends, "; "),
@@ -124,7 +124,7 @@ def evidence(long: Results, colours: Mapping[str, str]) -> Figure:
     return Figure([_evidence(finding, colours[finding.name]) for finding in findings], caption)
 
 
-def _standing(finding: Finding) -> Text:
+def standing(finding: Finding) -> Text:
     if finding.settles_at:
         return say("“{}” is settled as {} after {}", Given(finding.name), finding.verdict, how_many(finding.settles_at))
     return say("“{}” is still provisional after {}", Given(finding.name), how_many(len(finding.values)))

@@ -205,6 +205,8 @@ def test_groups_reach_a_search_that_splits_by_them(routing, in_pipeline):
     model = make_pipeline(StandardScaler(), search) if in_pipeline else search
     with sklearn.config_context(enable_metadata_routing=routing):
         ours = scores(compare(model, groups=GROUPS))
+    named = {"gridsearchcv__groups" if in_pipeline else "groups": GROUPS}
+    assert scores(compare(model, groups=GROUPS, params=named)) == ours
     with sklearn.config_context(enable_metadata_routing=True):
         assert ours == reference(model, split_groups=GROUPS, params={"groups": GROUPS})
 

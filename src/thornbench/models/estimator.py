@@ -50,7 +50,8 @@ class Fitted:
 
     def _fit(self) -> None:
         params, settings = _for_fit(self.model, self.train.params), {}
-        if self.train.groups is not None and "groups" not in params and _splits_by_group(self.parameters):
+        has_groups = any(name.rpartition("__")[2] == "groups" for name in params)
+        if self.train.groups is not None and not has_groups and _splits_by_group(self.parameters):
             if not params:  # then only routing can take them to a search inside a pipeline, and it changes nothing else
                 settings = {"enable_metadata_routing": True}
             params = {**params, "groups": self.train.groups}

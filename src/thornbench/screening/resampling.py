@@ -31,7 +31,6 @@ def screen_predictions(
     resamples: int,
 ) -> Screen:
     """With no claims, it screens the draw's ranking: that each model beats the next, in the first of `metrics`."""
-    metrics = [metrics] if isinstance(metrics, Metric) else metrics
     by_model = next(iter(tests.values()))
     for each in metrics:
         require_fit(each, next(iter(by_model.values())).outcome)

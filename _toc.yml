@@ -26,7 +26,18 @@ parts:
       - file: your-table
       - file: manual
         sections:
-          - glob: manual/*
+          - file: manual/install
+          - file: manual/compare
+          - file: manual/tables
+          - file: manual/experiments
+          - file: manual/scores
+          - file: manual/results
+          - file: manual/publish
+          - file: manual/scale
+          - file: manual/concepts
+          - file: manual/methods
+          - file: manual/keys
+          - file: manual/commands
       - file: api
   - caption: The record
     chapters:

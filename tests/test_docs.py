@@ -13,6 +13,7 @@ import site_checks
 from helpers import ROOT
 
 import thornbench as tb
+from thornbench.thornbury import manual
 
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *ROOT.glob("docs/*.md"), *ROOT.glob("examples/**/README.md")]
 
@@ -56,7 +57,7 @@ def test_shell_examples_run(page, tmp_path):
 
 
 def test_the_example_chapter_builds(tmp_path):
-    example = re.search(r"^````text\n(.*?)^````$", (ROOT / "docs/writing.md").read_text(), re.DOTALL | re.MULTILINE)[1]
+    example = re.search(r"^````text\n(.*?)^````$", (ROOT / "docs/publish.md").read_text(), re.DOTALL | re.MULTILINE)[1]
     project = projects.starter(tmp_path / "study")
     (project / "book/data.md").write_text(f"# Example\n\n{example}")
     assert "of 5 draws, with 8 seeds a draw" in site_checks.words(projects.built(project), "data")
@@ -68,8 +69,15 @@ def test_links_lead_somewhere(page):
         target = page.parent / path if path else page
         assert target.exists()
         if anchor:
-            headings = re.findall(r"^#+ (.*)", target.read_text(encoding="utf-8"), re.MULTILINE)
-            assert anchor in [re.sub(r"[^\w\- ]", "", heading).lower().replace(" ", "-") for heading in headings]
+            assert anchor in manual.anchors(target.read_text(encoding="utf-8")), path
+
+
+def test_the_site_and_the_readme_list_the_whole_manual_in_one_order():
+    on_site = re.findall(r"file: manual/(.*)", (ROOT / "_toc.yml").read_text(encoding="utf-8"))
+    in_readme = re.findall(
+        r"\(docs/(.*?)\.md\)", (ROOT / "README.md").read_text(encoding="utf-8").split("## Manual")[1]
+    )
+    assert on_site == in_readme and sorted(on_site) == sorted(page.stem for page in ROOT.glob("docs/*.md"))
 
 
 def test_the_api_reference_names_everything_public():

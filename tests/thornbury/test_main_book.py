@@ -137,6 +137,20 @@ def test_search_quotes_the_sentence_that_matches(site, browser, serve):
     assert "download" in found.inner_text().lower()
 
 
+def test_the_released_addresses_of_the_manual_still_lead_to_their_subject(site, browser, serve):
+    released = "claims clusters commands experiments limits methods models performance privacy publishing results"
+    for name in [*released.split(), "score-files", "screening", "store", "study-file", "tables", "writing"]:
+        assert (site / f"manual/{name}.html").is_file()
+    page, address = browser.new_page(), serve(site) + "manual/"
+    for old, new in [
+        ("privacy.html", "publish.html#privacy"),
+        ("clusters.html#slurm", "scale.html#slurm"),
+        ("publishing.html#installing", "install.html"),
+    ]:
+        page.goto(address + old, wait_until="commit")
+        page.wait_for_url(address + new)
+
+
 def test_menu_opens_on_a_phone(site, browser, serve):
     page = browser.new_page(viewport={"width": 390, "height": 800})
     page.goto(serve(site))

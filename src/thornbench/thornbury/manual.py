@@ -14,27 +14,30 @@ BEFORE_THE_BUILD_LISTS_ITS_PAGES = 300
 HEADER = "---\nmyst: {all_links_external: true}\n---\n"  # `for_site` has resolved the links, so Sphinx must not
 CODE_OR_LINK = re.compile(r"(?ms)^(`{3,}).*?^\1$|`[^`\n]*`|!?\[([^\[\]]+)\]\((?!https?:)([^)#\s]*)(?:#([^)]*))?\)")
 
-# Addresses that a release published. A link keeps its anchor, unless that section went elsewhere.
+# Pages that a release published, and where they are now. A link keeps its anchor, unless that was renamed too.
 MOVED_PAGES = {
-    "claims": "concepts",
-    "clusters": "scale",
-    "limits": "keys",
-    "models": "compare",
-    "performance": "scale",
-    "privacy": "publish",
-    "publishing": "publish",
-    "score-files": "scores",
-    "screening": "compare",
-    "store": "scale",
-    "study-file": "keys",
-    "writing": "publish",
+    "claims": "concepts.html",
+    "clusters": "scale.html#more-cores",
+    "limits": "keys.html#limits",
+    "models": "compare.html",
+    "performance": "scale.html#performance",
+    "privacy": "publish.html#privacy",
+    "publishing": "publish.html",
+    "score-files": "scores.html",
+    "screening": "compare.html#screen-one-training-run",
+    "store": "scale.html#the-store",
+    "study-file": "keys.html",
+    "writing": "publish.html#write-a-chapter",
 }
-MOVED_SECTIONS = {"publishing": {"#installing": "install.html"}, "claims": {"#keys": "keys.html#claims"}}
+MOVED_SECTIONS = {
+    "claims": {"#keys": "keys.html#claims", "#every-draw-or-on-average": "concepts.html#rules"},
+    "publishing": {"#installing": "install.html", "#github-pages": "publish.html#put-it-on-the-web"},
+}
 SIGNPOST = """<!DOCTYPE html>
 <html lang="en"><head><meta charset="utf-8"><title>This page has moved</title>
-<script>location.replace(({sections})[location.hash] || "{page}" + location.hash)</script>
-<meta http-equiv="refresh" content="0; url={page}">
-</head><body><p>This page is now part of <a href="{page}">{page}</a>.</p></body></html>
+<script>if (location.hash) location.replace(({sections})[location.hash] || "{page}" + location.hash)</script>
+<meta http-equiv="refresh" content="0; url={address}">
+</head><body><p>This page is now part of <a href="{address}">{page}</a>.</p></body></html>
 """
 
 
@@ -92,9 +95,10 @@ def mark_as_quoted(app: Any, page: str, _template: str, context: dict[str, Any],
 
 def write_signposts(app: Any, _failure: Exception | None) -> None:
     folder = Path(app.outdir) / "manual"
-    for old, new in MOVED_PAGES.items():
-        if _is_asked_for(app) and (folder / f"{new}.html").is_file():
-            signpost = SIGNPOST.format(page=f"{new}.html", sections=json.dumps(MOVED_SECTIONS.get(old, {})))
+    for old, address in MOVED_PAGES.items():
+        page, _, _ = address.partition("#")
+        if _is_asked_for(app) and (folder / page).is_file():
+            signpost = SIGNPOST.format(page=page, address=address, sections=json.dumps(MOVED_SECTIONS.get(old, {})))
             write_atomically(folder / f"{old}.html", signpost.encode())
 
 

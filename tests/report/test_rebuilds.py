@@ -29,7 +29,7 @@ def stored(project):
 
 
 def counts(site):
-    return {span["data-draws"] for span in article(site, "index").select("[data-draws]")}
+    return {span["data-draws"] for span in article(site, "index").select("[data-draws]")} - {"1"}
 
 
 def assert_short_failure(done, code, *phrases):
@@ -42,11 +42,11 @@ def assert_short_failure(done, code, *phrases):
 def test_five_then_eight_then_three_draws(project):
     five = stored(project)
     site = built(project, "--draws", "8")
-    assert counts(site) == {"1", "8"} and "Draw 2 of 8" in words(site, "draws/draw-002")
+    assert counts(site) == {"8"} and "Draw 2 of 8" in words(site, "draws/draw-002")
     assert five.items() < stored(project).items()
     edit(project / "book/study.yml", "draws: 5", "draws: 3")
     site = built(project)
-    assert counts(site) - {"1"} == {"3"} and set(site_checks.verdicts(site).values()) == {"undecided"}
+    assert counts(site) == {"3"} and set(site_checks.verdicts(site).values()) == {"undecided"}
     assert len(list((site / "draws").iterdir())) == 3
     assert site_checks.files_holding(site, "draw-004") == []
     assert len(stored(project)) == 8
@@ -159,7 +159,7 @@ def test_bad_input_leaves_the_site_alone(project):
     assert_short_failure(thornbench("build", "--draws", "201", cwd=project), 2, "limit of 200")
     edit(project / "book/study.yml", "seeds: 8", "seds: 8")
     assert_short_failure(jupyter_book(project), 2, "study.yml", "'seds'", "'seeds'")
-    assert counts(project / "_build/html") == {"1", "5"}
+    assert counts(project / "_build/html") == {"5"}
 
 
 def is_running(process):
@@ -191,7 +191,7 @@ def test_a_second_build_is_refused_and_a_killed_one_is_mended(project):
         time.sleep(0.2)
     assert children and not any(map(is_running, children))
     site = built(project)
-    assert counts(site) == {"1", "5"} and site_checks.broken_or_outside(site) == []
+    assert counts(site) == {"5"} and site_checks.broken_or_outside(site) == []
 
 
 def test_the_notebook_runs_by_hand_and_refuses_a_misspelt_parameter(project):

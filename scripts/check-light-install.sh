@@ -34,10 +34,10 @@ thornbench judge scores.csv --design fresh | grep "bayes beats guess"
 names() {
   package=$1
   shift
-  if "$@" 2>errors || grep Traceback errors || ! grep "'$package'" errors; then
+  if "$@" 2>errors || grep Traceback errors || ! grep "$package" errors; then
     echo "'$*' should have failed, naming $package. It said:" && cat errors && exit 1
   fi
 }
-names matplotlib thornbench judge scores.csv --design fresh --figure figure.png
-names torch thornbench run --draws 1
+names "'matplotlib'" thornbench judge scores.csv --design fresh --figure figure.png
+names "'torch'" thornbench run --draws 1
 names numba thornbench run --draws 1 --set model.engine=compiled

@@ -72,7 +72,7 @@ def test_a_stopped_notebook_leaves_no_process_and_no_temporary_file(stop):
     temporary = Path("tmp").absolute()
     temporary.mkdir()
     body = f"{starts_a_child(slips_away=True)}tempfile.mkdtemp()\nchild.wait()"
-    study_of(written("notebook", body) | ({"timeout": 15} if stop == "timeout" else {}))
+    study_of(written("notebook", body) | ({"timeout": 10} if stop == "timeout" else {}))
     with subprocess.Popen(
         [sys.executable, "-m", "thornbench", "run"],
         env=os.environ | {"TMPDIR": str(temporary)},

@@ -27,7 +27,7 @@ def report_to(listener: Callable[[int, int], None]) -> None:
 
 
 def finished() -> None:
-    """Call once the user's code has returned, so that what follows does not count against its timeout."""
+    """Call when the user's code is not running, so that what follows does not count against its timeout."""
     starting(0, 0)
 
 

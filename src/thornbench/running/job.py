@@ -143,5 +143,8 @@ def blamed_on(draws: Sequence[int], model: str = "") -> Iterator[None]:
         raise
     except SeedError as error:
         raise RunError(f"{which} failed at {error}") from error
+    except ModuleNotFoundError as error:
+        remedy = "Install it. The built-in network needs torch or numba, which `pip install .` brings."
+        raise RunError(f"{which} failed: {brief(error)}. {remedy}") from error
     except Exception as error:
         raise RunError(f"{which} failed: {brief(error)}") from error

@@ -11,7 +11,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, ClassVar
 
-from thornbench.core import limits
+from thornbench.core import limits, progress
 from thornbench.core.counted import listed
 from thornbench.core.errors import InputError, SeedError
 from thornbench.core.fingerprint import digest
@@ -211,6 +211,7 @@ class NotebookJob(ExperimentJob):
             self._servers.pop().close()
 
     def call(self, draw: int, seed: int) -> tuple[Any, str]:
+        progress.finished()
         with tempfile.TemporaryDirectory(prefix="", dir=scratch(), ignore_cleanup_errors=True) as temporary:
             records = Path(temporary) / "records.jsonl"
             records.touch()
@@ -230,7 +231,10 @@ class NotebookJob(ExperimentJob):
         given, server = self._given(draw, seed), next(iter(self._servers), None)
         try:
             with notebook_kernel.kernel(self.home, environment, server, sockets_in=scratch()) as execute:
-                return execute(self._source_for(given), given, sys.stderr)
+                progress.starting(draw, seed)  # the timeout is for the notebook, and not for its kernel's start
+                notebook = execute(self._source_for(given), given, sys.stderr)
+                progress.finished()
+                return notebook
         except PapermillExecutionError as error:
             cause = f"{self.title}, cell {error.exec_count}: {error.ename}: {error.evalue[:600]}"
             raise SeedError(seed, cause) from None

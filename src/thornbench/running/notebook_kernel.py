@@ -66,6 +66,10 @@ class _Forked(psutil.Process):
     def poll(self) -> int | None:
         return None if self.is_running() else 0
 
+    def send_signal(self, sig: int) -> None:
+        with suppress(psutil.NoSuchProcess):
+            super().send_signal(sig)
+
 
 @contextmanager
 def reused_kernel(folder: Path) -> Iterator[Callable[..., Any]]:

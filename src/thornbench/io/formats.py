@@ -159,7 +159,8 @@ def _of_json(path: Path, encoding: str) -> pd.DataFrame:
 
 def _json_records(path: Path, encoding: str) -> list[dict[str, Any]]:
     text = _json_text(path, encoding)
-    is_list, records = text.lstrip().startswith("["), []
+    is_list = text.lstrip().startswith("[")
+    records: list[dict[str, Any]] = []
     for number, line in enumerate([text] if is_list else re.split("\r\n?|\n", text), 1):
         try:
             parsed = json.loads(line.strip() or "{}")

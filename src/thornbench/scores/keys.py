@@ -45,7 +45,8 @@ def runs_in(sheet: Sheet, columns: Sequence[str]) -> Numbered:
         return Numbered(numbers, {})
     levels = [Levels.of(sheet.columns[name].filter(filled)) for name in columns]
     places, combinations = _combinations([(each.codes, each.levels) for each in levels])
-    given, labels = np.array([as_number(each[0]) for each in combinations]), {}
+    given = np.array([as_number(each[0]) for each in combinations])
+    labels: dict[int, str] = {}
     if len(columns) > 1 or not ((given >= 0) & (given < 2**53)).all():
         given, labels = _numbered(columns, combinations, _natural)
     numbers[filled] = given[places]

@@ -187,7 +187,7 @@ def _sum_up_runs(places: Array, text: Any, already: Array) -> Array:
     # Under runs that are all numbered, a few rows with a word for a name, in whatever language.
     numbered = cells.matching(text, r".*\d.*")[places] & ~is_summary
     named = cells.matching(text, r"\D*\pL\D*")[places] & ~is_summary
-    if numbered.sum() >= 3 * max(named.sum(), 1) and _below(numbered)[named].all():
+    if numbered.sum() >= 3 * max(int(named.sum()), 1) and _below(numbered)[named].all():
         return is_summary | (named & ~cells.is_missing(text)[places])
     return is_summary
 

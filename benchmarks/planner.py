@@ -9,7 +9,7 @@ from settling import RULES
 
 import thornbench as tb
 from thornbench.verdicts.estimates import Pooled
-from thornbench.verdicts.forecasts import MORE_SEEDS, draws_for_precision, draws_to_decide, narrowing_from_seeds
+from thornbench.verdicts.forecasts import MORE_SEEDS, draws_for_precision, narrowing_from_seeds
 from thornbench.verdicts.rules import EveryDraw, Rule, Totals
 
 PILOTS = (5, 20)
@@ -39,7 +39,7 @@ def settled(share: float, pilot: int, trials: int = 20_000) -> tuple[float, floa
     """
     generator = np.random.default_rng(ROOT_SEED)
     undecided = [held for held in range(pilot + 1) if not is_decided(held, pilot)]
-    advice = {held: draws_to_decide(held, pilot, 0.95) for held in undecided}
+    advice = {held: pilot + EveryDraw(low=0).draws_needed(Totals.of_tally(held, pilot))[0] for held in undecided}
     ends = [
         (held + generator.binomial(advice[held] - pilot, share), advice[held])
         for held in generator.binomial(pilot, share, trials)

@@ -12,10 +12,9 @@ from thornbench.core.errors import InputError
 from thornbench.core.render import Document, Labelled
 from thornbench.results import Results
 from thornbench.show import wording
-from thornbench.verdicts import forecasts
 from thornbench.verdicts.findings import Finding
 from thornbench.verdicts.forecasts import MORE_SEEDS, Advice
-from thornbench.verdicts.rules import ASSURANCE, FEWEST_DRAWS
+from thornbench.verdicts.rules import ASSURANCE, FEWEST_DRAWS, too_close_to_call
 
 MOST_CLAIMS, MOST_PAIRS = 12, 3  # that are printed
 
@@ -95,7 +94,7 @@ class Plan(Printable):
             if finding.rule.rests_on == "interval" and finding.claim.margin is None:
                 return say("{}. If there is no difference, a `margin` would let the claim die", cost)
             return cost
-        edges = (Given(f"{share:.0%}") for share in forecasts.too_close_to_call(finding.claim.required_share))
+        edges = (Given(f"{share:.0%}") for share in too_close_to_call(finding.claim.required_share))
         by_share = finding.draws >= FEWEST_DRAWS and finding.rule.rests_on == "tally"
         close = say("its true share is between {} and {}", *edges) if by_share else "it is closer than it looks"
         return say("{}; more may be needed if {}", cost, close)

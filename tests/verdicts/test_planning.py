@@ -3,11 +3,12 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from helpers import scores_frame, small_study, with_ratios
-from long_tables import ahead_by, judged, verdict
+from long_tables import ahead_by, judged
 
 import thornbench as tb
 from thornbench.verdicts.estimates import Pooled
-from thornbench.verdicts.forecasts import draws_for_precision, draws_to_decide
+from thornbench.verdicts.forecasts import draws_for_precision
+from thornbench.verdicts.rules import EveryDraw, Totals
 
 
 def advice(ratios, **precision):
@@ -21,6 +22,12 @@ def test_a_survivor_needs_no_more_draws_except_to_bound_its_share():
 
 def test_too_few_draws_are_told_to_reach_five():
     assert advice([1, 1, 1]).draws_to_settle == 5
+
+
+def test_settling_never_takes_fewer_draws_than_a_verdict():
+    claim = tb.Claim(statistic="spread_ratio", above=2, found_on=1)
+    found = tb.plan(tb.judge(with_ratios([3, 5, 1]), {"spread": claim})).claims["spread"]
+    assert found.draws_until_settled == found.draws_to_settle == 15
 
 
 def test_an_undecided_claim_is_warned_that_it_may_stay_so():
@@ -70,9 +77,9 @@ def test_bad_precision_is_refused(precision, message):
 @pytest.mark.parametrize("share", [0.7, 0.85, 0.9, 0.98, 0.995])
 @pytest.mark.parametrize(("held", "draws"), [(4, 5), (17, 20), (18, 20)])
 def test_the_advised_count_settles_a_claim_that_is_not_too_close(held, draws, share):
-    total = draws_to_decide(held, draws, 0.95)
+    total = draws + EveryDraw(low=0).draws_needed(Totals.of_tally(held, draws))[0]
     tallies = held + np.random.default_rng(0).binomial(total - draws, share, 4000)
-    assert np.mean([verdict(tally, total, 0.95) != "undecided" for tally in tallies]) >= 0.78
+    assert np.mean(EveryDraw().verdict(Totals.of_tally(tallies, total)) != 0) >= 0.78
 
 
 def test_one_precision_stands_for_every_claim_or_pair():

@@ -12,7 +12,7 @@ from thornbench.core.errors import InputError
 from thornbench.core.records import Array
 from thornbench.verdicts.estimates import Pooled
 from thornbench.verdicts.findings import Finding
-from thornbench.verdicts.rules import ASSURANCE, FEWEST_DRAWS, EveryDraw, Totals, counts_from, first_of
+from thornbench.verdicts.rules import ASSURANCE, FEWEST_DRAWS, counts_from, first_of
 
 MORE_SEEDS = 4  # the multiple of the present seeds that the advice considers
 FEWEST_SEEDS = 8  # to split into halves
@@ -35,7 +35,7 @@ _KEYS = (
 )
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Advice:
     """For one finding. Counts of draws are totals, and None where no count within the limit would do.
 
@@ -51,6 +51,9 @@ class Advice:
         if self.half_width is not None and not 0 < scale.pooled(self.half_width) < math.inf:
             example = scale.precision
             raise InputError(f"The precision for '{self.finding.name}' should be a half-width such as {example}.")
+
+    def __repr__(self) -> str:
+        return f"Advice({self.to_dict()})"
 
     @property
     def verdict(self) -> str:
@@ -68,14 +71,10 @@ class Advice:
     def pooled_draws(self) -> int:
         return self.finding.pooled.count if self.finding.pooled else 0
 
-    @cached_property
+    @property
     def draws_to_settle(self) -> int | None:
         """For a verdict other than undecided, which may still be provisional."""
-        finding = self.finding
-        if finding.rule.rests_on != "tally" or finding.verdict != "undecided" or not finding.can_be_judged:
-            return finding.draws_needed[0]
-        total = draws_to_decide(finding.held, finding.draws, finding.claim.required_share)
-        return finding.count_with(total and total - finding.draws)
+        return self.finding.draws_needed[0]
 
     @property
     def draws_until_settled(self) -> int | None:
@@ -161,30 +160,6 @@ def draws_to_detect(pooled: Pooled, lead: float) -> int | None:
 def _in_questions(count: int | None, pooled: Pooled) -> int | None:
     """Where there are clusters, more questions are taken to come in new clusters of the same size."""
     return None if count is None else math.ceil(count * pooled.size)
-
-
-def too_close_to_call(required_share: float) -> tuple[float, float]:
-    """Shares so near the required one that no modest count settles a claim: 90% to 98% by default."""
-    return max(0.0, required_share - 0.05), min(1.0, required_share + 0.03)
-
-
-def draws_to_decide(held: int, draws: int, required_share: float) -> int | None:
-    """Future tallies are predicted from the present one, with Jeffreys' prior on the share.
-
-    A claim still undecided at the floor is probably a close one, so the count must then also do at
-    both edges of the shares that are too close to call.
-    """
-    from scipy.stats import betabinom, binom
-
-    edges = too_close_to_call(required_share) if draws >= FEWEST_DRAWS else ()
-    for total in counts_from(max(draws + 1, FEWEST_DRAWS)).tolist():
-        more = np.arange(total - draws + 1)
-        forecasts = [betabinom.pmf(more, total - draws, held + 0.5, draws - held + 0.5)]
-        forecasts += [binom.pmf(more, total - draws, share) for share in edges]
-        decided = EveryDraw(required_share=required_share).verdict(Totals.of_tally(held + more, total)) != 0
-        if all(chances[decided].sum() >= ASSURANCE for chances in forecasts):
-            return total
-    return None
 
 
 def narrowing_from_seeds(finding: Finding) -> float | None:

@@ -24,7 +24,7 @@ from thornbench.verdicts.statistics import DIGITS
 from thornbench.verdicts.tallies import holm
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Level:
     """One model's mean score on one test set. `estimate` has no interval unless draws differ."""
 
@@ -37,7 +37,7 @@ class Level:
     failed: int
     undefined: int  # runs that worked, but on which this score is undefined
     interval_name: str
-    dots: Array = field(repr=False, compare=False)  # each draw's mean, or with one draw each seed's score
+    dots: Array = field(compare=False)  # each draw's mean, or with one draw each seed's score
 
     @classmethod
     def of(cls, series: Series, metric: Metric, column: Column, design: Design, clusters: Array | None) -> "Level":
@@ -61,6 +61,9 @@ class Level:
             interval_name=pooled.interval_name,
             dots=scores if column.draws == 1 else means,
         )
+
+    def __repr__(self) -> str:
+        return f"{self.model} on {self.test}: {self.metric.label} {self.estimate}"
 
     @property
     def value(self) -> float:
@@ -100,7 +103,7 @@ class Ranking:
         return cls(test, metric, sorted(levels, key=lambda level: sign * level.value), judge, best_alone)
 
     def __repr__(self) -> str:
-        return f"Ranking in {self.metric.label} on {self.test}: {', '.join(self.models)}"
+        return f"By mean {self.metric.label} on {self.test}: {', '.join(self.models)}"
 
     @property
     def models(self) -> list[str]:

@@ -202,6 +202,31 @@ class EveryDraw(Rule):
         side = self._share_shown(counts.held, counts.draws, self.required_share, totals.pooled)
         return np.where(counts.draws >= FEWEST_DRAWS, side, 0)
 
+    def draws_needed(self, now: Totals) -> tuple[int | None, int | None]:
+        decide, settle = super().draws_needed(now)
+        if self.verdict(now):
+            return decide, settle
+        decide = self._draws_to_decide(int(now.every.held), int(now.every.draws))
+        return decide, decide and settle and max(decide, settle)
+
+    def _draws_to_decide(self, held: int, draws: int) -> int | None:
+        """Future tallies are predicted from the present one, with Jeffreys' prior on the share.
+
+        A claim still undecided at the floor is probably a close one, so the count must then also do at
+        both edges of the shares that are too close to call.
+        """
+        from scipy.stats import betabinom, binom
+
+        edges = too_close_to_call(self.required_share) if draws >= FEWEST_DRAWS else ()
+        for more in counts_from(max(1, FEWEST_DRAWS - draws)).tolist():
+            later = np.arange(more + 1)
+            forecasts = [betabinom.pmf(later, more, held + 0.5, draws - held + 0.5)]
+            forecasts += [binom.pmf(later, more, share) for share in edges]
+            decided = self.verdict(Totals.of_tally(held + later, draws + more)) != 0
+            if all(chances[decided].sum() >= ASSURANCE for chances in forecasts):
+                return more
+        return None
+
     def phrase(self, unit: str) -> str:
         return f"on every {unit}"
 
@@ -308,6 +333,11 @@ class Usually(Rule):
 
 
 RULES: dict[str, type[Rule]] = {rule.name: rule for rule in (EveryDraw, OnAverage, Usually)}
+
+
+def too_close_to_call(required_share: float) -> tuple[float, float]:
+    """Shares so near the required one that no modest count settles a claim: 90% to 98% by default."""
+    return max(0.0, required_share - 0.05), min(1.0, required_share + 0.03)
 
 
 def counts_from(start: int) -> Array:

@@ -19,7 +19,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from types import CodeType, FunctionType, MappingProxyType, MethodType, ModuleType
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -162,11 +162,11 @@ class _Walk:
         if isinstance(value, type | FunctionType):
             return PACKAGE.name, value.__name__
         if dataclasses.is_dataclass(value):
-            name = vars(value).get("name")
-            if name in library.__all__ and getattr(library, name) is value:
-                return PACKAGE.name, name
             fields = [field for field in dataclasses.fields(value) if field.init]
             stated = [field.name for field in fields if not _is_default(getattr(value, field.name), field)]
+            name = cast(Any, value).name if "name" in stated else ""
+            if name in library.__all__ and getattr(library, name) is value:
+                return PACKAGE.name, name
         elif hasattr(value, "model_fields_set"):
             stated = list(value.model_fields_set)
         else:

@@ -132,11 +132,12 @@ def _manager(sockets: Path, server: KernelServer | None) -> Any:
     )
     if server is None:
         return manager
+    fork = server.fork
 
     class Forking(LocalProvisioner):
         async def launch_kernel(self, cmd: list[str], **options: Any) -> Any:
-            self.pid = server.fork(cmd[cmd.index("-f") :], options["env"])
-            self.process = _Forked(self.pid)  # type: ignore[assignment]
+            self.pid = fork(cmd[cmd.index("-f") :], options["env"])
+            self.process = _Forked(self.pid)
             return self.connection_info
 
     manager.provisioner = Forking(kernel_id=KERNEL, kernel_spec=manager.kernel_spec, parent=manager)

@@ -64,24 +64,24 @@ def note_named(paths: Iterable[Path]) -> None:
 def _inputs(records: bytes, started: int) -> dict[str, str]:
     fields = iter(os.fsdecode(records).split("\0"))
     written, first_seen = set(), {}
-    for kind, changed, at, name in zip(fields, fields, fields, fields, strict=False):
+    for kind, changed_at, seen_at, name in zip(fields, fields, fields, fields, strict=False):
         # A library that writes from compiled code raises no event, so a file's age also tells.
-        if kind == WRITTEN or started < int(changed) <= int(at):
+        if kind == WRITTEN or started < int(changed_at) <= int(seen_at):
             written.add(name)
         elif name not in first_seen:
-            first_seen[name] = kind, int(changed)
+            first_seen[name] = kind, int(changed_at)
     states = {}
-    for name, (kind, changed) in first_seen.items():
+    for name, (kind, version) in first_seen.items():
         path = Path(name)
         if name in written or path.is_relative_to(PACKAGE) or SCRATCH_PREFIX in name:
             continue
         with suppress(OSError):
             if not path.exists():
                 if kind == READ:
-                    states[name] = MISSING if changed == ABSENT else EDITED_MEANWHILE
-            elif path.is_file() and path.stat().st_mtime_ns == changed:
+                    states[name] = MISSING if version == ABSENT else EDITED_MEANWHILE
+            elif path.is_file() and path.stat().st_mtime_ns == version:
                 states[name] = state_of(path)
-            elif path.is_file() and kind == READ and changed != ABSENT:
+            elif path.is_file() and kind == READ and version != ABSENT:
                 states[name] = EDITED_MEANWHILE
     return states
 

@@ -12,7 +12,7 @@ from thornbench.core.counted import Counted, Given, Part, Printable, how_many, j
 from thornbench.core.records import Array
 from thornbench.core.runs import HELD_OUT, MODEL, SHIFTED, Series, whole_tests
 from thornbench.metrics.metric import Metric
-from thornbench.report.blocks import Block, has_a_value_a_page
+from thornbench.report.blocks import MOST_ROWS_UNFOLDED, TOP_ROWS, Block, has_a_value_a_page
 from thornbench.report.canvas import GREY, Figure, Picture, name_of, name_set, panel, series_colour
 from thornbench.results import Results
 from thornbench.show import conclusions, tables, wording
@@ -26,7 +26,7 @@ Sides = tuple[Series, Series]
 MOST_LARGE_DOTS = 12
 MOST_SCATTERS = 12
 MOST_COMPARISONS = 12
-MOST_ROWS, LABEL_WIDTH = 24, 20
+MOST_ROWS, LABEL_WIDTH = 40, 20
 MOST_PANELS, MOST_PANELS_OF_A_DRAW = 6, 2
 MOST_CURVES = 40
 
@@ -188,13 +188,13 @@ def _levels_of_draw(results: Results, draw: int, title: str) -> list[Picture]:
     ]
 
 
-def _picture(chart: Chart) -> Picture:
+def _picture(chart: Chart, most_rows: int = MOST_ROWS) -> Picture:
     """At a phone's width, where labels must be narrower."""
     rows = [
         replace(row, label="\n".join(wrapped(line, LABEL_WIDTH) for line in row.label.split("\n")))
-        for row in chart.rows[:MOST_ROWS]
+        for row in chart.rows[:most_rows]
     ]
-    cut = f" (the first {MOST_ROWS} of {len(chart.rows):,})" if len(chart.rows) > MOST_ROWS else ""
+    cut = f": the first {most_rows} of {len(chart.rows):,}" if len(chart.rows) > most_rows else ""
     narrow = replace(chart, rows=rows)
     alt = f"{chart.caption} A row for each of: {'; '.join(row.label for row in rows)}.".replace("\n", " ")
     with panel(chart.title + cut, alt, chart.axis, height=1.15 + narrow.height) as made:
@@ -207,7 +207,8 @@ def _charts(results: Results, part: str) -> Printable:
     shown = every[:MOST_PANELS]
     cut = Given(f"These are the first {MOST_PANELS} of {len(every):,} charts.") if len(every) > MOST_PANELS else ""
     caption = join([*dict.fromkeys(chart.caption for chart in shown), cut])
-    return Figure([_picture(chart) for chart in shown], caption) if shown else Block("")
+    most_rows = TOP_ROWS if len(results.models) > MOST_ROWS_UNFOLDED else MOST_ROWS  # as many as the table shows
+    return Figure([_picture(chart, most_rows) for chart in shown], caption) if shown else Block("")
 
 
 def levels(results: Results) -> Printable:

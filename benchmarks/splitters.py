@@ -16,7 +16,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 
 import thornbench as tb
 
-TABLES, FRESH_DRAWS = 300, 4000
+TABLES, FRESH_DRAWS = 200, 4000
 SUBGROUPS = {"held_out/kind=common": 0.6, "held_out/kind=third": 0.3, "held_out/kind=tenth": 0.1}
 
 

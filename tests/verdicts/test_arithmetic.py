@@ -10,15 +10,17 @@ from scipy import stats
 
 import thornbench as tb
 from thornbench.config.design import Questions
-from thornbench.verdicts.estimates import PairedProportions, Pooled, Proportion, anytime_width, within
+from thornbench.core import limits
+from thornbench.verdicts.estimates import PairedProportions, Pooled, Proportion, anytime_width, cluster_means, within
 from thornbench.verdicts.forecasts import draws_for_precision, draws_to_detect, narrowing_from_draws
 from thornbench.verdicts.rules import Counts, EveryDraw, OnAverage, Totals, Usually, counts_from, too_close_to_call
 from thornbench.verdicts.statistics import SCALES, significant
-from thornbench.verdicts.tallies import share_shown
+from thornbench.verdicts.tallies import share_bounds, share_evidence, share_shown
 
 SKEWED = 3 + 2 * np.random.default_rng(0).exponential(size=40)
 MEAN, SD, SKEW = SKEWED.mean(), SKEWED.std(ddof=1), stats.skew(SKEWED)
 BEATS = {"model": "a", "beats": "b"}
+POSITIVE = {"statistic": "score", "above": 0}
 
 
 def test_running_moments_are_those_of_each_beginning_without_its_gaps():
@@ -239,3 +241,102 @@ def test_the_higher_mean_may_lose_on_the_questions_that_both_have():
 def test_clusters_count_as_draws_in_what_could_be_missed():
     results = replace(judged(ahead_by(0.1, 40), design=Questions()), clusters={at + 1: at % 8 for at in range(40)})
     assert results.pairs[0].could_miss == pytest.approx(1 - 0.05 ** (1 / 8))
+
+
+@pytest.mark.parametrize(("held", "draws"), [(0, 5), (3, 5), (5, 5), (17, 20)])
+def test_the_bounds_on_a_share_are_clopper_and_pearsons(held, draws):
+    assert share_bounds(held, draws) == pytest.approx(stats.binomtest(held, draws).proportion_ci(0.9, "exact"))
+
+
+def test_no_tally_shows_a_share_above_one():
+    assert share_evidence(500, 500, 1)[0] == -np.inf
+
+
+def test_each_cluster_stands_for_its_residuals():
+    assert cluster_means(np.array([1.0, 2, 9]), np.array([0, 0, 2])) == pytest.approx([4 - 10 / 3, 4 + 10 / 3])
+
+
+def test_a_score_is_the_mean_of_its_seeds():
+    assert tb.score([0.2, 0.6], [0.2, 0.6]) == 0.4
+
+
+def test_thirteen_decimals_end_at_scores_of_ten_and_of_a_hundredth():
+    first, lead = np.array([10.5, 0.0095]), 1.23456789e-9
+    assert tb.advantage.on_means(first, first + lead, True) == pytest.approx([1.23e-9, 1.234568e-9], rel=1e-9, abs=0)
+
+
+def test_one_draw_and_two():
+    one, two = (judged({"a": [0.7, 0.9][:draws]}, c=POSITIVE).claims["c"] for draws in (1, 2))
+    assert (one.estimate.value, one.typical, one.range.value, one.value_on(1).draws) == (0.7, None, 0.7, 1)
+    assert (two.typical.value, two.range.low, two.range.high) == (pytest.approx(0.8), 0.7, 0.9)
+    assert judged({"a": [0.7, 0.7]}, c=POSITIVE).claims["c"].identical_draws
+    assert tb.plan(judged({"a": [0.7]}, c=POSITIVE)).claims["c"].pooled_draws == 0
+    assert judged({"a": [[0.7, 0.9]]}).levels[0].dots.tolist() == [0.7, 0.9]
+    assert judged({"a": [[0.7, 0.9], [0.5, 0.7]]}).levels[0].dots == pytest.approx([0.8, 0.6])
+
+
+@pytest.mark.parametrize("holds", ["every_draw", "on_average"])
+def test_four_draws_beside_the_one_that_it_was_found_on_settle_nothing(holds):
+    results = replace(judged(ahead_by(0.3, 5), wins=BEATS | {"holds": holds, "found_on": 1}), assume="normal")
+    assert (results.claims["wins"].verdict, results.settled) == ("survived", False)
+
+
+def test_a_finding_says_when_it_settled():
+    assert judged(ahead_by(0.2, 40), wins=BEATS).claims["wins"].settles_at == 36
+
+
+@pytest.mark.parametrize(("draws", "never"), [(4, False), (5, True)])
+def test_a_statistic_undefined_on_five_draws_is_given_up(draws, never):
+    claim = {"statistic": tb.Statistic(lambda first, second: math.nan, alone=True), "above": 0}
+    assert judged({"a": 0.5 + noise(draws)}, c=claim).claims["c"].never_defined == never
+
+
+@pytest.mark.parametrize("direction", ["above", "below"])
+def test_a_failed_seed_counts_against_a_statistic_of_ones_own_and_only_against_it(direction):
+    def settled(failures):
+        sign, worst = 1 if direction == "above" else -1, tb.Statistic(lambda _, scores: scores.min(), alone=True)
+        scores = [[sign * (1 + draw / 99), math.nan if draw < failures else sign] for draw in range(20)]
+        claim = {"statistic": worst, direction: -sign, "holds": "usually"}
+        return judged({"a": scores}, "slope", c=claim).settled
+
+    assert (settled(2), settled(6)) == (True, False)
+
+
+def test_past_the_limit_only_the_best_models_pairs_are_judged(monkeypatch):
+    monkeypatch.setattr(limits, "PAIRS", 5)
+    results = judged({name: level / 10 + noise(9, seed=level) for level, name in enumerate("abcd", 1)})
+    assert [pair.name for pair in results.pairs] == ["d beats c", "d beats b", "d beats a"]
+    assert results.pairs[2].p_adjusted == pytest.approx(6 * results.pairs[2].p, rel=1e-9, abs=0)
+
+
+def test_a_lead_across_test_sets_is_in_the_metrics_units():
+    scores = {(model, f"task {at}"): each for at in range(5) for model, each in ahead_by(0.1 + at / 100, 3).items()}
+    assert judged(scores, c=BEATS | {"test": "all"}).claims["c"].typical.value == pytest.approx(0.12)
+
+
+def test_the_forecast_for_a_short_tally_takes_jeffreys_prior():
+    def chance(more):
+        tallies = np.arange(more + 1)
+        decided = EveryDraw().verdict(Totals.of_tally(held + tallies, 4 + more)) != 0
+        return stats.betabinom.pmf(tallies, more, held + 0.5, 4 - held + 0.5)[decided].sum()
+
+    for held in range(5):
+        expected = next(more for more in range(1, 99) if chance(more) >= 0.8)
+        assert EveryDraw(low=0).draws_needed(Totals.of_tally(held, 4))[0] == expected
+
+
+def test_the_forecast_between_two_ends_is_from_the_nearer():
+    totals = Totals(Counts(5, 10), Counts(5, 10), Pooled(8.6, 1, 10))
+    assert OnAverage(low=3, high=9).draws_needed(totals) == OnAverage(high=9).draws_needed(totals)
+
+
+def test_in_unknown_units_the_plan_aims_at_half_of_the_present_half_width():
+    advice = tb.plan(judged({"a": 50 + noise(10, 11)}, "slope", c=POSITIVE)).claims["c"]
+    assert (advice.precision, advice.draws_for_precision) == (4, draws_for_precision(Pooled(0, 11, 10), 4))
+
+
+@pytest.mark.parametrize(("seeds", "share"), [(7, None), (8, 0.5), (8, 2)])
+def test_the_narrowing_from_seeds_follows_their_share_of_the_variance(seeds, share):
+    scores = noise(40, 0.2)[:, None] + noise(seeds, 0.2 * math.sqrt(seeds * (share or 1)))
+    narrowing = tb.plan(judged({"a": scores}, "slope", c=POSITIVE)).claims["c"].narrowing_from_seeds
+    assert narrowing == (share and pytest.approx(1 - math.sqrt(1 - 0.75 * min(share, 1)), abs=0.02))

@@ -37,7 +37,7 @@ def test_the_intervals_on_resplits():
     assert pooled.next_draw() == pytest.approx(MEAN + np.array([-1, 1]) * t * SD * math.sqrt(1 + 1 / 40 + 0.6))
     plain = anytime_width(40, 0.01) + stats.t.ppf(0.995, 39) * math.sqrt(0.3)
     assert pooled.anytime(0.01, assume_normal=True) == pytest.approx((MEAN - plain * SD, MEAN + plain * SD))
-    width = anytime_width(40, 0.01) + stats.t.ppf(0.995, 39 / (1 + 0.75 * SKEW**2)) * math.sqrt(0.3)
+    width = anytime_width(40, 0.01) + stats.t.ppf(0.995, 39 / (1 + 2 * SKEW**2)) * math.sqrt(0.3)
     lean = SKEW * (2 * width**2 + 1 / 40) / 2
     assert pooled.anytime(0.01) == pytest.approx((MEAN - width * SD, MEAN + (width + lean) * SD))
 
@@ -213,11 +213,24 @@ def test_the_bar_for_an_outlier(usual, beyond, named):
     assert bool(judged({"a": scores}, "slope").outliers) == named
 
 
-@pytest.mark.parametrize(("copied", "is_repeat"), [(5, True), (4, False)])
-def test_the_bar_for_a_stretch_of_coarse_copies(copied, is_repeat):
-    """Of 20 draws each match has a chance of 1 in 19. Four give 1 in 130,000, and the bar is 1 in 200,000."""
-    scores = np.arange(20 - copied) / 100
-    assert bool(judged({"a": [*scores, *scores[:copied]]}).repeated_draws) == is_repeat
+@pytest.mark.parametrize(("draws", "is_repeat"), [(25, True), (24, False)])
+def test_the_bar_for_a_stretch_of_coarse_copies(draws, is_repeat):
+    """Four matches have a chance of 1 in (n - 1) to the fourth, and the bar is 1 in 500 n squared."""
+    scores = np.arange(draws - 4) / 100
+    assert bool(judged({"a": [*scores, *scores[:4]]}).repeated_draws) == is_repeat
+
+
+@pytest.mark.parametrize(("draws", "is_repeat"), [(1990, True), (2010, False)])
+def test_no_more_than_two_fine_scores_of_a_draw_count_towards_a_copy(draws, is_repeat):
+    scores = np.random.default_rng(0).random((3, draws - 1))
+    results = judged({name: [*each, each[0]] for name, each in zip("abc", scores, strict=True)})
+    assert bool(results.repeated_draws) == is_repeat
+
+
+def test_a_failure_that_could_only_help_is_no_obstacle():
+    errors = {"a": 1 + noise(200), "b": [math.nan, *2 + noise(199)]}
+    assert judged(errors, "rmse", wins=BEATS | {"holds": "usually"}).settled
+    assert judged(errors, "rmse", wins=BEATS).settled
 
 
 def test_fewer_than_five_draws_give_no_range_of_ranks_and_no_chance_of_repeating():
@@ -269,7 +282,8 @@ def test_one_draw_and_two():
     one, two = (judged({"a": [0.7, 0.9][:draws]}, c=POSITIVE).claims["c"] for draws in (1, 2))
     assert (one.estimate.value, one.typical, one.range.value, one.value_on(1).draws) == (0.7, None, 0.7, 1)
     assert (two.typical.value, two.range.low, two.range.high) == (pytest.approx(0.8), 0.7, 0.9)
-    assert judged({"a": [0.7, 0.7]}, c=POSITIVE).claims["c"].identical_draws
+    same = judged({"a": [0.7, 0.7]}, c=POSITIVE).claims["c"]
+    assert (same.identical_draws, same.estimate.value) == (True, 0.7)
     assert tb.plan(judged({"a": [0.7]}, c=POSITIVE)).claims["c"].pooled_draws == 0
     assert judged({"a": [[0.7, 0.9]]}).levels[0].dots.tolist() == [0.7, 0.9]
     assert judged({"a": [[0.7, 0.9], [0.5, 0.7]]}).levels[0].dots == pytest.approx([0.8, 0.6])
@@ -283,6 +297,7 @@ def test_four_draws_beside_the_one_that_it_was_found_on_settle_nothing(holds):
 
 def test_a_finding_says_when_it_settled():
     assert judged(ahead_by(0.2, 40), wins=BEATS).claims["wins"].settles_at == 36
+    assert judged(ahead_by(-0.2, 5), wins=BEATS | {"holds": "every_draw"}).claims["wins"].settles_at == 5
 
 
 @pytest.mark.parametrize(("draws", "never"), [(4, False), (5, True)])

@@ -163,7 +163,7 @@ class Pooled:
         """In SDs between resplits. It is made once, with the table, so looking again does not add to it."""
         if not self.overlap:
             return 0.0
-        freedom = (self.draws - 1) / (1 + 0.75 * skewness**2)  # a long tail makes the SD itself less certain
+        freedom = (self.draws - 1) / (1 + 2 * skewness**2)  # a long tail makes the SD itself less certain
         return special.stdtrit(np.minimum(freedom, self.most_freedom), 1 - risk / 2) * math.sqrt(self.overlap)
 
 

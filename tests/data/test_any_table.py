@@ -68,14 +68,16 @@ def test_each_site_is_a_test_set_unless_it_is_small():
     assert cohort.notes == [
         "3 sites are too small to score or to publish alone, and pooled as the test set 'other sites'."
     ]
-    assert summarise(cohort).masked_tests == set()
 
 
 def test_sites_are_masked_when_a_small_one_would_follow_from_them():
-    cohort = load(table(FRAME.assign(site=np.repeat(["Zürich", "Bern", "MARKER"], [600, 296, 4])), shift=EACH))
-    assert (list(cohort.sites), summarise(cohort).masked_tests) == (["Bern"], {"Bern"})
+    def masked(smallest):
+        sites = np.repeat(["Zürich", "Bern", "Chur"], [600, 300 - smallest, smallest])
+        return table(FRAME.assign(site=sites), shift=EACH).source().summary_of(0, [1]).masked_tests
+
+    assert (masked(4), masked(150)) == ({"Bern"}, set())
 
 
 def test_a_side_with_few_events_is_masked():
     frame = FRAME.assign(died=FRAME["died"].where(FRAME.index < 600, (FRAME.index > 890) * 1))
-    assert summarise(load(table(frame))).masked_tests == {"shifted"}
+    assert table(frame).source().summary_of(0, [1]).masked_tests == {"shifted"}

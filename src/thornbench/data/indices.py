@@ -92,7 +92,8 @@ def _in_time_order(splits: Sequence[Split], trained: Array, tested: Array) -> bo
 
 def _folds(splits: Sequence[Split], size: int, used: int) -> int | None:
     """How many folds, if the test sets deal out the table, once or again and again."""
-    is_tested, dealt, rounds = np.zeros(size, bool), 0, []
+    is_tested, dealt = np.zeros(size, bool), 0
+    rounds: list[int] = []
     for number, (_, test) in enumerate(splits, 1):
         if is_tested[test].any():
             return None

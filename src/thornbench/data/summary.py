@@ -54,7 +54,9 @@ class CohortSummary(Printable):
     @property
     def document(self) -> Document:
         table = Tabular(["Cohort", *self.sides], [[Given(cell) for cell in row] for row in self.shown or self.rows])
-        dropped = [Given(f"Rows dropped because {reason}: {count}.") for reason, count in self.dropped.items()]
+        dropped: list[Part] = [
+            Given(f"Rows dropped because {reason}: {count}.") for reason, count in self.dropped.items()
+        ]
         rounding = say("Counts are rounded to the nearest {}.", Given(privacy.STEP)) if self.is_rounded else ""
         return Document([table, *(dropped or ["No rows were dropped."]), rounding])
 

@@ -129,8 +129,10 @@ class TableSource(SplitSource):
         if not self.shifted:
             return self.splitting
         train, held_out, shifted = self._sizes
-        sides = {"source_rows": len(self.source_rows), "shifted_rows": len(self._shifted_rows)}
-        return Resplit(train=train, held_out=held_out, shifted=shifted, **sides)
+        source_rows, shifted_rows = len(self.source_rows), len(self._shifted_rows)
+        return Resplit(
+            train=train, held_out=held_out, shifted=shifted, source_rows=source_rows, shifted_rows=shifted_rows
+        )
 
     @property
     def pools(self) -> Mapping[str, Array]:

@@ -74,7 +74,7 @@ def test_a_table_gives_a_whole_report_that_says_resplits(table_project):
     assert "masked" in words(site, "data") and len(article(site, "data").select("img")) == 4
     assert "Nadeau and Bengio" in words(site, "provenance")
     for page in ("index", "estimates", "data", "draws/resplit-001"):
-        assert not [span for span in article(site, page).select("[data-draws]") if "resplit" not in span.get_text()]
+        assert not re.search(r"\d draws?\b", words(site, page))
 
 
 @pytest.mark.parametrize("marker", MARKERS)
@@ -128,6 +128,18 @@ def test_a_book_from_scores_alone(tmp_path):
     assert "Undefined on 1 draw (draw 10)" in words(site, "index") and "infinite (1 draw)" in words(site, "each")
     assert "Draw 2024, one of 5" in words(site, "draws/draw-2024")
     assert site_checks.faults(site) == []
+
+
+def test_a_released_starter_builds_a_book_of_more_questions_than_it_could_have_pages(tmp_path):
+    project = shutil.copytree(ROOT / "tests/released/bc7d474/starter", tmp_path / "study")
+    answers = (np.random.default_rng(0).random((300, 2)) < [0.8, 0.5]).astype(int)
+    pd.DataFrame(answers, columns=["large", "small"]).to_csv(project / "book/scores.csv", index_label="question")
+    (project / "book/study.yml").write_text(
+        "data: {kind: scores, path: scores.csv, columns: {models: '*'}}\nmetric: accuracy"
+    )
+    site = projects.built(project)
+    assert "large beats small" in words(site, "index") and "300 questions have no pages" in words(site, "each")
+    assert not (site / "draws").exists() and site_checks.faults(site) == []
 
 
 def test_the_starter_builds_as_it_stands(tmp_path):

@@ -45,7 +45,7 @@ class About:
 
     def in_brief(self) -> Document:
         """For a front page. The author's description stands in for the generated one."""
-        paragraphs = [Given(text) for text in (self.study.description or "").split("\n\n") if text.strip()]
+        paragraphs: list[Part] = [Given(text) for text in (self.study.description or "").split("\n\n") if text.strip()]
         return Document([*(paragraphs or [self._what_was_done]), self._names(), self._credit()])
 
     def data(self) -> Text:

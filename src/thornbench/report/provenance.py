@@ -29,7 +29,7 @@ def judging_keys(results: Results) -> dict[str, Any]:
             del claims[name]["statement"]
         if claim.rule.rests_on != "tally":
             del claims[name]["required_share"]
-    keys = {"metric": results.metric.as_written(), "claims": claims}
+    keys: dict[str, Any] = {"metric": results.metric.as_written(), "claims": claims}
     if len(results.metrics) > 1 and not claims:
         keys["metrics"] = [metric.as_written() for metric in results.metrics[1:]]
     if results.assume:

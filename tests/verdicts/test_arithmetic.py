@@ -231,6 +231,7 @@ def test_a_failure_that_could_only_help_is_no_obstacle():
     errors = {"a": 1 + noise(200), "b": [math.nan, *2 + noise(199)]}
     assert judged(errors, "rmse", wins=BEATS | {"holds": "usually"}).settled
     assert judged(errors, "rmse", wins=BEATS).settled
+    assert judged(errors, "rmse", loses={"model": "b", "beats": "a"}).settled
 
 
 def test_fewer_than_five_draws_give_no_range_of_ranks_and_no_chance_of_repeating():

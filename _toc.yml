@@ -36,6 +36,7 @@ parts:
           - file: manual/scale
           - file: manual/concepts
           - file: manual/methods
+          - file: manual/simulations
           - file: manual/keys
           - file: manual/commands
       - file: api

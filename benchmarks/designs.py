@@ -8,7 +8,7 @@ from collections.abc import Mapping
 import numpy as np
 from evidence import ROOT_SEED, markdown
 from learners import FOLDS, PROBLEMS, QUANTITIES, RESPLITS, fresh, studies
-from settling import EVERY_DRAW, ON_AVERAGE, wrong_rate
+from settling import EVERY_DRAW, IF_NORMAL, wrong_rate
 
 from thornbench.config.design import Design, Fresh
 from thornbench.core.records import Array
@@ -61,7 +61,7 @@ def settling_table(problems: Mapping[str, Simulated]) -> str:
                 wrong_rate(claim, (values - truth(population))[:, None], design.overlap_on(""))
                 for population, values in zip(*made, strict=True)
             )
-            for claim, truth in ((ON_AVERAGE, np.mean), (EVERY_DRAW, lambda values: np.quantile(values, 0.05)))
+            for claim, truth in ((IF_NORMAL, np.mean), (EVERY_DRAW, lambda values: np.quantile(values, 0.05)))
             for design, made in with_fresh(simulated).items()
         ]
         rows.append([name, *(f"{rate:.1%}" for rate in rates)])

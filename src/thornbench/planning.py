@@ -189,7 +189,7 @@ def plan(
     """
     if detect is not None and not (isinstance(detect, int | float) and 0 < detect < math.inf):
         raise InputError(f"detect should be a lead above 0, such as 0.02, not {detect!r}.")
-    widths = precision if isinstance(precision, Mapping) else {None: precision}
+    widths: Mapping[str | None, float | None] = precision if isinstance(precision, Mapping) else {None: precision}
     names = [finding.name for finding in results.tested]
     if unknown := set(widths) - {None, *names, *results.stated}:
         raise InputError(f"precision: no claim is called '{unknown.pop()}'. Choose from {listed(names)}.")

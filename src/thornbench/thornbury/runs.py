@@ -70,7 +70,7 @@ class LongRuns:
 
     @cached_property
     def controls(self) -> dict[str, Results]:
-        sizes = self.study.data.model_dump(include={"train", "held_out", "shifted"})
+        sizes = self.study.model_dump(include={"data": {"train", "held_out", "shifted"}})["data"]
         return {
             name: self._screened(f"Control world: {name}", {"data": sizes | world}, self.sizes.control_draws)
             for name, world in CONTROLS.items()
@@ -97,6 +97,8 @@ class LongRuns:
     @cached_property
     def close_up(self) -> CloseUp:
         job = CloseUpJob(**_arguments(self.study.prepare().jobs[MODEL]), large_sample=self.sizes.large_sample)
+        if self.study.store is None:
+            raise InputError("The long runs need a `store`, as several chapters read them. Name a folder.")
         with closing(Runner(job, self.study.store, Options(Workers(ALL_CORES), "Close-up"))) as runner:
             return CloseUp(runner.complete(range(1, self.sizes.close_up_draws + 1)))
 

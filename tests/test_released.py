@@ -91,7 +91,10 @@ def test_training_again_gives_the_released_scores(name):
 @pytest.mark.parametrize("name", ["starter", "bc7d474/starter"])
 def test_a_released_starter_book_builds(tmp_path, name):
     project = shutil.copytree(RELEASED / name, tmp_path / "starter")
+    with (project / "book/data.md").open("a", encoding="utf-8") as chapter:  # a name that the manual offered
+        chapter.write("\nThe long run has {given}`long.sizes.draws` draws.\n")
     site = projects.built(project, "--seeds", "8", "--set", "model.engine=compiled")
+    assert "The long run has 1,000 draws" in site_checks.words(site, "data")
     assert site_checks.verdicts(site)["spread"] == "survived"
     assert site_checks.faults(site) == []
 

@@ -45,7 +45,8 @@ def published_study(study: Study, results: Results) -> str:
     """Only the keys that were used. With the downloaded scores, it is enough to judge the claims again."""
     dump, judging = study.model_dump(mode="json", by_alias=True, exclude_none=True), judging_keys(results)
     if study.scores_file:
-        made = {"data": {"kind": "scores", "path": "scores.csv"}}
+        columns = {"cluster": "cluster"} if results.clusters else {}  # clusters are used only when they are named
+        made = {"data": {"kind": "scores", "path": "scores.csv", "columns": columns}}
     elif study.experiment:
         made = {key: dump[key] for key in ("draws", "seeds", "experiment")}
     else:

@@ -116,7 +116,8 @@ def not_served(site):
         for address in sorted(addresses):
             if address.startswith(root):
                 try:
-                    fetch(address).close()
+                    with fetch(address) as response:
+                        response.read()
                 except HTTPError:
                     faults.append(f"{address} is missing")
             elif urlsplit(address).netloc == urlsplit(root).netloc:

@@ -65,6 +65,7 @@ EDITS = {
 def own_imports(monkeypatch, tmp_path):
     monkeypatch.setattr(sys, "path", [str(tmp_path), *sys.path])
     monkeypatch.setattr(sys, "dont_write_bytecode", True)
+    monkeypatch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)  # as a user's workers would run
     monkeypatch.setenv("TREE_DEPTH", "0")
     yield
     forget()

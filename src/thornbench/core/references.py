@@ -92,9 +92,7 @@ class Reference:
         folder = self._folder_holding_the_files()
         if not is_installed(folder):
             forget({name.removesuffix(".py").partition("/")[0] for name, _ in self.files})
-            for name, _ in self.files:  # a .pyc written in the same second would hide an edit
-                with suppress(OSError):
-                    Path(importlib.util.cache_from_source(str(folder / name))).unlink()
+            forget_bytecode(folder / name for name, _ in self.files)
             _STUDY_FOLDERS.update({folder} - set(map(Path, sys.path)))
             sys.path[:] = [str(folder), *(entry for entry in sys.path if entry != str(folder))]
         try:
@@ -130,10 +128,19 @@ def forget(packages: set[str]) -> None:
     importlib.invalidate_caches()
 
 
+def forget_bytecode(sources: Iterable[Path]) -> None:
+    """Python would miss an edit that keeps a file's size, and comes in the same second as its .pyc."""
+    for source in sources:
+        if source.suffix == ".py":
+            with suppress(OSError):
+                Path(importlib.util.cache_from_source(str(source))).unlink()
+
+
 def forget_users_modules(kept: Iterable[str]) -> None:
     """So that the next import reads the user's files as they stand. Compiled modules cannot be imported twice."""
     names = {name for name in set(sys.modules) - {*kept, "__main__"} if is_users(name)}
     files = {name: str(getattr(sys.modules[name], "__file__", None) or ".py") for name in names}
+    forget_bytecode(Path(file) for name, file in files.items() if name.partition(".")[0] not in kept)
     compiled = {name.partition(".")[0] for name, file in files.items() if not file.endswith(".py")}
     forget({name.partition(".")[0] for name in names} - compiled - set(kept))
 

@@ -333,6 +333,7 @@ def _answer_requests(requests: BufferedReader, answers: BinaryIO) -> None:
                 job = parcel.open()
             if not slots:
                 job.close()
+                forget_users_modules(own_modules)  # and their bytecode, which the next run's worker would trust
             answer("done", timed_runs(job, slots, in_worker=True) if slots else [])
         except ThornbenchError as error:
             answer("failed", (type(error), str(error), error.__cause__ and "".join(traceback.format_exception(error))))

@@ -16,6 +16,7 @@ from thornbench.compat.store import migrated_identity
 from thornbench.core.counted import listed
 from thornbench.core.errors import RunError
 from thornbench.core.fingerprint import digest
+from thornbench.core.references import forget_bytecode
 from thornbench.core.runs import Run
 from thornbench.core.usercode import Fingerprint, fingerprints_in
 from thornbench.running import reads, store
@@ -177,6 +178,7 @@ class Reuse:
         if not all(isinstance(record, dict) for record in records):
             return "the record of the files that it read is damaged."
         names = reads.changed(records, self._home)
+        forget_bytecode(self._home / name for name in names)
         return f"what it read has changed: {listed(names, 4)}." if names else ""
 
     def _record_use(self, folder: Folder) -> None:

@@ -137,7 +137,7 @@ class Rule:
 
         Later draws are taken to be like these, and as unlucky as ASSURANCE allows.
         """
-        more = counts_from(1)
+        more = counts_from(int(now.every.draws) + 1) - now.every.draws
         decided, settled = np.zeros((2, len(more)), bool)
         for side in (1, -1):
             later = self._unlucky(now, more, side)
@@ -218,7 +218,7 @@ class EveryDraw(Rule):
         from scipy.stats import betabinom, binom
 
         edges = too_close_to_call(self.required_share) if draws >= FEWEST_DRAWS else ()
-        for more in counts_from(max(1, FEWEST_DRAWS - draws)).tolist():
+        for more in (counts_from(max(draws + 1, FEWEST_DRAWS)) - draws).tolist():
             later = np.arange(more + 1)
             forecasts = [betabinom.pmf(later, more, held + 0.5, draws - held + 0.5)]
             forecasts += [binom.pmf(later, more, share) for share in edges]

@@ -95,8 +95,9 @@ def uneven(levels: Sequence[Level], questions: int, design: Design) -> str:
 def undefined(levels: Sequence[Level]) -> str:
     counts: dict[str, int] = {}
     for level in levels:
-        counts[level.test] = max(counts.get(level.test, 0), level.undefined)
-    where = [f"{test} ({plural(count, 'run')})" for test, count in counts.items() if count]
+        name = f"{level.metric.label} on {level.test}"
+        counts[name] = max(counts.get(name, 0), level.undefined)
+    where = [f"{name} ({plural(count, 'run')})" for name, count in counts.items() if count]
     if not where:
         return ""
     return f"Undefined at times, as when a subgroup has one class or no rows, and left out there: {listed(where)}."

@@ -241,11 +241,10 @@ class Finding:
 
     @property
     def could_miss(self) -> float | None:
-        """How common a failure could be, and yet not show in this many draws one time in twenty."""
+        """How common a failure could be, and yet not show in the pooled draws one time in twenty."""
         if not self.pooled or self.rule.rests_on == "record":
             return None
-        by_interval = self.rule.rests_on == "interval" or self.clusters is not None
-        return 1 - 0.05 ** (1 / float(self.pooled.draws if by_interval else self.draws))
+        return 1 - 0.05 ** (1 / float(self.pooled.draws))
 
     @property
     def can_be_judged(self) -> bool:

@@ -1,5 +1,6 @@
 """Books to build in tests: a copy of the main one, and starters."""
 
+import re
 import shutil
 import subprocess
 import sys
@@ -29,8 +30,9 @@ def story_alone(folder):
     main_book(folder)
     for name in ("api", "bert", "leaderboard", "your-finding", "your-table"):
         (folder / f"book/{name}.md").write_text("# Unchanged")
-    for page in folder.glob("docs/*.md"):
-        page.write_text("# Unchanged")
+    for page in folder.glob("docs/*.md"):  # with its sections, to which the manual's former addresses lead
+        sections = re.findall(r"(?m)^##+ .*", page.read_text(encoding="utf-8"))
+        page.write_text("\n\n".join(["# Unchanged", *sections]), encoding="utf-8")
     edit(folder / "book/study.yml", "engine: torch", "engine: compiled")
     return folder
 

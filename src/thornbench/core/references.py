@@ -39,8 +39,14 @@ def is_users(module_name: str | None) -> bool:
     names = getattr(sys.modules[module_name], "__dict__", {})
     places = [names["__file__"]] if names.get("__file__") else names.get("__path__", ())  # a folder with no __init__
     with suppress(TypeError, KeyError):
-        return any(Path(place).is_absolute() and not is_installed(Path(place)) for place in places)
+        return any(map(_is_users_place, places))
     return False
+
+
+@functools.cache
+def _is_users_place(place: str) -> bool:
+    """A worker asks this of a thousand modules for each job, and making their paths takes longer than a small fit."""
+    return Path(place).is_absolute() and not is_installed(Path(place))
 
 
 def places_of(package: str) -> list[Path]:

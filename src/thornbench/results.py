@@ -23,7 +23,7 @@ from thornbench.data.summary import CohortSummary
 from thornbench.metrics.metric import METRICS, Metric
 from thornbench.show import caveats, conclusions, documents, tables
 from thornbench.verdicts.claims import ALL, EACH, Claim, Placed, place, require_expectations
-from thornbench.verdicts.comparison import Comparison
+from thornbench.verdicts.comparison import Comparison, Judge
 from thornbench.verdicts.findings import Finding
 from thornbench.verdicts.grid import Grid, as_one_draw
 from thornbench.verdicts.irregular import Outlier, failed_runs, outliers, repeated_draws, ties_are_usual
@@ -482,32 +482,21 @@ class Results(Printable):
     @cached_property
     def _comparison(self) -> Comparison:
         risk = 0.0 if self.stated else RISK  # stated claims take all of it
-        return Comparison([*self._levels.values()], self.metrics, self.tests, self.masked, risk, self._finding)
+        return Comparison([*self._levels.values()], self.metrics, self.tests, risk, self._judge)
 
     def _ranks_of(self, level: Level) -> dict[str, int | None]:
         low, high = self._comparison.ranges.get(Series(level.model, level.test, level.metric.name), (None, None))
         return {"rank_low": low, "rank_high": high}
 
     def _finding(self, placed: Placed, risk: float) -> Finding:
-        name, claim, metric, first, second = placed
-        if second.test == ALL and ALL not in self.tests:
+        if placed.second.test == ALL and ALL not in self.tests:
             return self._comparison.across_tests(placed, risk)
-        return Finding(
-            name,
-            claim,
-            metric,
-            self.grid.draw_numbers,
-            self.grid.pairs(first, second, by_seed=not claim.statistic.of_means),
-            self.design,
-            first,
-            second,
-            risk,
-            alike=self._alike[metric.name],
-            labels=self.draw_labels,
-            on_masked_test=not self.shows(first, second),
-            assume_normal=self.assume == "normal",
-            clusters=self._cluster_codes,
-        )
+        return self._judge.finding(placed, risk)
+
+    @cached_property
+    def _judge(self) -> Judge:
+        is_normal = self.assume == "normal"
+        return Judge(self.grid, self.design, self._alike, self.draw_labels, self.masked, is_normal, self._cluster_codes)
 
     @property
     def _trained_here(self) -> bool:

@@ -185,7 +185,7 @@ class _Body:
 
 def _unquoted(text: Any) -> Any:
     """pyarrow keeps the quotes of a cell that has a space before them."""
-    return pc.replace_substring_regex(text, r'^ +"(.*)" *$', r"\1") if b' "' in raw_bytes(text) else text
+    return pc.replace_substring_regex(text, r'^ +"(.*)" *$', r"\1") if b'"' in raw_bytes(text) else text
 
 
 def _is_blank(text: Any) -> Array:

@@ -2,17 +2,52 @@
 
 import math
 from collections import Counter
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 
+from thornbench.config.design import Design
 from thornbench.core import limits
+from thornbench.core.records import Array
 from thornbench.core.runs import Series, whole_tests
 from thornbench.metrics.metric import Metric
 from thornbench.verdicts.claims import Claim, Placed
 from thornbench.verdicts.findings import Finding
+from thornbench.verdicts.grid import Grid
 from thornbench.verdicts.overall import FEWEST_TESTS, Overall
 from thornbench.verdicts.ranking import Level, Ranking
+
+
+@dataclass(frozen=True, eq=False)
+class Judge:
+    """What the findings of one study share. They outlive its results, so it holds the grid and not the long table."""
+
+    grid: Grid
+    design: Design
+    alike: Mapping[str, int]  # by metric
+    labels: Mapping[int, str]
+    masked: Collection[str]
+    assume_normal: bool
+    clusters: Array | None
+
+    def finding(self, placed: Placed, risk: float) -> Finding:
+        name, claim, metric, first, second = placed
+        return Finding(
+            name,
+            claim,
+            metric,
+            self.grid.draw_numbers,
+            self.grid.pairs(first, second, by_seed=not claim.statistic.of_means),
+            self.design,
+            first,
+            second,
+            risk,
+            alike=self.alike[metric.name],
+            labels=self.labels,
+            on_masked_test=first.test in self.masked or second.test in self.masked,
+            assume_normal=self.assume_normal,
+            clusters=self.clusters,
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,16 +60,15 @@ class Comparison:
     levels: Sequence[Level]
     metrics: Sequence[Metric]
     tests: Sequence[str]
-    masked: Collection[str]
     risk: float
-    judge: Callable[[Placed, float], Finding]
+    judge: Judge
 
     @cached_property
     def all_rankings(self) -> list[Ranking]:
         """In every metric that was asked for and has a direction."""
         scored: dict[tuple[Metric, str], list[Level]] = {}
         for level in self.levels:
-            if level.runs and level.metric.higher_is_better is not None and level.test not in self.masked:
+            if level.runs and level.metric.higher_is_better is not None and level.test not in self.judge.masked:
                 scored.setdefault((level.metric, level.test), []).append(level)
         best_alone = self.possible_pairs > limits.PAIRS
         return [
@@ -77,7 +111,7 @@ class Comparison:
     def across_tests(self, placed: Placed, risk: float) -> Finding:
         """A claim on `test: all`. If it names its metric, it is about the test sets that have that one."""
         overall = Overall.of(self._levels_in(placed.metric if placed.claim.metric else None))
-        return overall.finding(placed, risk, on_masked_test=not self._whole.isdisjoint(self.masked))
+        return overall.finding(placed, risk, on_masked_test=not self._whole.isdisjoint(self.judge.masked))
 
     def _levels_in(self, metric: Metric | None) -> list[Level]:
         """On each whole test set, for each model that was run there. By default in the metric that ranks it."""
@@ -99,7 +133,8 @@ class Comparison:
         elif test in self._whole:
             risk = self.risk / self.possible_pairs
         first, second = Series(against, test, metric.name), Series(model, test, metric.name)
-        return self.judge(Placed(name, Claim(model=model, beats=against, test=test), metric, first, second), risk)
+        claim = Claim(model=model, beats=against, test=test)
+        return self.judge.finding(Placed(name, claim, metric, first, second), risk)
 
     @cached_property
     def _whole(self) -> set[str]:

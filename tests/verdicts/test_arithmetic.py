@@ -213,6 +213,14 @@ def test_the_bar_for_an_outlier(usual, beyond, named):
     assert bool(judged({"a": scores}, "slope").outliers) == named
 
 
+@pytest.mark.parametrize(
+    ("scores", "named"),
+    [([1, 2, 3, 3, 3], []), ([0.9, 0.9, 0.9, 0.9, 0.5], [0.5]), ([0.9, 0.88, 0.9, 0.5, 0.9], [0.5])],
+)
+def test_a_step_of_a_coarse_score_is_no_outlier(scores, named):
+    assert [each.score for each in judged({"a": scores}, "slope").outliers] == named
+
+
 @pytest.mark.parametrize(("draws", "is_repeat"), [(25, True), (24, False)])
 def test_the_bar_for_a_stretch_of_coarse_copies(draws, is_repeat):
     """Four matches have a chance of 1 in (n - 1) to the fourth, and the bar is 1 in 500 n squared."""

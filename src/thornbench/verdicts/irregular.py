@@ -145,7 +145,7 @@ def _far_runs(grid: Grid, series: Series, metric: Metric) -> Iterator[tuple[floa
     usual = float(np.median(column.scores))
     apart = abs(column.scores - usual)
     # An SD that the outliers do not move. Most scores may tie, so it is at least a hundredth of the usual score.
-    sd = max(1.4826 * float(np.median(apart)), abs(usual) / 100)
+    sd = max(1.4826 * float(np.median(apart)) or _step(column.scores), abs(usual) / 100)
     if not sd:
         return
     # That SD is rough when there are few runs, so the bar is then higher.
@@ -153,3 +153,9 @@ def _far_runs(grid: Grid, series: Series, metric: Metric) -> Iterator[tuple[floa
         place, seed = divmod(column.runs[at], column.stride)
         address = int(grid.draw_numbers[place]), int(grid.seed_numbers[seed])
         yield apart[at] / sd, Outlier(series.model, series.test, metric, *address, float(column.scores[at]), usual)
+
+
+def _step(scores: Array) -> float:
+    """How coarse the scores are. Two values alone show nothing of that: the rarer may be the outlier."""
+    gaps = np.diff(np.unique(scores))
+    return float(gaps.min()) if len(gaps) > 1 else 0.0

@@ -126,11 +126,13 @@ class PreparedModels(Prepared):
         return join([self.source.describe(), *(trained(name, job) for name, job in self.jobs.items())])
 
     def results(self, runs: Runs, store_notes: Sequence[str]) -> Results:
-        scores, metrics = {}, {}
+        scores: dict[Series, Array] = {}
+        metrics: dict[str, Metric] = {}
         for model, job in self.jobs.items():
             for (test, metric), values in job.scores(runs[model]).items():
-                scores[Series(model, test, metric.name)] = values
-                metrics[metric.name] = metric
+                # A key of a scorer's dict comes before the known metric that a claim calls by the same name.
+                scores.setdefault(Series(model, test, metric.name), values)
+                metrics.setdefault(metric.name, metric)
         draws = [run.draw for run in next(iter(runs.values()))]
         tests = list(dict.fromkeys(series.test for series in scores))
         summary = self.source.summary_of(self.root_seed, draws)
@@ -176,11 +178,11 @@ def prepare_models(
         series_needed(claims, list(models), source.tests, metrics)
     if seeds * source.largest_set * source.outcome.outputs > limits.PREDICTIONS:
         raise InputError(f"Seeds times rows is over the limit of {limits.PREDICTIONS:,}. Lower one of them.")
-    jobs = {}
+    jobs, computed = {}, [metric for metric in metrics if metric.can_be_computed]
     for name, model in models.items():
         key = name if name in (MODEL, BASELINE) else f"models.{name}"
         seen, ready = source.view(model.features, model.takes_raw_inputs, key), model.prepared(source.outcome, key)
-        jobs[name] = Training(name, seeds, seen, ready, root_seed, metrics, only_own_metrics)
+        jobs[name] = Training(name, seeds, seen, ready, root_seed, computed, only_own_metrics)
     unseeded = frozenset(name for name, model in models.items() if not model.seeded)
     return PreparedModels(jobs, request, source.design, store, source, root_seed, seeds, unseeded)
 

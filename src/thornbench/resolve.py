@@ -77,7 +77,10 @@ def resolve(request: Request, offer: Offer) -> Resolved:
     """What the user said stands, and the rest follows from the data."""
     claims = _default_claims(offer) if request.claims is None else request.claims
     of_claims = [claim.metric for claim in claims.values() if claim.metric]
-    metrics = _merged([request.metric or offer.metric, *request.metrics, *of_claims])
+    stated = _merged([request.metric or offer.metric, *request.metrics])
+    metrics = _merged([*stated, *of_claims])
+    if any(metric.reads == "model" and metric.function for metric in stated):
+        metrics[len(stated) :] = map(_perhaps_a_key, metrics[len(stated) :])
     return Resolved(metrics, claims, request.stated_design or offer.design)
 
 
@@ -98,6 +101,11 @@ def _merged(metrics: Sequence[Metric]) -> list[Metric]:
         elif metric.function not in (None, first.function) or metric.higher_is_better != first.higher_is_better:
             raise InputError(ONE_NAME)
     return list(by_name.values())
+
+
+def _perhaps_a_key(metric: Metric) -> Metric:
+    """A scorer may return a dict, whose keys are not known until it has run. A claim's unknown name may be one."""
+    return metric if metric.can_be_computed else Metric(None, metric.name, higher_is_better=True, reads="model")
 
 
 def _default_claims(offer: Offer) -> dict[str, Claim]:

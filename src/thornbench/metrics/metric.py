@@ -92,6 +92,10 @@ class Metric:
         built_in, _ = SCORER_ALIASES.get(self.known_as, (self, 1))
         return "regression" in built_in.formulas if built_in.formulas else None
 
+    @property
+    def can_be_computed(self) -> bool:
+        return bool(self.function or self.known_as)
+
     def fits(self, outcome: Outcome) -> bool:
         if self.formulas:
             return outcome.task in self.formulas
@@ -298,7 +302,7 @@ def metrics_of(scoring: Any) -> list[Metric]:
 
 def _renamed(value: Any, name: str) -> Metric:
     metric = as_metric(value)
-    if metric is None or not (metric.function or metric.known_as):
+    if metric is None or not metric.can_be_computed:
         raise InputError(f"scoring: unknown metric {value!r}: {suggestion(str(value), [*METRICS, *scorer_names()])}")
     return metric if name == metric.name else replace(metric, name=name, label=name.replace("_", " "))
 

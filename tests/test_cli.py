@@ -205,6 +205,15 @@ def test_an_interruption_says_what_is_kept(command, monkeypatch):
     assert "Finished draws are kept" in err
 
 
+def test_sweep_sends_each_note_once_to_standard_error(command):
+    Path("scores.csv").write_text("draw,score\n1,0.7\n2,0.8\n3,0.9\n", encoding="utf-8")
+    claims = {"good": {"statistic": "score", "above": 0.5}}
+    Path("study.yml").write_text(to_yaml({"data": {"kind": "scores", "path": "scores.csv"}, "claims": claims}), "utf-8")
+    _, out, err = command("sweep --over claims.good.above=0.1,0.2")
+    assert len(out.splitlines()) == 3
+    assert err.count("Note: No metric was named") == 1
+
+
 def test_sweep_keeps_a_formula_as_text(command):
     write_study(claims={"=1+1": {"statistic": "gap", "above": -1}})
     rows = list(csv.DictReader(command("sweep --over data.ward_kept=-1,1")[1].splitlines()))

@@ -17,7 +17,7 @@ from thornbench.data.arrays import TEST_SIZE, Arrays
 from thornbench.data.keys import CellValues
 from thornbench.judging import judge_scores
 from thornbench.metrics.metric import Metric, metrics_of
-from thornbench.models.estimator import estimator_type
+from thornbench.models.estimator import estimator_type, unrequested
 from thornbench.models.python_model import PythonModel
 from thornbench.resolve import Request
 from thornbench.results import Results
@@ -106,6 +106,8 @@ def compare(
         if "sample_weight" in (params or {}):
             raise InputError("compare: `sample_weight` is in `params` too. Give it once.")
         params = {**(params or {}), "sample_weight": sample_weight}
+    if params:
+        _require_requests(params, models.values(), metrics)
     splitting = {"cv": cv, "test_size": test_size, "folds": folds, "root_seed": root_seed, "task": task}
     arrays = Arrays.of(X, y, regression=regression, groups=groups, subgroups=subgroups, params=params, **splitting)
     keys = {
@@ -122,6 +124,15 @@ def compare(
         keys |= {"metric": metrics[0], "metrics": metrics[1:]}
     study = Study.parse(keys, "compare")
     return study.run(jobs=jobs, client=client, progress=bool(progress), until_settled=until_settled, retrain=retrain)
+
+
+def _require_requests(params: Mapping[str, Any], models: Iterable[Any], metrics: Iterable[Metric]) -> None:
+    makers = [model.factory if isinstance(model, PythonModel) else model for model in models]
+    if unused := unrequested(params, makers, [metric.function for metric in metrics if metric.reads == "model"]):
+        raise InputError(
+            f"compare: metadata routing is on, and no model or scorer asks for '{unused[0]}'. "
+            "Check its spelling, or ask for it with set_fit_request or set_score_request."
+        )
 
 
 def _is_regression(models: Iterable[Any], metrics: Iterable[Metric]) -> bool | None:
@@ -219,6 +230,8 @@ def sweep(
 ) -> pd.DataFrame:
     """One row for each claim at each point of a grid. With no claims, one for each pair of models, or else each level.
 
+    The notes of all the points go to standard error, or in Python to the frame's `attrs["notes"]`.
+
     Args:
         study: The study to vary.
         grid: Dotted keys, each with its values.
@@ -250,13 +263,17 @@ def sweep(
     points = [dict(zip(axes, values, strict=True)) for values in product(*axes.values())]
     studies = [study.changed(point) for point in points]  # a bad point fails before any training
     label = "Sweeping" if progress is True else progress
-    rows = []
+    rows: list[dict[str, Any]] = []
+    notes: list[str] = []
     with progress_bar(label or None, len(points)) as bar:
         for point, variant in zip(points, studies, strict=True):
             results = variant.run(jobs=jobs, client=client, progress="")
             rows += [point | row for row in _sweep_rows(results)]
+            notes += [*results.assumptions, *results.notes]
             bar.update()
-    return pd.DataFrame(rows)
+    frame = pd.DataFrame(rows)
+    frame.attrs["notes"] = list(dict.fromkeys(map(str, notes)))
+    return frame
 
 
 def _sweep_rows(results: Results) -> Sequence[dict[str, Any]]:

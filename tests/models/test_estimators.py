@@ -191,6 +191,28 @@ def test_routed_weights_reach_whichever_asks_for_them(jobs):
         assert scores(compare(model, jobs=jobs, **options)) == reference(model, **options)
 
 
+def test_a_routed_argument_that_nothing_asks_for_is_refused():
+    with sklearn.config_context(enable_metadata_routing=True):
+        model = LogisticRegression().set_fit_request(sample_weight=True)
+        assert scores(compare(model, params={"sample_weight": WEIGHTS}, scoring="roc_auc")) != scores(
+            compare(model, scoring="roc_auc")
+        )
+        with pytest.raises(tb.InputError, match="asks for 'sample_weigth'"):
+            compare(model, params={"sample_weigth": WEIGHTS})
+
+
+@pytest.mark.parametrize("key", ["half", "f1", "accuracy"])
+def test_a_claim_can_name_a_key_of_a_scorers_dict(key):
+    def both(model, inputs, labels):
+        return {"whole": model.score(inputs, labels), key: model.score(inputs, labels) / 2}
+
+    claims = {"high": {"statistic": "score", "metric": key, "above": 0}}
+    halves = compare(GaussianNB(), scoring=both, claims=claims).claims["high"].values
+    assert halves == pytest.approx(cross_val_score(GaussianNB(), X, Y, cv=tb.splits(Y, draws=DRAWS)) / 2)
+    with pytest.raises(tb.InputError, match=f"no scores in 'other'.* whole, {key}"):
+        compare(GaussianNB(), scoring=both, claims={"high": claims["high"] | {"metric": "other"}})
+
+
 def test_weights_are_never_ignored():
     weighted = {"params": {"sample_weight": WEIGHTS}, "scoring": "neg_log_loss"}
     assert scores(compare(tb.Logistic(), **weighted)) == reference(LogisticRegression(), **weighted)

@@ -112,7 +112,9 @@ def sweep(options: Namespace) -> int:
         if key.strip() in grid:
             raise InputError(f"--over {key} is given twice. List all of its values in one.")
         grid[key.strip()] = studyfile.parse_yaml(f"[{values}]", f"--over {key}")
-    print(to_csv(api.sweep(shared.open_study(options), grid, jobs=options.jobs, client=options.scheduler)), end="")
+    rows = api.sweep(shared.open_study(options), grid, jobs=options.jobs, client=options.scheduler)
+    print(to_csv(rows), end="")
+    _print_notes(rows.attrs["notes"])
     return 0
 
 
@@ -204,7 +206,6 @@ def deliver(results: "Results", options: Namespace) -> int:
 
 def report(results: "Results", options: Namespace) -> int:
     from thornbench.core.files import to_csv, write_atomically
-    from thornbench.core.render import one_line
     from thornbench.results import CheckError
 
     shown = {
@@ -216,8 +217,7 @@ def report(results: "Results", options: Namespace) -> int:
     }
     print(shown[options.format or ("json" if options.json else "text")]().removesuffix("\n"))
     if options.format == "csv":
-        for note in (*results.assumptions, *results.caveats):
-            print(one_line(f"Note: {note}"), file=sys.stderr)
+        _print_notes([*results.assumptions, *results.caveats])
     if options.figure:
         write_atomically(options.figure, results.figure_file(options.figure.suffix[1:].lower(), options.table))
     try:
@@ -227,3 +227,11 @@ def report(results: "Results", options: Namespace) -> int:
         print(failure, file=sys.stderr)
         return 1
     return 0
+
+
+def _print_notes(notes: list[str]) -> None:
+    """A CSV has no place for them."""
+    from thornbench.core.render import one_line
+
+    for note in notes:
+        print(one_line(f"Note: {note}"), file=sys.stderr)

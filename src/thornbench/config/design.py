@@ -328,8 +328,8 @@ class KFold(Splitting):
             return ""
         return (
             "The splits are assumed to be the folds of one cross-validation, so nothing is settled. If they are "
-            "repeated folds or shuffle splits, the intervals are too narrow. Pass return_indices=True to "
-            "cross_validate, or state the `design`."
+            "repeated folds or shuffle splits, the intervals are too narrow. State the `design`, or give what "
+            "cross_validate returns with return_indices=True."
         )
 
     def overlap_on(self, test: str) -> float:

@@ -2,7 +2,7 @@
 
 import copy
 import sys
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import nullcontext
 from typing import Any
 
@@ -210,6 +210,15 @@ def _consumes(consumer: Any, method: str, names: list[str]) -> set[str]:
     from sklearn.utils.metadata_routing import get_routing_for_object
 
     return get_routing_for_object(consumer).consumes(method, names)
+
+
+def unrequested(params: Collection[str], models: Sequence[Any], scorers: Sequence[Any]) -> list[str]:
+    """With metadata routing on, the `params` that no model and no scorer asks for. They would have no effect."""
+    if not _is_routing() or not all(map(_tags, models)):  # what a factory will make is not known yet
+        return []
+    asked = [(model, "fit") for model in models] + [(scorer, "score") for scorer in scorers]
+    known = {name for each, method in asked for name in _consumes(each, method, list(params))}
+    return [name for name in params if name not in known]
 
 
 def _for_fit(model: Any, params: Mapping[str, Any]) -> Mapping[str, Any]:

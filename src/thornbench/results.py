@@ -273,10 +273,6 @@ class Results(Printable):
         return list(self.claims.values()) if self.stated else self._comparison.sharing_the_risk
 
     @property
-    def settled_count(self) -> int:
-        return sum(finding.settled for finding in self.tested)
-
-    @property
     def settled(self) -> bool:
         """Whether something was tested, and all of it is settled."""
         return bool(self.tested) and all(finding.settled for finding in self.tested)

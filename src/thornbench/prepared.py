@@ -171,7 +171,8 @@ def prepare_models(
     only_own_metrics: bool = False,
 ) -> PreparedModels:
     """Whatever can be refused is refused here, before any training."""
-    metrics, claims, _ = resolve(request, Offer(default_metric(source.outcome.task), list(models), source.tests, seeds))
+    offer = Offer(default_metric(source.outcome.task), list(models), source.tests, seeds, runs_scorers=True)
+    metrics, claims, _ = resolve(request, offer)
     for metric in metrics:
         require_fit(metric, source.outcome)
     if source.tests:

@@ -65,6 +65,7 @@ class Offer:
     tests: Sequence[str] = ()
     seeds: int = 1
     design: Design = field(default_factory=Fresh)
+    runs_scorers: bool = False  # whether the metrics are yet to be computed, on fitted models
 
 
 class Resolved(NamedTuple):
@@ -79,7 +80,7 @@ def resolve(request: Request, offer: Offer) -> Resolved:
     of_claims = [claim.metric for claim in claims.values() if claim.metric]
     stated = _merged([request.metric or offer.metric, *request.metrics])
     metrics = _merged([*stated, *of_claims])
-    if any(metric.reads == "model" and metric.function for metric in stated):
+    if offer.runs_scorers and any(metric.reads == "model" and metric.function for metric in stated):
         metrics[len(stated) :] = map(_perhaps_a_key, metrics[len(stated) :])
     return Resolved(metrics, claims, request.stated_design or offer.design)
 
@@ -105,7 +106,9 @@ def _merged(metrics: Sequence[Metric]) -> list[Metric]:
 
 def _perhaps_a_key(metric: Metric) -> Metric:
     """A scorer may return a dict, whose keys are not known until it has run. A claim's unknown name may be one."""
-    return metric if metric.can_be_computed else Metric(None, metric.name, higher_is_better=True, reads="model")
+    if metric.can_be_computed or metric.higher_is_better is not None:
+        return metric
+    return Metric(None, metric.name, higher_is_better=True, reads="model")
 
 
 def _default_claims(offer: Offer) -> dict[str, Claim]:

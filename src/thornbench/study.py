@@ -231,7 +231,7 @@ class Study(Schema):
     def _require_metrics(self) -> None:
         """Its own metrics are stored beside the built-in ones that are always scored, so their names must differ."""
         built_in = set() if self._is_of_arrays else set(METRICS.values()) - set(CALIBRATION)
-        own = set(resolve(Request(**self._asked), Offer(self.metric)).metrics) - built_in
+        own = set(resolve(Request(**self._asked), Offer(self.metric, runs_scorers=True)).metrics) - built_in
         if len({metric.name for metric in own | built_in}) < len(own | built_in):
             raise InputError(ONE_NAME)
         if self.data and self.data.task:

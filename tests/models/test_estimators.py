@@ -213,6 +213,17 @@ def test_a_claim_can_name_a_key_of_a_scorers_dict(key):
         compare(GaussianNB(), scoring=both, claims={"high": claims["high"] | {"metric": "other"}})
 
 
+def test_a_scorer_gives_no_direction_to_a_metric_that_is_not_its_own():
+    scorer = make_scorer(metrics.accuracy_score)
+    wins = {"model": "a", "beats": "b", "metric": "error"}
+    runs = {"draw": [1, 2] * 2, "model": ["a", "a", "b", "b"], "metric": ["error"] * 4, "score": [1, 2, 3, 5]}
+    with pytest.raises(tb.InputError, match="higher"):
+        tb.judge(runs, {"wins": wins}, metric=scorer)
+    lower = wins | {"metric": {"name": "error", "higher_is_better": False}}
+    with pytest.raises(tb.InputError, match="unknown metric 'error'"):
+        compare({"a": GaussianNB(), "b": LogisticRegression()}, scoring=scorer, claims={"wins": lower})
+
+
 def test_weights_are_never_ignored():
     weighted = {"params": {"sample_weight": WEIGHTS}, "scoring": "neg_log_loss"}
     assert scores(compare(tb.Logistic(), **weighted)) == reference(LogisticRegression(), **weighted)

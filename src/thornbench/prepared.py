@@ -179,7 +179,8 @@ def prepare_models(
         series_needed(claims, list(models), source.tests, metrics)
     if seeds * source.largest_set * source.outcome.outputs > limits.PREDICTIONS:
         raise InputError(f"Seeds times rows is over the limit of {limits.PREDICTIONS:,}. Lower one of them.")
-    jobs, computed = {}, [metric for metric in metrics if metric.can_be_computed]
+    computed = [metric for metric in metrics if metric.can_be_computed]
+    jobs = {}
     for name, model in models.items():
         key = name if name in (MODEL, BASELINE) else f"models.{name}"
         seen, ready = source.view(model.features, model.takes_raw_inputs, key), model.prepared(source.outcome, key)

@@ -27,7 +27,6 @@ _HOMES = (sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersit
 _STUDY_FOLDERS: set[Path] = set()
 
 
-@functools.cache
 def is_installed(path: Path) -> bool:
     return any(path.is_relative_to(home) for home in _HOMES) or "site-packages" in path.parts
 

@@ -41,6 +41,7 @@ def judge_scores(
         draw_labels=long.draw_labels,
         assume=request.assume,
         clusters=long.clusters,
+        words=request.words,
     )
 
 

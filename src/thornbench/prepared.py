@@ -147,6 +147,7 @@ class PreparedModels(Prepared):
             independent_rows=self.source.independent_rows,
             assume=self.request.assume,
             test_rows=self.source.test_rows(self.root_seed, draws),
+            words=self.request.words,
         )
 
     def _notes(self, runs: Runs, metrics: Collection[Metric], summary: CohortSummary | None) -> Iterator[str]:
@@ -221,7 +222,16 @@ class PreparedExperiment(Prepared):
             said.append("The study names no `metric`, so the scores are read as accuracy: higher is better.")
         table = long_table([run.draw for run in current], scores)
         metrics = list(by_name.values())
-        return Results(table, claims, metrics, self.design, said, runs={key: current}, assume=self.request.assume)
+        return Results(
+            table,
+            claims,
+            metrics,
+            self.design,
+            said,
+            runs={key: current},
+            assume=self.request.assume,
+            words=self.request.words,
+        )
 
     def _implied_metric(self, recorded: Sequence[Series]) -> Metric:
         """The default is assumed only where a direction is needed and no metric is named at all."""

@@ -6,6 +6,7 @@ from typing import Annotated, Literal, NamedTuple
 
 from thornbench.config.design import Design, DesignField, Fresh, Resplit
 from thornbench.config.schema import AnyCase, Schema
+from thornbench.config.words import Words
 from thornbench.core.errors import InputError
 from thornbench.core.notes import Note
 from thornbench.core.outcomes import TaskName, outcome_of
@@ -40,6 +41,7 @@ class Request(Schema):
     design: DesignField | None = None
     resplit: Resplit | None = None
     assume: Assumption | None = None
+    words: Words = Words()
 
     @property
     def stated_design(self) -> Design | None:

@@ -12,6 +12,7 @@ import pandas as pd
 
 from thornbench.compat import columns
 from thornbench.config.design import Design, Fresh, Resplit
+from thornbench.config.words import Words
 from thornbench.core import privacy
 from thornbench.core.counted import Counted, Printable, Text
 from thornbench.core.errors import InputError, ThornbenchError
@@ -27,8 +28,9 @@ from thornbench.verdicts.comparison import Comparison, Judge
 from thornbench.verdicts.findings import Finding
 from thornbench.verdicts.grid import Grid, as_one_draw
 from thornbench.verdicts.irregular import Outlier, failed_runs, outliers, repeated_draws, ties_are_usual
+from thornbench.verdicts.levels import Level
 from thornbench.verdicts.overall import Overall
-from thornbench.verdicts.ranking import Level, Ranking
+from thornbench.verdicts.ranking import Ranking
 from thornbench.verdicts.rules import RISK
 
 if TYPE_CHECKING:
@@ -67,6 +69,7 @@ class Results(Printable):
         assume: "normal" settles claims on average by a quicker rule, which is only right for normal draws.
         clusters: For each question, its cluster.
         test_rows: For each test set, the fewest and the most rows that it had on a draw.
+        words: What sentences, tables and figures call the models and the test sets.
 
     Example:
         >>> scores = {"draw": [1, 2, 1, 2], "model": ["a", "a", "b", "b"], "score": [0.7, 0.8, 0.8, 0.9]}
@@ -89,6 +92,7 @@ class Results(Printable):
     assume: str | None = None
     clusters: Mapping[int, str] = field(default_factory=dict)
     test_rows: Mapping[str, tuple[int, int]] = field(default_factory=dict)
+    words: Words = field(default_factory=Words)
 
     def __post_init__(self) -> None:
         if self.design.one_draw:

@@ -15,6 +15,7 @@ from thornbench.config import studyfile
 from thornbench.config.design import DesignField, Resplit
 from thornbench.config.long_run import LongRun
 from thornbench.config.schema import DrawCount, OneOrMany, RootSeed, Schema, SeedCount, StudyPath, by_kind
+from thornbench.config.words import Words
 from thornbench.core import limits
 from thornbench.core.counted import Given, Part, listed, plural
 from thornbench.core.errors import InputError
@@ -101,22 +102,6 @@ class _Origin:
     file: Path | None = field(default=None, compare=False)
 
 
-class Words(Schema):
-    """What a report calls things, for a reader who has not seen the data.
-
-    Args:
-        outcome: What is predicted, such as "dead or dependent at six months".
-        columns: What each column holds, by its name.
-        models: What each model is, by its name.
-        tests: Who or what is in each test set, by its name.
-    """
-
-    outcome: str | None = None
-    columns: dict[str, str] = Field(default_factory=dict)
-    models: dict[str, str] = Field(default_factory=dict)
-    tests: dict[str, str] = Field(default_factory=dict)
-
-
 class Study(Schema):
     """What to run, and what to claim of it. With no arguments it is the book's bench with its two claims.
 
@@ -124,6 +109,7 @@ class Study(Schema):
         title: The report's title.
         description: A paragraph for the report's front page, on what was asked and why.
         repository: The web address of the study's repository. The report links to it.
+        public: True if nothing here is private, so that a site masks, rounds and withholds nothing.
         words: What the report calls the outcome, the columns, the models and the test sets.
         root_seed: Every random stream derives from it.
         experiment: Your own function, command or notebook, in place of data and models.
@@ -154,6 +140,7 @@ class Study(Schema):
     title: str = "Does the finding survive a fresh sample?"
     description: str | None = None
     repository: str | None = None
+    public: bool = False
     words: Words = Words()
     root_seed: RootSeed = 0
     experiment: Experiment | None = None
@@ -181,6 +168,7 @@ class Study(Schema):
             title: str = ...,
             description: str | None = ...,
             repository: str | None = ...,
+            public: bool = ...,
             words: Any = ...,
             root_seed: int = ...,
             draws: int = ...,

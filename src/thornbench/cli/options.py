@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from thornbench.study import Study
 
 # These two are typed out, as their modules are too slow to import for `--help`. A test keeps them alike.
-DESIGN_HELP = "fresh, resplit:TRAIN:TEST, kfold:FOLDS, forward:FOLDS, one_sample or questions"
+DESIGN_HELP = "fresh, resplit:TRAIN:TEST, kfold:FOLDS, forward:FOLDS, one_sample, questions or rows"
 PARTS = ("claims", "levels", "pairs", "overall", "subgroups")
 WIDE = ("tests", "models", "metrics")
 
@@ -144,7 +144,7 @@ def study_of_scores(options: Namespace) -> "Study":
         return Study.parse(keys, "options")
     study = Study.load(options.study)
     kept = study.keys_for_scores(with_design="design" not in keys)
-    kept |= study.model_dump(include={"title", "description", "repository", "words"}, exclude_unset=True)
+    kept |= study.model_dump(include={"title", "description", "repository", "public", "words"}, exclude_unset=True)
     if isinstance(keys.get("metric"), dict) and not options.metric and "metric" in kept:
         keys["metric"]["name"] = study.metric.name
     if study.scores_file:

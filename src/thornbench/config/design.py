@@ -124,6 +124,19 @@ class Questions(Design):
         return say("a sample of questions, put to models that stay as they are")
 
 
+class OneTestSet(Design):
+    """The models are trained already, and each has a prediction for every row of a test set."""
+
+    kind: Literal["rows"] = "rows"
+
+    unit = "row"
+    sequential = False
+    meaning = "One example of the test set, for which every model made a prediction. The models stay as they are."
+
+    def describe(self) -> Text:
+        return say("a sample of test rows, put to models that stay as they are")
+
+
 def _apart(train: int, test: int) -> tuple[int, int]:
     """Two sizes to publish beside their sum. A small one is hidden in the other."""
     if privacy.is_small(test):
@@ -485,6 +498,7 @@ DESIGNS: dict[str, type[Design]] = {
     "forward": Forward,
     "one_sample": OneSample,
     "questions": Questions,
+    "rows": OneTestSet,
 }
 DesignField = Annotated[SerializeAsAny[Design], by_kind(DESIGNS, Resplit)]
 SPELLINGS = listed(

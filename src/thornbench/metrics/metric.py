@@ -34,6 +34,8 @@ class Metric:
         label: What prose calls it.
         all_seeds_at_once: Whether `function` takes predictions with a leading axis of seeds.
         bounds: The lowest and the highest score that there can be.
+        fitted: True for a number that is made from the training rows, such as a slope, and False for a score on
+            held-out rows. Where neither is said or known, intervals allow for the larger of the two lucks.
 
     Example:
         >>> from sklearn.metrics import median_absolute_error
@@ -51,6 +53,7 @@ class Metric:
     reads: conventions.Reads = _UNSTATED
     known_as: str = ""  # the name of the built-in, or of scikit-learn's scorer, that this is
     direction_is_assumed: bool = False
+    fitted: bool | None = None
 
     def __post_init__(self) -> None:
         def fill(name: str, value: object) -> None:

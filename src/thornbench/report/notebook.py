@@ -17,7 +17,7 @@ from thornbench.results import Results
 from thornbench.running.reuse import VERIFIED_VARIABLE
 from thornbench.show import wording
 from thornbench.study import Study
-from thornbench.verdicts.ranking import Level
+from thornbench.verdicts.levels import Level
 
 PARAMETERS = ("draw", "study_file", "settings")
 MOST_COLUMNS = 6

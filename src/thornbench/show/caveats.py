@@ -9,8 +9,8 @@ from thornbench.core.runs import MODEL
 from thornbench.metrics.metric import Metric
 from thornbench.show import wording
 from thornbench.verdicts.irregular import Outlier
+from thornbench.verdicts.levels import Level
 from thornbench.verdicts.overall import Overall
-from thornbench.verdicts.ranking import Level
 
 MOST_OUTLIERS = 3
 

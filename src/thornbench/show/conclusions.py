@@ -8,8 +8,9 @@ from thornbench.core.runs import MODEL, whole_tests
 from thornbench.show import wording
 from thornbench.show.protocol import Shown
 from thornbench.verdicts.findings import Finding
+from thornbench.verdicts.levels import Level
 from thornbench.verdicts.overall import Overall
-from thornbench.verdicts.ranking import Level, Ranking
+from thornbench.verdicts.ranking import Ranking
 from thornbench.verdicts.rules import FEWEST_DRAWS, RARE, RISK
 
 MOST_NAMED = 4

@@ -4,17 +4,21 @@ from collections.abc import Mapping, Sequence
 from typing import Protocol
 
 from thornbench.config.design import Design
+from thornbench.config.words import Words
 from thornbench.data.summary import CohortSummary
 from thornbench.metrics.metric import Metric
 from thornbench.verdicts.claims import Claim
 from thornbench.verdicts.findings import Finding
+from thornbench.verdicts.levels import Level
 from thornbench.verdicts.overall import Overall
-from thornbench.verdicts.ranking import Level, Ranking
+from thornbench.verdicts.ranking import Ranking
 
 
 class Shown(Protocol):
     @property
     def design(self) -> Design: ...
+    @property
+    def words(self) -> Words: ...
     @property
     def unit(self) -> str: ...
     @property

@@ -14,8 +14,9 @@ from thornbench.metrics.metric import Metric
 from thornbench.show import conclusions, wording
 from thornbench.show.protocol import Shown
 from thornbench.verdicts.findings import Finding
+from thornbench.verdicts.levels import Level
 from thornbench.verdicts.overall import FEWEST_TESTS
-from thornbench.verdicts.ranking import Level, Ranking
+from thornbench.verdicts.ranking import Ranking
 
 PARTS = ("claims", "levels", "pairs", "overall", "subgroups")
 PAIRS_SHOWN = 30  # beyond this, each model is shown against the best alone

@@ -14,8 +14,9 @@ from thornbench.metrics.metric import Metric
 from thornbench.verdicts.claims import Claim, Placed
 from thornbench.verdicts.findings import Finding
 from thornbench.verdicts.grid import Grid
+from thornbench.verdicts.levels import Level
 from thornbench.verdicts.overall import FEWEST_TESTS, Overall
-from thornbench.verdicts.ranking import Level, Ranking
+from thornbench.verdicts.ranking import Ranking
 
 
 @dataclass(frozen=True, eq=False)

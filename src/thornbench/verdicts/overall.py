@@ -16,7 +16,8 @@ from thornbench.core.records import Array
 from thornbench.metrics.metric import Metric
 from thornbench.verdicts.claims import Placed
 from thornbench.verdicts.findings import Finding
-from thornbench.verdicts.ranking import Level, rank_ranges
+from thornbench.verdicts.levels import Level
+from thornbench.verdicts.ranking import rank_ranges
 from thornbench.verdicts.statistics import significant
 from thornbench.verdicts.tallies import holm, sign_test
 

@@ -34,6 +34,7 @@ class Options:
     retrain: bool = False
     explain: bool = False
     study_file: Path | None = None  # kept with the runs, so that pruning knows whose they are
+    reuse: bool = False  # accept stored runs although something that they could have read has changed
 
 
 class Runner:

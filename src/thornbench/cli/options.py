@@ -87,8 +87,9 @@ def add_reading(parser: ArgumentParser) -> None:
         "--column",
         action="append",
         metavar="ROLE=NAME",
-        help="the column that holds draw, question, cluster, seed, model, test, metric or score; for a wide file, "
-        "tests=NAME, models=NAME or metrics=NAME once a column, with * as a wildcard, or tests.LABEL=NAME",
+        help="the column that holds draw, question, cluster, seed, attempt, model, test, metric or score; for "
+        "predictions, row, outcome, prediction or subgroups; for a wide file, tests=NAME, models=NAME or "
+        "metrics=NAME once a column, with * as a wildcard, or tests.LABEL=NAME",
     )
     add(
         "--where",
@@ -149,12 +150,14 @@ def study_of_scores(options: Namespace) -> "Study":
         keys["metric"]["name"] = study.metric.name
     if study.scores_file:
         keys["data"] = _merged_file_keys(study.scores_file.model_dump(exclude_defaults=True), keys["data"])
+    elif study.data and study.data.credit:
+        keys["data"]["credit"] = study.data.credit
     return Study.parse(kept | keys, "options")
 
 
 def _merged_file_keys(of_study: dict[str, Any], of_options: dict[str, Any]) -> dict[str, Any]:
     """Columns and filters add to the study's. Only one key can say where the scores are, and the options' wins."""
-    places, columns = {"score", *WIDE}, of_study.get("columns", {})
+    places, columns = {"score", "prediction", *WIDE}, of_study.get("columns", {})
     if places & set(of_options.get("columns", ())):
         columns = {role: name for role, name in columns.items() if role not in places}
     return {

@@ -11,6 +11,8 @@ from thornbench.data.source import Data
 
 KEYS = ("draw", "question", "seed", "model", "test", "metric")  # a column with one of these names has that role
 WIDE = {"tests": "test", "models": "model", "metrics": "metric"}
+ONLY_OF_SCORES = ("draw", "question", "attempt", "metric", "score", "tests", "metrics")
+ONLY_OF_PREDICTIONS = ("row", "prediction", "subgroups")
 
 
 def _own_names(value: Any) -> Any:
@@ -26,17 +28,22 @@ Named = Annotated[dict[str, str], BeforeValidator(_own_names), Field(min_length=
 
 
 class ScoreColumns(Schema):
-    """Which of a file's columns hold what. A column that has a role's name needs no mention, except for `cluster`.
+    """Which of a file's columns hold what. A column that has a role's name needs no mention, except for `outcome`.
 
     Args:
-        draw: The sample, resplit or fold. This and the next six may each be a list of columns.
+        draw: The sample, resplit or fold. This and the next eight may each be a list of columns.
         question: The question of a benchmark. In a file with no `draw`, it is the unit.
-        cluster: The group of related questions, for which the intervals then allow.
-        seed: The run within a draw, or the answer to a question.
+        row: In a file of predictions, the ID by which the models' rows are matched.
+        cluster: The group of related questions or rows, for which the intervals then allow.
+        seed: A separately trained model.
+        attempt: A repeated answer of one frozen model. Attempts are averaged.
         model: The model's name.
         test: The test set or task.
         metric: The metric's name.
         score: The number.
+        outcome: What really happened. Naming it makes the file one of predictions.
+        prediction: What a model predicted for the row.
+        subgroups: In a file of predictions, columns that divide the rows.
         tests: In a wide file, a column of scores for each test set: a list, in which `*` is a wildcard, or a
             mapping from names to columns.
         models: Likewise, a column for each model.
@@ -45,12 +52,17 @@ class ScoreColumns(Schema):
 
     draw: CellValues | None = None
     question: CellValues | None = None
+    row: CellValues | None = None
     cluster: CellValues | None = None
     seed: CellValues | None = None
+    attempt: CellValues | None = None
     model: CellValues | None = None
     test: CellValues | None = None
     metric: CellValues | None = None
     score: str | None = None
+    outcome: str | None = None
+    prediction: str | None = None
+    subgroups: CellValues | None = None
     tests: Named | None = None
     models: Named | None = None
     metrics: Named | None = None
@@ -58,18 +70,23 @@ class ScoreColumns(Schema):
     @model_validator(mode="after")
     def _one_shape(self) -> Self:
         stated = dict(self)
-        given = [key for key in ("score", *WIDE) if stated[key]]
+        given = [key for key in ("score", "prediction", *WIDE) if stated[key]]
         if len(given) > 1:
             raise ValueError(f"`{given[0]}` and `{given[1]}` both say where the scores are; keep one")
         for many, one in WIDE.items():
             if stated[many] and stated[one]:
                 raise ValueError(f"`{many}` gives a column for each {one}, so leave out `{one}`")
+        if self.outcome:
+            if stray := [key for key in ONLY_OF_SCORES if stated[key]]:
+                raise ValueError(f"`outcome` makes this a file of predictions, which has no `{stray[0]}`")
+        elif stray := [key for key in ONLY_OF_PREDICTIONS if stated[key]]:
+            raise ValueError(f"`{stray[0]}` is for a file of predictions, so name its `outcome` too")
         return self
 
     @property
     def by_key(self) -> dict[str, tuple[str, ...]]:
         """The columns that are stated to say what a run was."""
-        return {key: names for key, names in self if key in (*KEYS, "cluster") and names}
+        return {key: names for key, names in self if key in (*KEYS, "row", "cluster", "attempt") and names}
 
     @property
     def wide(self) -> dict[str, dict[str, str]]:
@@ -79,8 +96,7 @@ class ScoreColumns(Schema):
     @property
     def names(self) -> list[str]:
         names = [name for columns in self.by_key.values() for name in columns]
-        if self.score:
-            return [*names, self.score]
+        names += filter(None, [self.score, self.outcome, self.prediction, *(self.subgroups or ())])
         return names + [name for named in self.wide.values() for name in named.values()]
 
 
@@ -94,6 +110,7 @@ class ScoresFile(Schema, Data):
         encoding: Of a text file.
         sheet: Of a workbook, if several have the columns.
         decimal: The decimal mark, where the numbers do not show it.
+        credit: The source and licence of the data, for the report.
 
     Example:
         >>> runs = tb.ScoresFile("runs.csv", columns={"draw": "fold", "models": ["a", "b"]}, where={"type": "binary"})
@@ -103,7 +120,6 @@ class ScoresFile(Schema, Data):
 
     positional = ("path",)
     task: ClassVar[None] = None
-    credit: ClassVar[None] = None
 
     kind: Literal["scores"] = "scores"
     path: StudyPath
@@ -112,6 +128,7 @@ class ScoresFile(Schema, Data):
     encoding: str = "utf-8"
     sheet: str | None = None
     decimal: Literal[".", ","] | None = None
+    credit: str | None = None
 
     if TYPE_CHECKING:  # looser than the fields, which hold what the arguments become
 

@@ -135,10 +135,14 @@ class PreparedModels(Prepared):
                 metrics.setdefault(metric.name, metric)
         draws = [run.draw for run in next(iter(runs.values()))]
         tests = list(dict.fromkeys(series.test for series in scores))
+        resolved = self.resolved(tests)
+        for stated in resolved.metrics:  # a claim may say `fitted` of one key of a scorer's dict
+            if not stated.can_be_computed and stated.fitted is not None and stated.name in metrics:
+                metrics[stated.name] = replace(metrics[stated.name], fitted=stated.fitted)
         summary = self.source.summary_of(self.root_seed, draws)
         return Results(
             long_table(draws, scores),
-            self.resolved(tests).claims,
+            resolved.claims,
             list(metrics.values()),
             self.source.design_of(self.root_seed, draws),
             notes=[*self._notes(runs, metrics.values(), summary), *store_notes],

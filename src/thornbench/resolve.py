@@ -1,7 +1,7 @@
 """What a request means. A study file, the command line, `compare`, `judge` and `screen` all come through `resolve`."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Annotated, Literal, NamedTuple
 
 from thornbench.config.design import Design, DesignField, Fresh, Resplit
@@ -93,24 +93,36 @@ def default_metric(task: TaskName | None) -> Metric:
 
 
 def _merged(metrics: Sequence[Metric]) -> list[Metric]:
-    """A metric that is only named stands for the one that is described under that name, as by a key of `scoring`."""
+    """One metric for each name, which has all that was said of it."""
     by_name: dict[str, Metric] = {}
     for metric in metrics:
-        first = by_name.setdefault(metric.name, metric)
-        if metric == first or metric == metric_named(metric.name):
-            continue
-        if first.function is None and first.higher_is_better is None:
-            by_name[metric.name] = metric
-        elif metric.function not in (None, first.function) or metric.higher_is_better != first.higher_is_better:
-            raise InputError(ONE_NAME)
+        by_name[metric.name] = _merged_pair(by_name.get(metric.name, metric), metric)
     return list(by_name.values())
+
+
+def _merged_pair(first: Metric, second: Metric) -> Metric:
+    """A metric that is only named stands for the one that is described under that name, as by a key of `scoring`."""
+    if second == first or second == metric_named(second.name):
+        return first
+    if {first.fitted, second.fitted} == {True, False}:
+        raise InputError(f"The metric '{first.name}' is fitted in one place and a held-out score in another.")
+    fitted = second.fitted if first.fitted is None else first.fitted
+    if _is_only_named(second):
+        return replace(first, fitted=fitted)
+    if _is_only_named(first):
+        return replace(second, fitted=fitted)
+    if second.function not in (None, first.function) or second.higher_is_better != first.higher_is_better:
+        raise InputError(ONE_NAME)
+    return replace(first, fitted=fitted)
+
+
+def _is_only_named(metric: Metric) -> bool:
+    return not metric.can_be_computed and metric.higher_is_better is None
 
 
 def _perhaps_a_key(metric: Metric) -> Metric:
     """A scorer may return a dict, whose keys are not known until it has run. A claim's unknown name may be one."""
-    if metric.can_be_computed or metric.higher_is_better is not None:
-        return metric
-    return Metric(None, metric.name, higher_is_better=True, reads="model")
+    return replace(metric, higher_is_better=True, reads="model") if _is_only_named(metric) else metric
 
 
 def _default_claims(offer: Offer) -> dict[str, Claim]:

@@ -36,6 +36,11 @@ def direction(function: Any) -> bool | None:
     return original.__name__.endswith(_HIGHER_IS_BETTER)
 
 
+def scores_held_out_rows(function: Any) -> bool:
+    """Whether it is known to score predictions against outcomes. A scorer of the user's may ignore its test rows."""
+    return what_it_reads(function) != "model" or type(function).__module__.startswith("sklearn.metrics.")
+
+
 def is_share(function: Any) -> bool:
     """Whether it is known to lie from 0 to 1."""
     if hasattr(function, "_score_func"):

@@ -65,6 +65,10 @@ class Metric:
             fill("bounds", UNIT)
         if self.reads is _UNSTATED:
             fill("reads", conventions.what_it_reads(self.function))
+        if self.fitted is None and (
+            self.known_as or (self.function and conventions.scores_held_out_rows(self.function))
+        ):
+            fill("fitted", False)
         if self.higher_is_better is _UNSTATED:
             known = conventions.direction(self.function)
             fill("higher_is_better", known is not False)
@@ -170,10 +174,14 @@ class Metric:
         return {name: np.where(np.isfinite(values), values, np.nan) for name, values in scores.items()}
 
     def as_written(self) -> str | dict[str, Any]:
-        """What a study file says to get its name and direction back."""
-        if self.name == self.known_as or self.higher_is_better is None:
-            return self.name
-        return {"name": self.name, "higher_is_better": self.higher_is_better}
+        """What a study file says to get its name, its direction and `fitted` back."""
+        traits = {"higher_is_better": self.higher_is_better, "fitted": self.fitted}
+        stated = {key: value for key, value in traits.items() if value is not None}
+        return {"name": self.name, **stated} if stated and self.name != self.known_as else self.name
+
+    def of_key(self, key: str) -> "Metric":
+        """The metric under one key of the dict that this scorer returns."""
+        return Metric(None, key, higher_is_better=True, fitted=self.fitted)
 
 
 def _built_in(name: str, higher: bool | None, reads: conventions.Reads = "values", **traits: Any) -> Metric:
@@ -224,7 +232,7 @@ SCORER_ALIASES = {
     "neg_root_mean_squared_error": (rmse, -1),
     "neg_mean_absolute_error": (mae, -1),
 }
-_DESCRIPTION = {"name", "higher_is_better", "label"}
+_DESCRIPTION = {"name", "higher_is_better", "label", "fitted"}
 
 
 def metric_named(written: str) -> Metric:
@@ -272,16 +280,21 @@ def as_metric(value: Any) -> Metric | None:
         return Metric(value)
     if not isinstance(value, Mapping):
         return metric_named(str(value))
-    higher = value.get("higher_is_better")
-    if set(value) - _DESCRIPTION or "name" not in value or not isinstance(higher, bool | None):
-        raise ValueError("should be a name, or a mapping such as {name: bleu, higher_is_better: true}")
+    higher, fitted = value.get("higher_is_better"), value.get("fitted")
+    are_flags = isinstance(higher, bool | None) and isinstance(fitted, bool | None)
+    if set(value) - _DESCRIPTION or "name" not in value or not are_flags:
+        raise ValueError(
+            "should be a name, or a mapping such as {name: bleu, higher_is_better: true} or {name: slope, fitted: true}"
+        )
     known = metric_named(str(value["name"]))
     if known.higher_is_better is not None and higher not in (None, known.higher_is_better):
         raise ValueError(
             f"{'higher' if known.higher_is_better else 'lower'} is better in {known.name}; use another name"
         )
-    direction = known.higher_is_better if higher is None else higher
-    return replace(known, higher_is_better=direction, label=str(value.get("label", known.label)))
+    if fitted and known.fitted is False:
+        raise ValueError(f"{known.name} is a score on held-out rows, and not fitted; use another name")
+    stated = {key: each for key, each in value.items() if key != "name" and each is not None}
+    return replace(known, **stated | {"label": str(value.get("label", known.label))})
 
 
 def metrics_of(scoring: Any) -> list[Metric]:

@@ -1,15 +1,18 @@
 """Nothing hangs or lingers. What must not be waited for would last an hour, so no test rests on a close race."""
 
+import json
 import os
 import signal
 import subprocess
 import sys
+import tempfile
 import time
 from pathlib import Path
 
 import psutil
 import pytest
 from experiments import scores_of, study_of, written
+from helpers import thornbench
 
 import thornbench as tb
 
@@ -99,3 +102,18 @@ score = worker.memory_info().rss - before
 sys.stdout.write('\\r')"""
     (growth,) = scores_of(study_of(written("command", body), draws=1))
     assert growth < 100e6
+
+
+def test_a_notebook_has_room_for_sockets_under_a_temporary_folder_as_long_as_a_macs():
+    body = """
+import multiprocessing, tempfile
+with multiprocessing.Manager() as manager:
+    manager.dict()
+score = len(tempfile.gettempdir() + '/torch-shm-dir-XXXXXX/manager.sock')"""
+    study_of(written("notebook", body), draws=1, metric="rmse")
+    with tempfile.TemporaryDirectory(dir="/tmp") as short:
+        temporary = Path(f"{short}/".ljust(48, "T"))
+        temporary.mkdir()
+        done = thornbench("run", "--json", env=os.environ | {"TMPDIR": str(temporary)})
+    assert done.returncode == 0, done.stderr
+    assert json.loads(done.stdout)["summary"][0]["value"] < 104  # the bytes of a socket's path on macOS

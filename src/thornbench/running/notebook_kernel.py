@@ -14,7 +14,7 @@ import psutil
 
 from thornbench.core.errors import RunError
 from thornbench.core.files import write_atomically
-from thornbench.running.process import family, kill_all
+from thornbench.running.family import family, kill_all
 
 KERNEL = "python3"
 ENGINE = "thornbench"

@@ -5,7 +5,6 @@ import faulthandler
 import os
 import pickle
 import shutil
-import signal
 import subprocess
 import sys
 import tempfile
@@ -13,14 +12,11 @@ import threading
 import time
 import traceback
 import uuid
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from io import BufferedReader
 from typing import Any, BinaryIO
-
-import psutil
 
 from thornbench.core import progress
 from thornbench.core.errors import InputError, RunError, ThornbenchError, brief
@@ -28,21 +24,20 @@ from thornbench.core.fingerprint import PACKAGE, digest
 from thornbench.core.references import SCRATCH_PREFIX, SCRATCH_VARIABLE, forget_users_modules
 from thornbench.core.runs import MODEL, Run
 from thornbench.core.usercode import fingerprints_in
+from thornbench.running.family import ending, family, kill_all
 from thornbench.running.job import Job, Slot, timed_runs
 
 LAST_LINES = 8
 OUTPUT_BYTES = 1_000_000  # far more than a crash dump, which comes after the user's own lines
 IDLE_SECONDS = 300
-_SCORING_LAYERS = ("core", "data", "metrics", "models", "running")
 _PROGRAM = "import sys; sys.path.append(sys.argv.pop()); from thornbench.running.process import serve; serve()"
 
 _idle: list["Process"] = []
 
 
 def library_digest() -> str:
-    """Of the code that makes scores, as it stands on this machine's disk."""
-    files = [path for layer in _SCORING_LAYERS for path in (PACKAGE / layer).rglob("*.py")]
-    return digest(sorted(path.read_text(encoding="utf-8") for path in files))
+    """A digest of all the library's code, as it stands on this machine's disk."""
+    return digest(sorted(path.read_text(encoding="utf-8") for path in PACKAGE.rglob("*.py")))
 
 
 IMPORTED_LIBRARY = library_digest()
@@ -225,39 +220,6 @@ class Process:
         lines = [line.rstrip()[:200] for line in text.splitlines() if line.strip()][-LAST_LINES:]
         lines += [line.strip() for line in crash.splitlines() if line.startswith("  File")][:1]
         return "".join(f"\n  | {line}" for line in lines)
-
-
-def family(leader: int) -> list[psutil.Process]:
-    """A process, those in its session or group, and all their descendants. The process itself may have ended."""
-    members, children = [], defaultdict(list)
-    for pid in psutil.pids():
-        with suppress(psutil.Error, OSError):
-            process = psutil.Process(pid)
-            if process.status() == psutil.STATUS_ZOMBIE:
-                continue
-            if pid == leader or (sys.platform != "win32" and leader in (os.getsid(pid), os.getpgid(pid))):
-                members.append(process)
-            else:
-                children[process.ppid()].append(process)
-    for member in members:  # which grows
-        members += children.pop(member.pid, [])
-    return members
-
-
-def kill_all(processes: Iterable[psutil.Process]) -> None:
-    for process in processes:
-        with suppress(psutil.Error):
-            process.kill()
-
-
-def ending(code: int) -> str:
-    """How a process ended, from its return code."""
-    if code >= 0:
-        return f"it exited with code {code}."
-    name = signal.Signals(-code).name
-    if name == "SIGKILL":
-        return "it was killed (SIGKILL), perhaps for want of memory. Try fewer jobs."
-    return f"it crashed ({name}: {str(signal.strsignal(-code)).lower()})."
 
 
 @contextmanager

@@ -75,7 +75,7 @@ def _explain(error: ValidationError) -> str:
         case "is_instance_of" if problem["input"] is None:
             message = "is empty; give it a name"
         case "too_long":
-            message = f"has {problem['ctx']['actual_length']:,}, over the limit of {problem['ctx']['max_length']:,}"
+            message = f"has {len(problem['input']):,}, over the limit of {problem['ctx']['max_length']:,}"
         case "int_parsing" | "int_from_float":
             message = f"should be a whole number, not {problem['input']!r:.60}"
         case "float_parsing":

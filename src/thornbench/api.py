@@ -51,8 +51,9 @@ def compare(
     folds: int | None = None,
     root_seed: int = 0,
     until_settled: bool = False,
-    store: str | os.PathLike[str] | None = ".thornbench",
+    store: str | os.PathLike[str] | None = None,
     retrain: bool = False,
+    reuse: bool = False,
     client: Any = None,
     progress: bool = True,
 ) -> Results:
@@ -82,8 +83,9 @@ def compare(
         folds: Cross-validate with so many folds in place of resplits. More `draws` than that repeat it.
         root_seed: The splits and the seeds derive from it.
         until_settled: Stop before `draws` once every claim, or else every pair, is settled.
-        store: The folder of finished fits' scores, or None to keep nothing.
+        store: A folder in which to keep finished fits' scores, and to find them again. By default nothing is kept.
         retrain: Set the stored scores aside.
+        reuse: Accept the stored scores, although something that they could have read has changed.
         client: A Dask client, or a scheduler's address.
         progress: Whether to show a progress bar.
 
@@ -123,7 +125,9 @@ def compare(
     if metrics:
         keys |= {"metric": metrics[0], "metrics": metrics[1:]}
     study = Study.parse(keys, "compare")
-    return study.run(jobs=jobs, client=client, progress=bool(progress), until_settled=until_settled, retrain=retrain)
+    return study.run(
+        jobs=jobs, client=client, progress=bool(progress), until_settled=until_settled, retrain=retrain, reuse=reuse
+    )
 
 
 def _require_requests(params: Mapping[str, Any], models: Iterable[Any], metrics: Iterable[Metric]) -> None:
@@ -230,7 +234,7 @@ def sweep(
 ) -> pd.DataFrame:
     """One row for each claim at each point of a grid. With no claims, one for each pair of models, or else each level.
 
-    The notes of all the points go to standard error, or in Python to the frame's `attrs["notes"]`.
+    The caveats of all the points go to standard error, or in Python to the frame's `attrs["notes"]`.
 
     Args:
         study: The study to vary.
@@ -269,7 +273,7 @@ def sweep(
         for point, variant in zip(points, studies, strict=True):
             results = variant.run(jobs=jobs, client=client, progress="")
             rows += [point | row for row in _sweep_rows(results)]
-            notes += [*results.assumptions, *results.notes]
+            notes += [*results.assumptions, *results.caveats]
             bar.update()
     frame = pd.DataFrame(rows)
     frame.attrs["notes"] = list(dict.fromkeys(map(str, notes)))

@@ -324,6 +324,7 @@ class Study(Schema):
         progress: bool | str = True,
         until_settled: bool = False,
         retrain: bool = False,
+        reuse: bool = False,
     ) -> Results:
         """Train the draws that are not stored yet, and judge every claim.
 
@@ -337,7 +338,10 @@ class Study(Schema):
             until_settled: Stop at the first count of draws, up to `draws`, at which every claim is settled, or as soon
                 as it is plain that none can be.
             retrain: Set the stored draws aside, and train them all again.
+            reuse: Accept the stored draws, although something that they could have read has changed. It is remembered.
         """
+        if retrain and reuse:
+            raise InputError("`retrain` sets the stored runs aside, and `reuse` accepts them. Choose one.")
         sizes = {key: value for key, value in (("draws", draws), ("seeds", seeds)) if value is not None}
         study = self.changed(sizes) if sizes else self
         workers = Workers(jobs, client)
@@ -346,7 +350,9 @@ class Study(Schema):
         label = progress or None
         if label is True:
             label = "Running {unit}s" if study.experiment else "Training {unit}s"
-        options = Options(workers, label, retrain, explain=isinstance(progress, bool), study_file=self._origin.file)
+        options = Options(
+            workers, label, retrain, explain=isinstance(progress, bool), study_file=self._origin.file, reuse=reuse
+        )
         return study.prepare().run(range(1, study.draws + 1), options, until_settled)
 
     def run_draw(self, draw: int) -> Results:
@@ -370,9 +376,14 @@ class Study(Schema):
         """This study's verdicts on scores made elsewhere.
 
         Args:
-            scores: A DataFrame, a `ScoresFile` or the path of one.
+            scores: A DataFrame or a path, which is read as the study's own file of scores is; or a `ScoresFile`.
         """
-        return judge_scores(scores, Request(**self.keys_for_scores()))
+        request, own = Request(**self.keys_for_scores()), self.scores_file
+        if own is None or isinstance(scores, ScoresFile):
+            return judge_scores(scores, request)
+        if isinstance(scores, str | os.PathLike):
+            return judge_scores(own.model_copy(update={"path": Path(scores).absolute()}), request)
+        return judge_scores(scores, request, own.columns, own.where)
 
     def keys_for_scores(self, with_design: bool = True) -> dict[str, Any]:
         """The keys that bear on scores made elsewhere, whether it states them or they follow from its data."""

@@ -27,6 +27,7 @@ def register(commands: Any) -> None:
         "--until-settled", action="store_true", help="stop before --draws once every claim is settled, or none can be"
     )
     parser.add_argument("--retrain", action="store_true", help="set the stored draws aside, and train them again")
+    parser.add_argument("--reuse", action="store_true", help="accept stored draws that a change has put in doubt")
 
     parser = shared.command(commands, plan, "Say how many draws, questions or seeds would settle each claim")
     shared.add_training(parser)
@@ -74,7 +75,11 @@ def run(options: Namespace) -> int:
     study = shared.open_study(options)
     require_outputs(study, options)
     results = study.run(
-        jobs=options.jobs, client=options.scheduler, until_settled=options.until_settled, retrain=options.retrain
+        jobs=options.jobs,
+        client=options.scheduler,
+        until_settled=options.until_settled,
+        retrain=options.retrain,
+        reuse=options.reuse,
     )
     return deliver(results, options)
 

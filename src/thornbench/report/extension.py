@@ -6,7 +6,6 @@ import re
 import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from importlib.metadata import entry_points
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +22,7 @@ from thornbench.running import notebook_kernel as kernel
 from thornbench.running.reuse import VERIFIED_VARIABLE
 
 BEFORE_OTHER_LISTENERS = 400  # such as those that read the table of contents, and collect images
+NAMES_EVENT = "thornbench-names"  # a book's own extension answers it with more names for its chapters
 RELEASED_PROMISE = "There is a page for each of the {result}`draws`."
 
 
@@ -65,8 +65,8 @@ class Build(logging.Handler):
         from thornbench.report import facts
 
         names = facts.names(self.study, self.results)
-        for more in entry_points(group="thornbench.names"):
-            names |= more.load()(self.study, self.results)
+        for more in self.app.emit(NAMES_EVENT, self.study, self.results):
+            names |= more
         return names
 
     @reporting()
@@ -163,6 +163,7 @@ def _signature_from_keys(_app: Any, _what: str, _name: str, thing: Any, *_: Any)
 
 def setup(app: Any) -> dict[str, Any]:
     build = Build(app)
+    app.add_event(NAMES_EVENT)
     app.setup_extension("sphinx.ext.githubpages")
     app.setup_extension("sphinx.ext.autodoc")
     app.setup_extension("sphinx.ext.napoleon")

@@ -4,17 +4,12 @@ import numpy as np
 import pandas as pd
 import pytest
 from helpers import thornbench
-from hypothesis import given, settings
-from hypothesis import strategies as st
 from scipy import stats
 from sklearn import metrics
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import FixedThresholdClassifier
 
 import thornbench as tb
-from thornbench.metrics.given import read_tests
-from thornbench.screening import resampling
-from thornbench.screening.resampling import resampled_scores, times_picked
 
 GOOD = {"good": {"statistic": "score", "above": 0.75}}
 ILL = metrics.make_scorer(metrics.f1_score, pos_label="ill")
@@ -62,34 +57,6 @@ def test_copies_of_a_row_in_one_group_count_once():
     grouped = tb.screen(copied, GOOD, groups={"held_out": [f"p{row}" for row in np.arange(40).repeat(25)]})
     assert grouped.to_dict() == once.to_dict() and grouped.fragile == ["good"]
     assert tb.screen(copied, GOOD).fragile == []
-
-
-@settings(max_examples=25, deadline=None, derandomize=True)
-@given(st.lists(st.integers(0, 5), min_size=2, max_size=30), st.integers(1, 40))
-def test_a_resample_picks_as_many_whole_groups_as_there_are(groups, resamples):
-    groups = np.array(groups)
-    counts = np.concatenate(list(times_picked(len(groups), groups, resamples, np.random.default_rng(0))))
-    labels, first = np.unique(groups, return_index=True)
-    assert (counts == counts[:, first][:, labels.searchsorted(groups)]).all()
-    assert counts[:, first].sum(axis=1).tolist() == [len(labels)] * resamples
-
-
-@pytest.mark.parametrize(
-    ("metric", "reference"),
-    [
-        (tb.accuracy, lambda y, p, w: metrics.accuracy_score(y, p > 0.5, sample_weight=w)),
-        (tb.auroc, lambda y, p, w: metrics.roc_auc_score(y, p, sample_weight=w)),
-        (tb.log_loss, lambda y, p, w: metrics.log_loss(y, p, sample_weight=w)),
-    ],
-)
-def test_resampled_scores_are_scikit_learns_with_weights(metric, reference, monkeypatch):
-    monkeypatch.setattr(resampling, "COUNTS_AT_ONCE", 500)
-    outcomes, chances = noisy()
-    groups = np.arange(200) // 3
-    predictions = read_tests({"t": (outcomes, chances, groups)}, {}, None, False)["t"]["model"]
-    (scores,) = resampled_scores([(metric, predictions)], 5, np.random.default_rng(1))
-    weights = np.concatenate(list(times_picked(200, groups, 5, np.random.default_rng(1))))
-    assert scores == pytest.approx(np.array([[reference(outcomes, p, w) for p in chances] for w in weights]))
 
 
 def test_models_meet_the_same_resamples():

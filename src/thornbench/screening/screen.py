@@ -13,15 +13,13 @@ from thornbench.core.seeding import Streams
 from thornbench.metrics.given import read_tests
 from thornbench.metrics.metric import Metric
 from thornbench.metrics.predictions import Predictions
+from thornbench.predictions.resampling import RESAMPLES, require_resamples
 from thornbench.prepared import PreparedModels
 from thornbench.resolve import Offer, Request, default_metric, resolve
 from thornbench.screening.alarms import Screen
 from thornbench.screening.resampling import screen_predictions
 from thornbench.study import Study
 from thornbench.verdicts.claims import Claim
-
-RESAMPLES = 1000
-FEWEST_RESAMPLES = 20
 
 
 def screen(
@@ -53,8 +51,7 @@ def screen(
         >>> tb.screen({"held_out": (outcomes, chances)}, {"good": {"statistic": "score", "above": 0.7}}).fragile
         ['good']
     """
-    if not (isinstance(resamples, int | np.integer) and FEWEST_RESAMPLES <= resamples <= limits.RESAMPLES):
-        raise InputError(f"resamples should be from {FEWEST_RESAMPLES} to {limits.RESAMPLES:,}, not {resamples!r}.")
+    require_resamples(resamples)
     if isinstance(draw, bool) or not isinstance(draw, int | np.integer) or not 1 <= draw <= limits.DRAWS:
         raise InputError(f"draw should be a whole number from 1 to {limits.DRAWS:,}, not {draw!r}.")
     given = {key: value for key, value in (("claims", claims), ("metric", metric)) if value is not None}

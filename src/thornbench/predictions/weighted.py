@@ -1,0 +1,83 @@
+"""The commonest metrics on a block of resamples at once, from how often each resample picked each row."""
+
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from thornbench.core.outcomes import Array
+from thornbench.metrics.predictions import Predictions
+
+Scorer = Callable[[Array], Array]  # from counts, as resamples x rows, to scores, as resamples x seeds
+OfOneSeed = Callable[[Array], Array]  # from those counts to a score for each resample
+
+
+def weighted_scorer(name: str, made: Predictions) -> Scorer | None:
+    """The quick way to the built-in metric, or the scikit-learn scorer, of this name. None if there is none."""
+    outcomes, classes = made.outcomes, made.outcome.classes
+    match name, made.outcome.task:
+        case "accuracy", _:
+            return _mean(made.decisions == outcomes)
+        case "brier", "binary":
+            return _mean(np.square(made.values - outcomes))
+        case "log_loss", "binary":
+            tiny = np.finfo(made.values.dtype).eps
+            return _mean(-np.log(np.abs(made.values - ~outcomes).clip(tiny, 1 - tiny), dtype=float))
+        case "mae", _:
+            return _mean(np.abs(made.values - outcomes))
+        case "rmse", _:
+            squared_error = _mean(np.square(made.values - outcomes))
+            return lambda counts: np.sqrt(squared_error(counts))
+        case "auroc", "binary":
+            return _by_seed([_auroc(outcomes, margins) for margins in made.margins])
+        case "f1", "binary":
+            is_event = made.labelled(np.arange(classes)) == 1  # as scikit-learn has it
+            return _by_seed([_f1(outcomes, decisions, is_event) for decisions in made.decisions])
+        case "f1_macro", "binary" | "multiclass":
+            return _by_seed([_f1(outcomes, decisions, np.ones(classes, bool)) for decisions in made.decisions])
+    return None
+
+
+def _mean(by_seed_and_row: Array) -> Scorer:
+    values = by_seed_and_row.T.astype(float)
+    return lambda counts: counts.astype(float) @ values / counts.sum(axis=1, keepdims=True)
+
+
+def _by_seed(scorers: list[OfOneSeed]) -> Scorer:
+    return lambda counts: np.column_stack([scorer(counts) for scorer in scorers])
+
+
+def _auroc(outcomes: Array, margins: Array) -> OfOneSeed:
+    """Sort the rows once. An event then beats the running count of the non-events below it, and a tie is a half."""
+    order = margins.argsort()
+    events, others = order[outcomes[order]], order[~outcomes[order]]
+    below, up_to = (margins[others].searchsorted(margins[events], side) for side in ("left", "right"))
+
+    def auroc(counts: Array) -> Array:
+        running = np.zeros((len(counts), len(others) + 1), counts.dtype)
+        counts.take(others, axis=1).cumsum(axis=1, out=running[:, 1:])
+        of_events = counts.take(events, axis=1)
+        twice_beaten = running.take(below, axis=1) + running.take(up_to, axis=1)
+        return np.einsum("ij,ij->i", of_events, twice_beaten) / (2 * of_events.sum(axis=1) * running[:, -1])
+
+    return auroc
+
+
+def _f1(outcomes: Array, decisions: Array, averaged: Array) -> OfOneSeed:
+    """The mean F1 of the `averaged` classes, leaving out any that a resample neither has nor predicts."""
+    is_outcome, is_decision = map(partial(_members, averaged), (outcomes, decisions))
+    hits, mentions = is_outcome * is_decision, is_outcome + is_decision
+
+    def f1(counts: Array) -> Array:
+        by_row = np.ascontiguousarray(counts.T, float)
+        times = mentions @ by_row
+        return (2 * (hits @ by_row) / np.maximum(times, 1)).sum(axis=0) / np.maximum((times > 0).sum(axis=0), 1)
+
+    return f1
+
+
+def _members(wanted: Array, classes: Array) -> csr_array:
+    """A row for each wanted class, with a 1 for each of its members."""
+    rows = len(classes)
+    return csr_array((np.ones(rows), (classes.astype(int), np.arange(rows))), (len(wanted), rows))[wanted]

@@ -1,6 +1,5 @@
 """Designs say how draws relate: what one is called, how much any two of them share, and how a table is split."""
 
-import math
 from collections.abc import Sequence
 from typing import Annotated, Any, ClassVar, Literal, Self
 
@@ -15,8 +14,9 @@ from pydantic import (
 )
 
 from thornbench.config.schema import RowCount, Schema, Whole, by_kind
+from thornbench.config.sharing import Sharing, of_growing_windows
 from thornbench.core import limits, privacy
-from thornbench.core.counted import Given, Part, Text, join, listed, say
+from thornbench.core.counted import Given, Part, Text, how_many, join, listed, say
 from thornbench.core.errors import InputError
 from thornbench.core.fingerprint import digest
 from thornbench.core.records import Array
@@ -36,25 +36,39 @@ class Design(Schema):
     independent: ClassVar[bool] = True
     one_draw: ClassVar[bool] = False
     sequential: ClassVar[bool] = True  # whether units come one after another, so that there is a next one
+    keeps_models: ClassVar[bool] = False  # whether each seed is trained once, and then meets every unit
+    unseen: ClassVar[str] = ""  # the luck that it cannot see, in a sentence
     meaning: ClassVar[str] = "A fresh sample of data, with the whole experiment run again on it."
     spelled_with: ClassVar[tuple[str, ...]] = ()  # the keys that follow its kind on the command line, as in kfold:10
 
     def overlap_on(self, test: str) -> float:
-        """The data's own sampling variance on this test set, as a multiple of the variance between draws."""
+        """The data's own sampling variance in a score on this test set, as a multiple of the variance between draws."""
         return 0.0
+
+    def sharing(self, test: str, fitted: bool | None) -> Sharing:
+        """From the training rows for a fitted number, the test rows for a held-out score, and else from the worse."""
+        return Sharing()
+
+    def rows_behind(self, test: str) -> int | None:
+        """The most rows that this test set can have over all the draws, if there is a known limit."""
+        return None
 
     def describe(self) -> Text:
         return say("independent samples of data")
 
+    def in_clusters(self, count: int) -> Self:
+        """For describing, where its units come in so many clusters."""
+        return self
+
     @property
-    def most_freedom(self) -> float:
-        """The degrees of freedom that its data hold, however many draws are made of them."""
-        return math.inf
+    def never_settles(self) -> str:
+        """Why no count of its units can settle a claim, if none can."""
+        return ""
 
     @property
     def settles(self) -> bool:
         """Whether enough units can settle a claim."""
-        return not self.assumption
+        return not self.assumption and not self.never_settles
 
     @property
     def assumption(self) -> str:
@@ -102,39 +116,65 @@ class OneSample(Design):
 
     independent = False
     one_draw = True
+    keeps_models = True
+    unseen = "Other test rows and other training data were not tried."
 
     def describe(self) -> Text:
         return say("one sample of data, on which only the seed varies")
 
     @property
     def caveat(self) -> str:
-        return "All runs share one sample of data, so they count as one draw. Values are shown, and no verdict."
+        return (
+            "All runs share one sample of data, so they count as one draw. Intervals are over seeds, with no verdict."
+        )
 
 
-class Questions(Design):
+class OfTrainedModels(Design):
+    """Models that stay as they are, put to a sample of units."""
+
+    sequential = False
+    keeps_models = True
+    unseen = "Other training data were not tried."
+    _clusters: int = PrivateAttr(0)
+
+    def in_clusters(self, count: int) -> Self:
+        clustered = self.model_copy()
+        clustered._clusters = count
+        return clustered
+
+    def _sample_of(self, units: str) -> Text:
+        if not self._clusters:
+            return say("a sample of {}, put to models that stay as they are", units)
+        template = "a sample of {} in {}, put to models that stay as they are; the intervals are cluster-robust"
+        return say(template, units, how_many(self._clusters, "cluster"))
+
+
+class Questions(OfTrainedModels):
     """The models are frozen, and each draw is one question of a test."""
 
     kind: Literal["questions"] = "questions"
 
     unit = "question"
-    sequential = False
     meaning = "One item of the test, put to every model. The models stay as they are."
 
     def describe(self) -> Text:
-        return say("a sample of questions, put to models that stay as they are")
+        return self._sample_of("questions")
 
 
-class OneTestSet(Design):
+class OneTestSet(OfTrainedModels):
     """The models are trained already, and each has a prediction for every row of a test set."""
 
     kind: Literal["rows"] = "rows"
 
     unit = "row"
-    sequential = False
     meaning = "One example of the test set, for which every model made a prediction. The models stay as they are."
 
     def describe(self) -> Text:
-        return say("a sample of test rows, put to models that stay as they are")
+        return self._sample_of("test rows")
+
+    @property
+    def never_settles(self) -> str:
+        return "Nothing is settled on one test set."
 
 
 def _apart(train: int, test: int) -> tuple[int, int]:
@@ -152,18 +192,39 @@ class OfOneTable(Design):
     groups: Annotated[Whole, Field(ge=2)] | None = None
     train_range: tuple[Size, Size] | None = None
     test_range: tuple[Size, Size] | None = None
+    train_sharing: Sharing | None = None  # as measured, where given splits share more rows than their kind implies
+    test_sharing: Sharing | None = None
 
     independent = False
     size_keys: ClassVar[tuple[str, ...]] = ()  # those of its training and its test rows, if it has them
     _is_rounded: bool = PrivateAttr(False)
+    _rows: int | None = PrivateAttr(None)
 
     @model_serializer(mode="wrap")
     def _given_keys(self, dump: SerializerFunctionWrapHandler) -> dict[str, Any]:
         return {key: value for key, value in dump(self).items() if value is not None}
 
     @property
-    def most_freedom(self) -> float:
-        return self.groups - 1 if self.groups else math.inf
+    def training_overlap(self) -> float:
+        """As `overlap_on`, for a number that is made from the training rows."""
+        raise NotImplementedError
+
+    def sharing(self, test: str, fitted: bool | None) -> Sharing:
+        parts = [Sharing(0.0, self.groups - 1)] if self.groups else []
+        if fitted is not True:
+            parts += [Sharing(self.overlap_on(test)), self.test_sharing or Sharing()]
+        if fitted is not False:
+            parts += [Sharing(self.training_overlap), self.train_sharing or Sharing()]
+        return Sharing(max(part.overlap for part in parts), min(part.freedom for part in parts))
+
+    def rows_behind(self, test: str) -> int | None:
+        return None if parent_of(test) else self._rows
+
+    def of_rows(self, count: int) -> Self:
+        """Where so many rows are ever tested."""
+        design = self.model_copy()
+        design._rows = count
+        return design
 
     @property
     def caveat(self) -> str:
@@ -172,18 +233,19 @@ class OfOneTable(Design):
     def with_sizes(self, train: Sequence[int], test: Sequence[int], groups: int | None) -> Self:
         means = (round(float(np.mean(sizes))) for sizes in (train, test))
         ranges = {"train_range": (min(train), max(train)), "test_range": (min(test), max(test))}
-        return self.model_copy(update={"groups": groups, **ranges, **dict(zip(self.size_keys, means, strict=False))})
+        sized = self.model_copy(update={"groups": groups, **ranges, **dict(zip(self.size_keys, means, strict=False))})
+        return sized.of_rows(self._rows or max(np.add(train, test).tolist()))
 
     def rounded(self) -> Self:
         """A small count becomes the largest such count, which no other is rounded to."""
-        keys = self.model_dump(exclude={"folds"})
+        keys = self.model_dump(exclude={"folds", "train_sharing", "test_sharing"})
         counts: dict[str, Any] = {key: privacy.rounded(value) for key, value in keys.items() if type(value) is int}
         if self.size_keys:
             counts.update(zip(self.size_keys, _apart(*(keys[key] for key in self.size_keys)), strict=True))
         ranges = {key: value for key, value in keys.items() if isinstance(value, tuple)}
         has_small = any(privacy.is_small(fewest) for fewest, _ in ranges.values())
         counts |= {key: None if has_small else tuple(map(privacy.rounded, ends)) for key, ends in ranges.items()}
-        shown = self.model_copy(update=counts)
+        shown = self.model_copy(update={**counts, "train_sharing": None, "test_sharing": None})
         shown._is_rounded = True
         return shown
 
@@ -263,6 +325,13 @@ class RandomSplits(Splitting):
     def overlap_on(self, test: str) -> float:
         """Nadeau and Bengio's test / train takes a split to use the whole table. In general, train is table - test."""
         return self.test / (self.rows - self.test if self.rows else self.train)
+
+    @property
+    def training_overlap(self) -> float:
+        return self.train / max((self.rows or 0) - self.train, self.test)
+
+    def rows_behind(self, test: str) -> int | None:
+        return None if parent_of(test) else self.rows or self.train + self.test
 
     def describe(self) -> Text:
         table = (
@@ -348,6 +417,10 @@ class KFold(Splitting):
     def overlap_on(self, test: str) -> float:
         return 1 / (self.folds - 1)
 
+    @property
+    def training_overlap(self) -> float:
+        return self.folds - 1
+
     def describe(self) -> Text:
         return self._with_details(say("{}-fold cross-validation of one table", Given(self.folds)))
 
@@ -393,8 +466,8 @@ class Forward(Splitting):
         return self.folds
 
     @property
-    def settles(self) -> bool:
-        return False
+    def never_settles(self) -> str:
+        return "Periods are never settled, because later ones may differ from earlier ones."
 
     @property
     def caveat(self) -> str:
@@ -402,6 +475,14 @@ class Forward(Splitting):
 
     def overlap_on(self, test: str) -> float:
         return 1 / self.folds
+
+    @property
+    def training_overlap(self) -> float:
+        return of_growing_windows(self.folds).overlap
+
+    def sharing(self, test: str, fitted: bool | None) -> Sharing:
+        overlap, freedom = super().sharing(test, fitted)
+        return Sharing(overlap, freedom if fitted is False else min(freedom, of_growing_windows(self.folds).freedom))
 
     def describe(self) -> Text:
         return self._with_details(say("splits of one table in time order, each trained on its past"))
@@ -470,10 +551,9 @@ class Resplit(OfOneTable):
         """
         if HELD_OUT in (test, parent_of(test)):
             return self.held_out_overlap
-        unused_by_training = max(self.source_rows - self.train, self.held_out)
         is_site = SHIFTED not in (test, parent_of(test))
         resampled = 1.0 if is_site else self.shifted / self.shifted_rows  # one site is resampled whole
-        return max(self.held_out_overlap, self.train / unused_by_training, resampled)
+        return max(self.held_out_overlap, self.training_overlap, resampled)
 
     @property
     def resplit(self) -> "Resplit":
@@ -484,8 +564,11 @@ class Resplit(OfOneTable):
         return self.held_out / max(self.train, self.source_rows - self.held_out)
 
     @property
-    def overlap(self) -> float:
-        return self.overlap_on(SHIFTED)
+    def training_overlap(self) -> float:
+        return self.train / max(self.source_rows - self.train, self.held_out)
+
+    def rows_behind(self, test: str) -> int | None:
+        return {HELD_OUT: self.source_rows, SHIFTED: self.shifted_rows}.get(test)
 
     def describe(self) -> Text:
         return self._with_details(say("random splits of one table, with its shifted rows resampled with replacement"))

@@ -5,11 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from thornbench.config.design import Design, Forward, Fresh, KFold, RandomSplits
+from thornbench.config.design import Design, Forward, Fresh, KFold, OfOneTable, RandomSplits
+from thornbench.config.sharing import Sharing, measured
 from thornbench.core.errors import InputError
 from thornbench.core.records import Array
+from thornbench.core.runs import HELD_OUT
 
 Split = tuple[Array, Array]
+BY_CHANCE = 1.05  # how much wider than their kind implies the intervals of random splits may come out
 
 
 def checked(given: Iterable[Any], rows: int | None = None) -> list[Split]:
@@ -50,34 +53,39 @@ def design_of(splits: Sequence[Split], rows: int | None = None) -> Design:
         tested[test] += 1
     sizes = [len(train) for train, _ in splits], [len(test) for _, test in splits]
     used = int(np.count_nonzero(trained + tested))
-    design: KFold | RandomSplits
+    design: OfOneTable
     if len(splits) > 1 and _in_time_order(splits, trained, tested):
-        return Forward(folds=len(splits)).with_sizes(*sizes, None)
+        return _as_measured(Forward(folds=len(splits)).with_sizes(*sizes, None), splits)
     if len(splits) > 1 and (trained + tested).max() == 1:
         return Fresh()
-    if folds := _folds(splits, size, used):
-        design = KFold(folds=folds)
+    trains_on_the_rest = ((trained + tested)[tested > 0] == len(splits)).all()  # then other rows may only train
+    if folds := _folds(splits, size, int(np.count_nonzero(tested)) if trains_on_the_rest else used):
+        design = KFold(folds=folds).of_rows(int(np.count_nonzero(tested)))
     else:
         _require_new_rows(len(splits), trained, tested)
-        design = _random_splits(splits, tested, rows or used)
-    groups = _few_groups(splits, np.flatnonzero(trained + tested))
-    are_equal = max(map(np.ptp, sizes)) <= 1  # as equal as folds can be
-    return design if are_equal and not groups else design.with_sizes(*sizes, groups)
+        design = _random_splits(splits, rows or used)
+    if max(map(np.ptp, sizes)) > 1:  # less equal than folds can be
+        design = design.with_sizes(*sizes, None)
+    return _as_measured(design, splits)
 
 
-def _few_groups(splits: Sequence[Split], used: Array) -> int | None:
-    """How many sets of rows are always tested together, if there are fewer of those than of splits."""
-    groups = np.zeros(len(used), int)
-    for _, test in splits:
-        groups = np.unique(2 * groups + np.isin(used, test), return_inverse=True)[1]
-        if groups.max() + 1 >= len(splits):
-            return None
-    return int(groups.max()) + 1
+def _as_measured(design: OfOneTable, splits: Sequence[Split]) -> OfOneTable:
+    """Record what the splits share, where their kind implies less. Random splits differ a little from it by chance."""
+    if len(splits) < 2:
+        return design
+    found: dict[str, Sharing] = {}
+    for key, sets, fitted in zip(
+        ("train_sharing", "test_sharing"), zip(*splits, strict=True), (True, False), strict=True
+    ):
+        sharing = measured(sets)
+        if sharing.width(len(splits)) > BY_CHANCE * design.sharing(HELD_OUT, fitted).width(len(splits)):
+            found[key] = sharing
+    return design.model_copy(update=found)
 
 
 def _in_time_order(splits: Sequence[Split], trained: Array, tested: Array) -> bool:
     """Each split tests on the rows after its training rows; or, in any order of rows, trains on no later test."""
-    if all(train.max() < test.min() for train, test in splits) and tested.max() < len(splits):
+    if all(train.max() < test.min() for train, test in splits) and not np.isin(tested, (0, len(splits))).all():
         return True
     if tested.max() > 1 or not (trained * tested).any():
         return False
@@ -102,7 +110,7 @@ def _folds(splits: Sequence[Split], size: int, used: int) -> int | None:
         if dealt == used:
             rounds.append(number - sum(rounds))
             is_tested[:], dealt = False, 0
-    return rounds[0] if len(set(rounds)) == 1 else None
+    return rounds[0] if len(set(rounds)) == 1 and rounds[0] > 1 else None
 
 
 def _require_new_rows(count: int, trained: Array, tested: Array) -> None:
@@ -114,12 +122,7 @@ def _require_new_rows(count: int, trained: Array, tested: Array) -> None:
             )
 
 
-def _random_splits(splits: Sequence[Split], tested: Array, rows: int) -> RandomSplits:
-    """Test sets that share far more rows than chance gives come from a part of the table, and only that counts."""
+def _random_splits(splits: Sequence[Split], rows: int) -> RandomSplits:
     train = round(float(np.mean([len(np.unique(train)) for train, _ in splits])))
     test = round(float(np.mean([len(test) for _, test in splits])))
-    if len(splits) > 1:
-        shared = (tested * (tested - 1)).sum() / (tested.sum() * (len(splits) - 1))
-        if shared > 1.5 * test / rows + 0.1:
-            rows = max(round(test / shared), test + 1)
     return RandomSplits(train=train, test=test, rows=None if abs(train + test - rows) <= 1 else rows)

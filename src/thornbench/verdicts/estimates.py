@@ -7,7 +7,7 @@ import math
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import ClassVar, Literal, Self
+from typing import ClassVar, Literal, NamedTuple, Self
 
 import numpy as np
 from scipy import special
@@ -21,6 +21,29 @@ Interval = tuple[Numbers, Numbers]
 
 # A sample that has missed the tail also understates its skewness, so the usual correction is tripled.
 LEAN = 3
+FEW_ERRORS = 5  # in a table. With fewer, the spread between its splits says too little about a share's error
+
+
+class Luck(NamedTuple):
+    """One part of the variance of an estimate, and the degrees of freedom with which that part is known."""
+
+    variance: Numbers
+    freedom: Numbers
+
+
+def summed(lucks: Iterable[Luck]) -> Luck:
+    """The sum of independent lucks, on Satterthwaite's degrees of freedom."""
+    parts = [luck for luck in lucks if np.any(luck.variance > 0)]
+    if not parts:
+        return Luck(0.0, math.inf)
+    variance = sum(part.variance for part in parts)
+    with np.errstate(divide="ignore"):
+        return Luck(variance, np.divide(1, sum((part.variance / variance) ** 2 / part.freedom for part in parts)))
+
+
+def seeds_part(variance: float, explained: float, seeds: int) -> Luck:
+    """The luck of one model's seeds, from the variance of their means and how much of it the units' noise explains."""
+    return Luck(max(0.0, variance - explained) / seeds, seeds - 1)
 
 
 def total(values: Array, running: bool) -> Numbers:
@@ -32,9 +55,10 @@ def total(values: Array, running: bool) -> Numbers:
 
 @dataclass(frozen=True)
 class Pooled:
-    """The mean, SD and skewness of a statistic over draws. `overlap` is zero for independent draws.
+    """The mean, SD and skewness of a statistic over draws. Its squared error is the units' part plus those of `seeds`.
 
-    Where questions come in clusters, each cluster is one of `draws`, and stands for `size` questions on average.
+    The units' part is sd² (1 / draws + overlap), and `overlap` is zero for independent draws. Where questions come in
+    clusters, each cluster is one of `draws`, and stands for `size` questions on average.
     """
 
     mean: Numbers
@@ -43,7 +67,10 @@ class Pooled:
     overlap: float = 0.0
     skewness: Numbers = 0.0
     size: float = 1.0
-    most_freedom: float = math.inf  # resplits of a few groups have no more degrees of freedom than the groups
+    most_freedom: float = math.inf  # splits that share many rows have fewer degrees of freedom than their count
+    seeds: tuple[Luck, ...] = ()  # one for each model whose seeds meet every unit, so that more units do not shrink it
+    evenness: float = 1.0  # unequal clusters are worth this share of their count
+    share_of: int | None = None  # the rows of the one table, if this is a score between 0 and 1 on its splits
 
     interval_name: ClassVar[str] = "t interval"
 
@@ -52,9 +79,8 @@ class Pooled:
         """Of the finite values along the last axis; if `running`, after each one. `clusters` has a code for each."""
         used = np.isfinite(values)
         if clusters is not None and used.any():
-            means = cluster_means(values[used], clusters[used])
             kind = Pooled if np.ptp(values[used]) else cls  # a formula for 0s and 1s knows nothing of clusters
-            return replace(kind.of(means), size=int(used.sum()) / len(means))
+            return kind._of_clusters(values[used], np.unique(clusters[used], return_inverse=True)[1])
         count = total(used, running)
         # Measured from the first value, so that equal values have exactly their own mean, and no spread.
         origin = np.take_along_axis(values, used.argmax(-1, keepdims=True), -1)
@@ -72,6 +98,14 @@ class Pooled:
                 origin, unit = origin[..., 0], unit[..., 0]
             return cls(origin + unit * first, unit * np.sqrt(variance * count / (count - 1)), count, overlap, skewness)
 
+    @classmethod
+    def _of_clusters(cls, values: Array, clusters: Array) -> "Pooled":
+        sizes, mean = np.bincount(clusters), Pooled.of(values).mean
+        count, moves = len(sizes), jackknife(values - mean, clusters)
+        sd = math.hypot(*moves) * math.sqrt(count) if count > 1 else math.nan
+        evenness = len(values) ** 2 / int(sizes @ sizes) / count
+        return cls(mean, sd, count, skewness=Pooled.of(moves).skewness, size=len(values) / count, evenness=evenness)
+
     @property
     def count(self) -> int:
         """Of the values behind it."""
@@ -82,19 +116,23 @@ class Pooled:
         """Of the interval."""
         return self.mean
 
+    @property
+    def worth(self) -> Numbers:
+        """The count of equal units that these amount to."""
+        return self.draws if self.evenness == 1 else np.maximum(self.draws * self.evenness, 2)
+
     @cached_property
     def error(self) -> Numbers:
         """The standard error of the mean."""
-        with np.errstate(divide="ignore", invalid="ignore"):
-            return self.sd * np.sqrt(np.divide(1, self.draws) + self.overlap)
+        return np.sqrt(self._luck.variance) if self.seeds else self._error_of_units
 
     @property
     def freedom(self) -> Numbers:
-        return np.minimum(self.draws - 1, self.most_freedom)
+        return self._luck.freedom if self.seeds else self._freedom_of_units
 
     def typical(self, level: float = 0.95) -> Interval:
         half = special.stdtrit(self.freedom, (1 + level) / 2) * self.error
-        return self.centre - half, self.centre + half
+        return self._within_reach_of_the_table(self.centre - half, self.centre + half, 1 - level)
 
     @property
     def z(self) -> float:
@@ -116,13 +154,14 @@ class Pooled:
     def anytime(self, risk: float, assume_normal: bool = False) -> Interval:
         """An interval for the typical value that holds at every count at once. It leans towards the longer tail."""
         skewness = 0.0 if assume_normal else self.skewness
-        width = anytime_width(self.draws, risk) + self._table_error(risk, skewness)
+        width = anytime_width(self.worth, risk) + self._table_error(risk, skewness)
+        seeds = summed(self.seeds)
+        by_seeds = special.stdtrit(seeds.freedom, 1 - risk / 2) * math.sqrt(seeds.variance)
         with np.errstate(divide="ignore", invalid="ignore"):
-            outward = LEAN * skewness * (2 * width**2 + np.divide(1, self.draws)) / 6
-            return (
-                self.mean - (width - np.minimum(outward, 0)) * self.sd,
-                self.mean + (width + np.maximum(outward, 0)) * self.sd,
-            )
+            outward = LEAN * skewness * (2 * width**2 + np.divide(1, self.worth)) / 6
+            low = self.mean - (width - np.minimum(outward, 0)) * self.sd - by_seeds
+            high = self.mean + (width + np.maximum(outward, 0)) * self.sd + by_seeds
+        return self._within_reach_of_the_table(low, high, risk)
 
     def exact_sides(self, threshold: float, risk: float) -> Sides | None:
         """By evidence that holds at every count and assumes nothing, if there is any for this kind of value."""
@@ -159,6 +198,31 @@ class Pooled:
             drift = luck * self.sd * np.sqrt(added) / (self.draws + added)
         return replace(self, mean=self.mean + drift, draws=self.draws + added)
 
+    @cached_property
+    def _luck(self) -> Luck:
+        return summed([Luck(self._error_of_units**2, self._freedom_of_units), *self.seeds])
+
+    @property
+    def _error_of_units(self) -> Numbers:
+        with np.errstate(divide="ignore", invalid="ignore"):
+            return self.sd * np.sqrt(np.divide(1, self.draws) + self.overlap)
+
+    @property
+    def _freedom_of_units(self) -> Numbers:
+        return np.minimum(self.worth - 1, self.most_freedom)
+
+    def _within_reach_of_the_table(self, low: Numbers, high: Numbers, risk: float) -> Interval:
+        """Widen a share's interval to Clopper and Pearson's on the table's rows, where few are wrong or few right."""
+        if not self.share_of:
+            return low, high
+        rows, right = self.share_of, np.clip(self.mean, 0, 1) * self.share_of
+
+        def bound(others: Numbers) -> Numbers:
+            few = np.minimum(others, min(FEW_ERRORS, rows - 1e-9))
+            return special.betaincinv(rows - few, few + 1, risk / 2)
+
+        return np.minimum(low, bound(rows - right)), np.maximum(high, 1 - bound(right))
+
     def _table_error(self, risk: float, skewness: Numbers = 0.0) -> Numbers:
         """In SDs between resplits. It is made once, with the table, so looking again does not add to it."""
         if not self.overlap:
@@ -172,7 +236,7 @@ class _OfZerosAndOnes(Pooled):
     def trials(self) -> Numbers:
         """How many independent draws these are worth. Draws that all agree show no luck of the table to allow for."""
         with np.errstate(divide="ignore"):
-            return 1 / (np.divide(1, self.draws) + np.where(self.sd > 0, self.overlap, 0))
+            return 1 / (np.divide(1, self.worth) + np.where(self.sd > 0, self.overlap, 0))
 
 
 class Proportion(_OfZerosAndOnes):
@@ -185,12 +249,13 @@ class Proportion(_OfZerosAndOnes):
         trials = self.trials + z**2
         centre = (np.clip(self.mean, 0, 1) * self.trials + z**2 / 2) / trials
         half = z * np.sqrt(centre * (1 - centre) / trials)
-        return np.maximum(centre - half, 0), np.minimum(centre + half, 1)
+        return self._within_reach_of_the_table(np.maximum(centre - half, 0), np.minimum(centre + half, 1), 1 - level)
 
     def exact_sides(self, threshold: float, risk: float) -> Sides | None:
         if not 0 < threshold < 1:
             return self.mean > max(threshold, 0), self.mean < min(threshold, 1)
-        return share_shown(np.clip(self.mean, 0, 1) * self.trials, self.trials, threshold, risk)
+        trials = np.minimum(self.trials, self.share_of or math.inf)
+        return share_shown(np.clip(self.mean, 0, 1) * trials, trials, threshold, risk)
 
 
 class PairedProportions(_OfZerosAndOnes):
@@ -214,7 +279,7 @@ class PairedProportions(_OfZerosAndOnes):
     def anytime(self, risk: float, assume_normal: bool = False) -> Interval:
         with np.errstate(invalid="ignore"):
             sd = self.error * np.sqrt(self.trials)  # never zero, even if the two have always agreed
-        return Pooled(self.centre, sd, self.draws, self.overlap, self.skewness).anytime(risk, assume_normal)
+        return Pooled(self.centre, sd, self.worth, self.overlap, self.skewness).anytime(risk, assume_normal)
 
     def exact_sides(self, threshold: float, risk: float) -> Sides | None:
         """The mean is above zero exactly when wins outnumber losses."""
@@ -230,10 +295,11 @@ class PairedProportions(_OfZerosAndOnes):
             return self.sd**2 * np.divide(self.draws - 1, self.draws) + self.mean**2
 
 
-def cluster_means(values: Array, clusters: Array) -> Array:
-    """One value a cluster. Their mean is that of all the values, and their standard error is the clustered one."""
-    mean, present = values.mean(), np.bincount(clusters) > 0
-    return mean + np.bincount(clusters, values - mean)[present] * present.sum() / len(values)
+def jackknife(residuals: Array, clusters: Array, count: int = 0) -> Array:
+    """How far the mean moves without each cluster, scaled so that the squares sum to its variance."""
+    sizes = np.bincount(clusters, minlength=count)
+    present, others = np.count_nonzero(sizes), np.maximum(len(residuals) - sizes, 1)
+    return np.bincount(clusters, residuals, count) / others * math.sqrt(1 - 1 / max(present, 1))
 
 
 def anytime_width(draws: Numbers, risk: float) -> Numbers:

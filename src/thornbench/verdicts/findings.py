@@ -9,7 +9,9 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-from thornbench.config.design import Design, Fresh, Resplit
+from thornbench.config.design import Design, Fresh
+from thornbench.config.sharing import Sharing
+from thornbench.config.words import Words
 from thornbench.core.counted import Bound, Counted, Masked, Tally, style_for
 from thornbench.core.errors import RunError, brief
 from thornbench.core.records import Array
@@ -26,7 +28,15 @@ from thornbench.verdicts.estimates import (
     within,
 )
 from thornbench.verdicts.grid import Column, Pair, Paired
-from thornbench.verdicts.irregular import extremes, pooling_for, ties_are_usual
+from thornbench.verdicts.irregular import extremes
+from thornbench.verdicts.luck import (
+    as_a_share,
+    luck_of_seeds_in_signs,
+    over_seeds,
+    pooling_for,
+    seeds_parts,
+    ties_are_usual,
+)
 from thornbench.verdicts.rules import FEWEST_DRAWS, RISK, VERDICTS, Rule, Totals, Verdict
 from thornbench.verdicts.statistics import advantage, gap, score, spread
 
@@ -54,6 +64,7 @@ class Finding:
         assume_normal: Whether a claim on average may settle by the quicker rule for normal draws.
         clusters: A code for each draw, where those with one code belong together.
         adjust: What turns its p-value into Holm's, if it is a pair of a ranking.
+        words: What sentences call the models and the test sets.
 
     Example:
         >>> scores = {"draw": range(6), "score": [0.81, 0.83, 0.80, 0.84, 0.82, 0.82]}
@@ -76,6 +87,7 @@ class Finding:
     assume_normal: bool = False
     clusters: Array | None = None
     adjust: Callable[[float], float] | None = None
+    words: Words = field(default_factory=Words)
 
     def __repr__(self) -> str:
         if self.rule.rests_on == "interval":
@@ -94,8 +106,9 @@ class Finding:
         return self.design.unit
 
     @property
-    def resplit(self) -> Resplit | None:
-        return self.design.resplit
+    def draws_run(self) -> int:
+        """The count of draws, whether or not the statistic is defined on them."""
+        return len(self.pairs)
 
     @property
     def series(self) -> tuple[Series, ...]:
@@ -104,8 +117,7 @@ class Finding:
 
     @property
     def overlap(self) -> float:
-        tests = [HELD_OUT] if self.claim.statistic.held_out_overlap_suffices else [self.first.test, self.second.test]
-        return max(map(self.design.overlap_on, tests))
+        return self._sharing.overlap
 
     @property
     def masked(self) -> bool:
@@ -242,7 +254,7 @@ class Finding:
     @property
     def could_miss(self) -> float | None:
         """How common a failure could be, and yet not show in the pooled draws one time in twenty."""
-        if not self.pooled or self.rule.rests_on == "record":
+        if not self.pooled or self.rule.rests_on == "record" or self.design.one_draw:
             return None
         return 1 - 0.05 ** (1 / float(self.pooled.draws))
 
@@ -269,7 +281,7 @@ class Finding:
 
     def count_with(self, more: int | None, pooled: bool = False) -> int | None:
         """The draws to run in all for so many more to be tallied, or pooled, at the rate seen so far."""
-        run = len(self.pairs)
+        run = self.draws_run
         usable = self.totals.pooled.count if pooled else self.draws
         if more is None or not usable:
             return None
@@ -315,13 +327,14 @@ class Finding:
 
     @cached_property
     def pooled(self) -> Pooled | None:
-        if self.totals.pooled.draws < 2 or self.identical_draws:
-            return None
-        return self.totals.pooled
+        pooled = self.totals.pooled
+        if self.design.one_draw:
+            return pooled if pooled.seeds else None
+        return None if pooled.draws < 2 or self.identical_draws else pooled
 
     @cached_property
     def typical(self) -> Counted | None:
-        """The typical value with its 95% interval; None with fewer than two draws to pool."""
+        """The typical value with its 95% interval; None with fewer than two draws, or on one sample seeds, to pool."""
         if not self.pooled:
             return None
         value = self.claim.statistic.scale.natural(self.pooled.mean)
@@ -338,7 +351,7 @@ class Finding:
     @property
     def next_draw(self) -> Counted | None:
         """Where the statistic falls on 95% of fresh draws."""
-        if not self.pooled or not self.design.sequential or self._pooling is not Pooled:
+        if not self.pooled or self.design.keeps_models or not self.design.sequential or self._pooling is not Pooled:
             return None
         return self.counted(None, self.pooled.count, *self._natural(self.pooled.next_draw()))
 
@@ -349,9 +362,11 @@ class Finding:
     @cached_property
     def p(self) -> float | None:
         """Of a comparison, two-sided. It is the sign test's if the claim usually holds, and else is against no lead."""
-        if self.masked or self._all_alike:
+        if self.masked:
             return None
         if self.rule.rests_on == "record":
+            if self._all_alike:
+                return None
             counts = self.totals.every.independent
             return float(tallies.sign_test(counts.held, counts.lost))
         return self.pooled.p if self.pooled and self._is_difference else None
@@ -373,11 +388,8 @@ class Finding:
     @property
     def units_are_known(self) -> bool:
         """Whether a default margin means anything. A gain of 0.01 is small in accuracy, and may be anything in RMSE."""
-        metric = self.metric
-        if self.claim.statistic.pooled_on != "plain" or 0 < metric.bounds[1] < math.inf or metric == log_loss:
-            return True
-        is_own_function = metric.function is not None and not metric.formulas
-        return is_own_function and self.rule.rests_on == "tally"  # as released
+        is_bounded = 0 < self.metric.bounds[1] < math.inf
+        return self.claim.statistic.pooled_on != "plain" or is_bounded or self.metric == log_loss
 
     @property
     def margin(self) -> float | None:
@@ -417,6 +429,8 @@ class Finding:
         statistic = self.claim.statistic
         if statistic.pooled_on != "plain":
             return statistic.scale.style
+        if self.pooled and self.design.one_draw:
+            return style_for(float(abs(self.pooled.mean) + self.pooled.error), float(self.pooled.error))
         if self.pooled and self.pooled.size == 1:
             return style_for(float(abs(self.pooled.mean) + self.pooled.sd), float(self.pooled.sd))
         return style_of(self.values)
@@ -499,15 +513,43 @@ class Finding:
     def _is_difference(self) -> bool:
         return self.claim.statistic in (advantage, gap)
 
+    @property
+    def _is_mean(self) -> bool:
+        return self._is_difference or self.claim.statistic == score
+
     @cached_property
     def _pooling(self) -> type[Pooled]:
-        is_mean = self._is_difference or self.claim.statistic == score
-        return pooling_for(self.metric, *self._columns) if is_mean else Pooled
+        return pooling_for(self.metric, self.design, *self._columns) if self._is_mean else Pooled
+
+    @property
+    def _sharing(self) -> Sharing:
+        tests = [HELD_OUT] if self.claim.statistic.held_out_overlap_suffices else [self.first.test, self.second.test]
+        return max(self.design.sharing(test, self.metric.fitted) for test in tests)
 
     def _totals(self, values: Array, running: bool) -> Totals:
         selected = None if self.claim.found_on is None else self._selected
-        totals = self.rule.totals(values, self.overlap, selected, running, self._pooling, self.clusters)
-        return replace(totals, pooled=replace(totals.pooled, most_freedom=self.design.most_freedom))
+        overlap, freedom = self._sharing
+        totals = self.rule.totals(values, overlap, selected, running, self._pooling, self.clusters)
+        pooled = replace(totals.pooled, most_freedom=freedom)
+        if self.claim.statistic == score:
+            pooled = as_a_share(pooled, self.metric, self.design, self.second.test)
+        if running or not self._is_mean or not self.design.keeps_models:
+            return replace(totals, pooled=pooled)
+        if self.design.one_draw:
+            return replace(totals, pooled=self._over_seeds(pooled))
+        pooled = replace(pooled, seeds=seeds_parts(self.design, *self._columns))
+        in_signs = (
+            () if self.rule.rests_on == "interval" else luck_of_seeds_in_signs(self.rule.lead(values), self._columns)
+        )
+        return Totals(totals.every.with_seeds(in_signs), totals.unselected.with_seeds(in_signs), pooled)
+
+    def _over_seeds(self, of_the_draw: Pooled) -> Pooled:
+        if not of_the_draw.draws:
+            return of_the_draw
+        first, second = self._paired.first, self._paired.second
+        if self.claim.statistic == gap and np.array_equal(first.runs, second.runs):  # each seed met both test sets
+            return over_seeds(of_the_draw.mean, replace(first, scores=first.scores - second.scores))
+        return over_seeds(of_the_draw.mean, *self._columns)
 
     @property
     def never_settles(self) -> str:
@@ -516,9 +558,11 @@ class Finding:
             return f"It is not settled until you say whether a higher {self.metric.label} is better."
         if self.design.assumption:
             return "It is not settled until you state the design."
-        if not self.design.settles:
-            return f"{self.unit.capitalize()}s are never settled, because later ones may differ from earlier ones."
-        return ""
+        if self.design.keeps_models and not self._is_mean and max(len(each.seed_means) for each in self._columns) > 1:
+            return (
+                f"It is not settled, because the same seeds meet every {self.unit}, and their luck is not allowed for."
+            )
+        return self.design.never_settles
 
     @property
     def _settled_but_for_failures(self) -> bool:

@@ -11,6 +11,7 @@ import pandas as pd
 
 from thornbench.core.records import Array
 from thornbench.core.runs import Series, parent_of
+from thornbench.verdicts.estimates import Luck, seeds_part
 
 Pair = tuple[Array, Array]
 
@@ -46,6 +47,11 @@ class Column:
         """Of each score's draw, among the table's."""
         return self.runs // self.stride
 
+    @property
+    def seed_places(self) -> Array:
+        """Of each score's seed, among the table's."""
+        return self.runs % self.stride
+
     @cached_property
     def seeds(self) -> Array:
         return np.bincount(self.places, minlength=self.draws)
@@ -69,6 +75,38 @@ class Column:
     def means(self) -> Array:
         """Of the draws that have a score."""
         return self.draw_means[self.seeds > 0]
+
+    @property
+    def seed_means(self) -> Array:
+        """Of the seeds that have a score."""
+        counts = np.bincount(self.seed_places)
+        return np.bincount(self.seed_places, self.scores)[counts > 0] / counts[counts > 0]
+
+    @property
+    def residuals(self) -> Array:
+        """Each score less its draw's mean. Rounding error alone leaves none."""
+        residuals = self.scores - self.draw_means[self.places]
+        return np.where(abs(residuals) > 1e-13 * abs(self.scores), residuals, 0)
+
+    @property
+    def variances_of_means(self) -> Array:
+        """On each draw, the variance of its mean over seeds."""
+        return np.bincount(self.places, self.residuals**2, self.draws) / np.maximum(self.seeds * (self.seeds - 1), 1)
+
+    @cached_property
+    def luck_of_seeds(self) -> Luck:
+        """The seeds' part, if each seed is one trained model that met all the draws, or most of them."""
+        is_repeated = self.seeds[self.places] > 1
+        seeds, residuals = self.seed_places[is_repeated], self.residuals[is_repeated]
+        met = np.bincount(seeds)
+        count = int(np.count_nonzero(met))
+        if count < 2:
+            return Luck(0.0, 0)
+        between = float((np.bincount(seeds, residuals) ** 2 / np.maximum(met, 1)).sum())
+        freedom = len(seeds) - int(np.count_nonzero(self.seeds > 1))
+        left = freedom - (count - 1)
+        noise = (float(residuals @ residuals) - between) / left if left > 0 else 0.0
+        return seeds_part(between / freedom, noise * (count - 1) / freedom, count)
 
     def means_if_failed_were(self, score: float) -> Array:
         failures = self.failures

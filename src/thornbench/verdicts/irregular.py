@@ -9,12 +9,11 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from thornbench.config.design import Design
 from thornbench.core.records import Array
 from thornbench.core.runs import Series
-from thornbench.metrics.metric import ANY, UNIT, Metric
-from thornbench.verdicts.estimates import PairedProportions, Pooled, Proportion
+from thornbench.metrics.metric import Metric
 from thornbench.verdicts.grid import Column, Grid, Paired
+from thornbench.verdicts.luck import ties_are_usual as ties_are_usual
 from thornbench.verdicts.rules import FEWEST_DRAWS
 from thornbench.verdicts.statistics import Statistic
 
@@ -55,18 +54,6 @@ def extremes(paired: Paired, values: Array, statistic: Statistic, metric: Metric
     return {-1: np.minimum(one, other), 1: np.maximum(one, other)}
 
 
-def pooling_for(metric: Metric, *columns: Column) -> type[Pooled]:
-    """How the means of one series, or the differences between two, are pooled."""
-    if metric.bounds not in (UNIT, ANY) or not all(column.is_zero_or_one for column in columns):
-        return Pooled
-    return Proportion if len(columns) == 1 else PairedProportions
-
-
-def ties_are_usual(metric: Metric, design: Design, *columns: Column) -> bool:
-    """Answers that are right or wrong may well all be right. Any other score that never changes is suspect."""
-    return pooling_for(metric, *columns) is not Pooled and (metric.bounds == UNIT or not design.sequential)
-
-
 def repeated_draws(grid: Grid, metrics: Collection[str]) -> list[int]:
     """The draws whose every score is an earlier draw's, where that is too unlikely to be a tie.
 
@@ -93,7 +80,7 @@ def _digests(columns: list[Column]) -> Array:
     """Of all the scores of each draw. It is zero for a draw that has none."""
     digests = np.zeros(columns[0].draws, np.uint64)
     for number, column in enumerate(columns):
-        position = (column.runs % column.stride * len(columns) + number).astype(np.uint64)
+        position = (column.seed_places * len(columns) + number).astype(np.uint64)
         np.add.at(digests, column.places, pd.util.hash_array(pd.util.hash_array(column.scores) + position))
     return digests
 

@@ -11,14 +11,14 @@ from thornbench.core.counted import Counted
 from thornbench.core.records import Array
 from thornbench.core.runs import Series
 from thornbench.metrics.metric import Metric
-from thornbench.verdicts.estimates import style_of, within
+from thornbench.verdicts.estimates import Pooled, jackknife, style_of, summed, within
 from thornbench.verdicts.grid import Column
-from thornbench.verdicts.irregular import pooling_for, ties_are_usual
+from thornbench.verdicts.luck import as_a_share, over_seeds, pooling_for, seeds_parts, ties_are_usual
 
 
 @dataclass(frozen=True, repr=False)
 class Level:
-    """One model's mean score on one test set. `estimate` has no interval unless draws differ."""
+    """One model's mean score on one test set. `estimate` has no interval unless its repeats differ."""
 
     model: str
     test: str
@@ -30,16 +30,27 @@ class Level:
     undefined: int  # runs that worked, but on which this score is undefined
     interval_name: str
     dots: Array = field(compare=False)  # each draw's mean, or with one draw each seed's score
+    sd: float | None = None  # between draws; or between seeds, where the models are trained once
+    # What each unit adds to the error. Stacked for the models of a test set, D @ D.T is the covariance of their means.
+    deviations: Array = field(default_factory=lambda: np.zeros(0), compare=False)
+    seed_variance: float = 0.0  # the seeds' part of the squared error, which no two models share
 
     @classmethod
     def of(cls, series: Series, metric: Metric, column: Column, design: Design, clusters: Array | None) -> "Level":
         means, scores, low, high = column.means, column.scores, None, None
         value = float(means.mean()) if len(means) else math.nan
         style = style_of(means if len(means) > 1 else scores)
-        pooled = pooling_for(metric, column).of(column.draw_means, design.overlap_on(series.test), clusters=clusters)
-        pooled = replace(pooled, most_freedom=design.most_freedom)
-        if pooled.draws > 1 and (np.ptp(means) or ties_are_usual(metric, design, column)):
+        if design.one_draw:
+            pooled = over_seeds(value, column)
+        else:
+            overlap, freedom = design.sharing(series.test, metric.fitted)
+            pooled = pooling_for(metric, design, column).of(column.draw_means, overlap, clusters=clusters)
+            pooled = replace(pooled, most_freedom=freedom, seeds=seeds_parts(design, column))
+            pooled = as_a_share(pooled, metric, design, series.test)
+        draws_differ = pooled.draws > 1 and (np.ptp(means) or ties_are_usual(metric, design, column))
+        if draws_differ or (pooled.seeds and design.one_draw):
             low, high = within(metric.bounds, lambda: means, pooled.typical())
+        repeats = column.seed_means if design.keeps_models else means
         ends = (float(scores.min()), float(scores.max())) if len(scores) else ()
         return cls(
             series.model,
@@ -52,6 +63,9 @@ class Level:
             undefined=column.undefined,
             interval_name=pooled.interval_name,
             dots=scores if column.draws == 1 else means,
+            sd=float(Pooled.of(repeats).sd) if len(repeats) > 1 else None,
+            deviations=_deviations(column, pooled, clusters),
+            seed_variance=float(summed(pooled.seeds).variance),
         )
 
     def __repr__(self) -> str:
@@ -69,8 +83,17 @@ class Level:
             "value": self.estimate.value,
             "low": self.estimate.low,
             "high": self.estimate.high,
+            "sd": self.sd,
             "draws": self.estimate.draws,
             "runs": self.runs,
             "failed": self.failed,
             "undefined": self.undefined,
         }
+
+
+def _deviations(column: Column, pooled: Pooled, clusters: Array | None) -> Array:
+    """One for each draw of the table, or each cluster. It is zero where the model has no score."""
+    scored = column.seeds > 0
+    units = np.arange(column.draws) if clusters is None else clusters
+    moves = jackknife(column.means - pooled.mean, units[scored], int(units.max(initial=-1)) + 1)
+    return moves * math.sqrt(1 + pooled.overlap * pooled.draws)

@@ -4,6 +4,7 @@ A rule works on arrays, so one call follows a study draw by draw, or simulates t
 """
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import ClassVar, Literal, Self
 
@@ -13,7 +14,7 @@ from scipy import special
 from thornbench.core import limits
 from thornbench.core.counted import Text, how_many, say
 from thornbench.core.records import Array
-from thornbench.verdicts.estimates import Interval, Pooled, total
+from thornbench.verdicts.estimates import Interval, Luck, Pooled, summed, total
 from thornbench.verdicts.statistics import SCALES, Scale
 from thornbench.verdicts.tallies import Numbers, Sides, share_shown, sign_test
 
@@ -28,7 +29,7 @@ ASSURANCE = 0.8  # the chance that a forecast count of draws reaches its goal
 
 @dataclass(frozen=True)
 class Counts:
-    """`tied` draws are exactly on the threshold. Clusters make the counts worth `inflation` times fewer."""
+    """`tied` draws are exactly on the threshold. Clusters and seeds make the counts worth `inflation` times fewer."""
 
     held: Numbers
     draws: Numbers
@@ -47,6 +48,15 @@ class Counts:
     @property
     def lost(self) -> Numbers:
         return self.draws - self.held - self.tied
+
+    def with_seeds(self, parts: Iterable[Luck]) -> Self:
+        """Allow for these parts of the variance of the mean sign, and for how roughly they are known."""
+        variance, freedom = summed(parts)
+        if not variance or self.tied == self.draws:
+            return self
+        from_units = (self.draws - self.tied) / self.draws**2
+        rough = (special.stdtrit(freedom, 0.975) / special.ndtri(0.975)) ** 2
+        return replace(self, inflation=self.inflation + float(rough * variance / from_units))
 
     def plus(self, more: "Counts") -> Self:
         return replace(self, held=self.held + more.held, draws=self.draws + more.draws, tied=self.tied + more.tied)
@@ -153,7 +163,10 @@ class Rule:
             return counts
         signs = np.sign(lead)
         apart, together = Pooled.of(signs), Pooled.of(signs, clusters=clusters)
-        inflation = (together.error / apart.error) ** 2 if apart.sd and together.draws > 1 else together.size
+        if apart.sd and together.draws > 1:
+            inflation = (np.ptp(together.typical()) / np.ptp(apart.typical())) ** 2
+        else:
+            inflation = counts.draws / together.worth
         return replace(counts, inflation=max(1.0, float(inflation)))
 
     def _unlucky(self, now: Totals, more: Array, side: int) -> Totals:
@@ -296,7 +309,7 @@ class OnAverage(Rule):
             return threshold < 0, threshold > 0
         if exact := pooled.exact_sides(threshold, self.risk):
             return exact
-        enough = pooled.draws >= self.wait
+        enough = pooled.worth >= self.wait
         if self.assume_normal:  # equal values say nothing of their spread, so they must outlast a fair coin's luck
             enough = enough & ((pooled.sd > 0) | share_shown(pooled.draws, pooled.draws, 0.5, self.risk)[0])
         above, below = self._sides(pooled.anytime(self.risk, self.assume_normal), threshold)

@@ -18,7 +18,8 @@ latex:
   use_jupyterbook_latex: false
 
 sphinx:
-  extra_extensions: [thornbench.report, thornbench.thornbury]
+  extra_extensions: [thornbench.report]
+  local_extensions: {thornbury: book} # the long runs and figures that only this book has
   config:
     default_role: code
     autodoc_typehints: none

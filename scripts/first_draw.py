@@ -4,11 +4,15 @@ A finding gets noticed because it is dramatic, so the book starts from such a dr
 The rule looks at draw 1 alone. Run it again whenever a random stream changes.
 """
 
+import sys
 import tempfile
 from itertools import count
+from pathlib import Path
 
 import thornbench as tb
-from thornbench.thornbury.facts import DRAMATIC
+
+sys.path.append(str(Path(__file__).parent.parent / "book"))
+from thornbury.facts import DRAMATIC
 
 
 def first_dramatic_root_seed(engine: str = "torch") -> int:

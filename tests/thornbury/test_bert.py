@@ -5,7 +5,7 @@ import pytest
 from helpers import ROOT
 
 import thornbench as tb
-from thornbench.thornbury.bert import Bert
+from thornbury.bert import Bert
 
 
 @pytest.fixture(scope="module")

@@ -9,8 +9,8 @@ import pytest
 from helpers import ROOT
 from scipy import stats
 
-from thornbench.thornbury import leaderboard
-from thornbench.thornbury.leaderboard import Leaderboard
+from thornbury import leaderboard
+from thornbury.leaderboard import Leaderboard
 
 
 @pytest.fixture(scope="module")

@@ -5,9 +5,9 @@ import pandas as pd
 import pytest
 
 import thornbench as tb
-from thornbench.thornbury import first_day
-from thornbench.thornbury.facts import CHOSEN_ROOT_SEED, first_draw_is_chosen
-from thornbench.thornbury.runs import LongRuns, map_over_wards_kept
+from thornbury import first_day
+from thornbury.facts import CHOSEN_ROOT_SEED, first_draw_is_chosen
+from thornbury.runs import LongRuns, map_over_wards_kept
 
 
 @pytest.fixture

@@ -3,7 +3,7 @@ from types import SimpleNamespace
 import pytest
 
 from thornbench.report.markup import Chapters
-from thornbench.thornbury import manual
+from thornbury import manual
 
 
 @pytest.mark.parametrize(

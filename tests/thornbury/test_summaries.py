@@ -9,10 +9,10 @@ from scipy import stats
 
 import thornbench as tb
 from thornbench.core.runs import Run, Series
-from thornbench.thornbury import dealer, figures, peeking, summaries
-from thornbench.thornbury.bert import Bert
-from thornbench.thornbury.close_up import FRESH_SAMPLES, CloseUp
 from thornbench.verdicts.rules import RISK, EveryDraw, Totals
+from thornbury import dealer, figures, peeking, summaries
+from thornbury.bert import Bert
+from thornbury.close_up import FRESH_SAMPLES, CloseUp
 
 DRAWS, SEEDS = 60, 12
 COLOURS = {"spread": "blue", "inversion": "red"}

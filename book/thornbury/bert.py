@@ -9,16 +9,15 @@ import numpy as np
 import pandas as pd
 from matplotlib import ticker
 
-from thornbench.core.counted import Counted, Given, how_many, say
+from thornbench import Counted, Results, Study, correlation, sd_ratio, spread_ratio
+from thornbench.core.counted import Given, how_many, say
 from thornbench.core.records import Array
 from thornbench.report.canvas import GREY, Figure, panel, series_colour
-from thornbench.results import Results
 from thornbench.screening.alarms import InOneDraw
 from thornbench.show.intervals import INK, plain_log_ticks
-from thornbench.study import Study
-from thornbench.verdicts import statistics
 
 HELD_OUT, OVERALL = "MNLI", "HANS"
+STATISTICS = {statistic.name: statistic for statistic in (spread_ratio, sd_ratio, correlation)}
 
 
 class Find(NamedTuple):
@@ -54,11 +53,11 @@ class Bert:
 
     def value(self, statistic: str, test: str) -> Counted:
         """Of all the seeds, against MNLI."""
-        compute = statistics.STATISTICS[statistic]
+        compute = STATISTICS[statistic]
         return Counted(compute(self.scores[HELD_OUT].to_numpy(), self.scores[test].to_numpy()), 1)
 
     def spread(self, test: str) -> Counted:
-        return Counted(statistics.spread(self.scores[test].to_numpy()), 1, style=".3f")
+        return Counted(float(np.ptp(self.scores[test].to_numpy())), 1, style=".3f")
 
     def range(self, test: str) -> Counted:
         return Counted(None, 1, style=".3f", low=self.scores[test].min(), high=self.scores[test].max())

@@ -8,16 +8,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from thornbench.core.counted import Counted
-from thornbench.core.records import Array, Sample, Task, Trained
+from thornbench import Claim, Counted, Finding, Sample, Statistic, Thornbury, accuracy, correlation, selection_gain
+from thornbench.core.records import Array, Task, Trained
 from thornbench.core.runs import Run, Series
 from thornbench.core.seeding import Purpose
-from thornbench.data.thornbury import Thornbury
-from thornbench.metrics.metric import accuracy
 from thornbench.running.training import Training
-from thornbench.verdicts import statistics
-from thornbench.verdicts.claims import Claim
-from thornbench.verdicts.findings import Finding
 
 FRESH_SAMPLES = 10
 PATIENTS_AT_ONCE = 20_000
@@ -74,9 +69,7 @@ class CloseUp:
         """Draws x fresh samples, with one side's sample replaced and the other's kept."""
         kept = self.values("shifted" if replaced == "held_out" else "held_out", "own")
         fresh = self._fresh(replaced)
-        return np.array(
-            [[statistics.correlation(new, own) for new in row] for row, own in zip(fresh, kept, strict=True)]
-        )
+        return np.array([[correlation(new, own) for new in row] for row, own in zip(fresh, kept, strict=True)])
 
     def movement(self, replaced: str) -> Counted:
         """The SD of the correlation over fresh samples of one side, for fixed models."""
@@ -84,7 +77,7 @@ class CloseUp:
         variances = [row.var(ddof=1) for row in rows if len(row) > 1]
         return Counted(math.sqrt(np.mean(variances)) if variances else math.nan, len(variances))
 
-    def share_from_tests(self, statistic: statistics.Statistic) -> Counted:
+    def share_from_tests(self, statistic: Statistic) -> Counted:
         """The variance of a statistic over fresh test sets for fixed models, as a share of that between draws."""
         held_out, shifted = self._fresh("held_out"), self._fresh("shifted")
         values = [list(map(statistic, *of_draw)) for of_draw in zip(held_out, shifted, strict=True)]
@@ -94,7 +87,7 @@ class CloseUp:
 
     @property
     def large_sample_correlation(self) -> Counted:
-        return self._typical(statistics.correlation, self.values("held_out", "large"))
+        return self._typical(correlation, self.values("held_out", "large"))
 
     def spread(self, side: str, how: str) -> Counted:
         """The SD between seeds, on the draw's "own" sample or on the "large" one."""
@@ -103,7 +96,7 @@ class CloseUp:
     @property
     def gain(self) -> Counted:
         """What the best held-out seed gains over an average one, on the large shifted sample."""
-        return self._typical(statistics.selection_gain, self.values("held_out", "own"))
+        return self._typical(selection_gain, self.values("held_out", "own"))
 
     @property
     def best_possible_gain(self) -> Counted:
@@ -114,7 +107,7 @@ class CloseUp:
         """Draws x fresh samples x seeds."""
         return np.stack([self.values(side, f"fresh {at}") for at in range(FRESH_SAMPLES)], axis=1)
 
-    def _typical(self, statistic: statistics.Statistic, held_out: Array) -> Counted:
+    def _typical(self, statistic: Statistic, held_out: Array) -> Counted:
         """The typical value of a statistic of these held-out scores and the large shifted sample's."""
         pairs = list(zip(held_out, self.values("shifted", "large"), strict=True))
         finding = Finding("", Claim(statistic=statistic, above=0), accuracy, np.arange(self.draws), pairs)

@@ -8,21 +8,15 @@ from typing import Any
 
 import pandas as pd
 
-from thornbench.api import sweep
+from thornbench import MLP, InputError, Results, Sample, Study, Thornbury, sweep
 from thornbench.config.long_run import LongRun
-from thornbench.core.errors import InputError
-from thornbench.core.records import Sample
 from thornbench.core.runs import HELD_OUT, MODEL, SHIFTED
 from thornbench.core.seeding import Purpose, Streams
-from thornbench.data.thornbury import Thornbury
-from thornbench.models.mlp.model import MLP
-from thornbench.results import Results
 from thornbench.running.job import Job
 from thornbench.running.runner import Options, Runner
 from thornbench.running.workers import Workers
-from thornbench.study import Study
-from thornbench.thornbury.close_up import CloseUp, CloseUpJob
-from thornbench.thornbury.first_day import FirstDay, ScreenJob
+from thornbury.close_up import CloseUp, CloseUpJob
+from thornbury.first_day import FirstDay, ScreenJob
 
 # Each departs from the default world, whatever the study's, so that the right answer is known beforehand.
 CONTROLS: dict[str, dict[str, float]] = {

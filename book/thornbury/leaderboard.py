@@ -8,13 +8,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from thornbench.api import judge
-from thornbench.core.counted import Counted, Given, Part, how_many, plural, say
+from thornbench import Counted, Finding, Results, judge
+from thornbench.core.counted import Given, Part, how_many, plural, say
 from thornbench.core.render import Tabular
 from thornbench.report.canvas import GREY, Figure, panel, series_colour
-from thornbench.results import Results
 from thornbench.show.intervals import INK, VERDICT_COLOURS
-from thornbench.verdicts.findings import Finding
 
 DRAWS, LEADERS = 5, 10
 FORECAST_BANDS = (0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99, 1)

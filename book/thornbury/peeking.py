@@ -6,13 +6,11 @@ from typing import Literal
 
 import numpy as np
 
-from thornbench.api import judge
+from thornbench import Finding, Results, judge
 from thornbench.core.counted import Given, Tally, Text, how_many, join, plural, say
 from thornbench.core.records import Array
 from thornbench.report.canvas import GREY, Figure, Picture, panel, series_colour
-from thornbench.results import Results
 from thornbench.show.intervals import INK, plain_log_ticks
-from thornbench.verdicts.findings import Finding
 from thornbench.verdicts.rules import FEWEST_DRAWS, OnAverage, Rule
 from thornbench.verdicts.tallies import share_evidence
 

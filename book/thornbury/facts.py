@@ -1,29 +1,25 @@
 """The names that only the main book's chapters use. Nothing is computed until it is named."""
 
-import os
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from thornbench.core.counted import Counted
-from thornbench.report import launch
+from thornbench import Counted, Results, Study
 from thornbench.report.blocks import download
 from thornbench.report.cards import cards
-from thornbench.results import Results
-from thornbench.study import Study
-from thornbench.thornbury import figures, peeking, summaries
-from thornbench.thornbury.bert import Bert
-from thornbench.thornbury.dealer import dealer
-from thornbench.thornbury.leaderboard import Leaderboard
-from thornbench.thornbury.runs import LongRuns
+from thornbury import figures, peeking, summaries
+from thornbury.bert import Bert
+from thornbury.dealer import dealer
+from thornbury.leaderboard import Leaderboard
+from thornbury.runs import LongRuns
 
 REPORTED_CORRELATION = Counted(-0.89, 1)  # quoted from the original account, and always labelled so
 DRAMATIC = -0.85  # the rule by which the main book's first draw was chosen
 CHOSEN_ROOT_SEED = 12  # what scripts/first_draw.py finds by that rule
 
 
-def names(study: Study, results: Results) -> dict[str, Any]:
-    data = Path(os.environ.get(launch.STUDY_VARIABLE, "book/study.yml")).with_name("data")
+def names(book: Path, study: Study, results: Results) -> dict[str, Any]:
+    data = book / "data"
     return {
         "reported": REPORTED_CORRELATION,
         "dramatic": DRAMATIC,

@@ -6,10 +6,9 @@ from dataclasses import replace
 import numpy as np
 from scipy import special
 
-from thornbench.core.counted import Counted, Tally
+from thornbench import Counted, Finding, correlation
+from thornbench.core.counted import Tally
 from thornbench.core.records import Array
-from thornbench.verdicts.findings import Finding
-from thornbench.verdicts.statistics import correlation
 
 
 def defined_values(finding: Finding) -> Array:

@@ -8,24 +8,18 @@ from typing import Any
 
 import numpy as np
 
+from thornbench import Claim, Counted, Finding, Metric, Results, Sample, Screen, Study, accuracy, screen
 from thornbench.config.design import Fresh
-from thornbench.core.counted import Counted, Part, Tally, join, plural, say
-from thornbench.core.records import Sample, Task, Trained
+from thornbench.core.counted import Part, Tally, join, plural, say
+from thornbench.core.records import Task, Trained
 from thornbench.core.render import Tabular
 from thornbench.core.runs import MODEL, Run, Series
-from thornbench.metrics.metric import Metric, accuracy
 from thornbench.report.canvas import GREY, Figure, panel, series_colour
-from thornbench.results import Results
 from thornbench.running.training import Training, predictions
-from thornbench.screening.alarms import Screen
 from thornbench.screening.resampling import screen_predictions
-from thornbench.screening.screen import screen
 from thornbench.show.intervals import shade_claim
-from thornbench.study import Study
-from thornbench.thornbury.close_up import CloseUp
-from thornbench.thornbury.figures import histogram
-from thornbench.verdicts.claims import Claim
-from thornbench.verdicts.findings import Finding
+from thornbury.close_up import CloseUp
+from thornbury.figures import histogram
 
 RESAMPLES = 200
 SCREENED = ("spread", "inversion")

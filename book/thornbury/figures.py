@@ -8,20 +8,17 @@ import numpy as np
 import pandas as pd
 import seaborn as sns
 
-from thornbench.core.counted import Counted, Given, Part, Text, how_many, join, plural, say
+from thornbench import Counted, Finding, Results, Study, Thornbury
+from thornbench.core.counted import Given, Part, Text, how_many, join, plural, say
 from thornbench.core.records import SIDES, Array
 from thornbench.core.render import Tabular
 from thornbench.core.runs import HELD_OUT, SHIFTED
 from thornbench.core.seeding import Streams
-from thornbench.data.thornbury import Thornbury
 from thornbench.report.canvas import GREY, Figure, Picture, panel, series_colour
-from thornbench.results import Results
 from thornbench.show import wording
 from thornbench.show.intervals import INK, VERDICT_COLOURS, plain_log_ticks, shade_claim
-from thornbench.study import Study
-from thornbench.thornbury import summaries
-from thornbench.thornbury.close_up import CloseUp
-from thornbench.verdicts.findings import Finding
+from thornbury import summaries
+from thornbury.close_up import CloseUp
 
 Colours = Mapping[str, str]
 PATIENTS_SHOWN, CLOSE_UPS_SHOWN = 500, 8

@@ -7,14 +7,12 @@ from typing import Any
 
 import numpy as np
 
+from thornbench import Claim, Finding, Results
 from thornbench.core.counted import number, plural
 from thornbench.report.blocks import Block
 from thornbench.report.canvas import Figure
-from thornbench.results import Results
 from thornbench.show import wording
 from thornbench.show.intervals import VERDICT_COLOURS
-from thornbench.verdicts.claims import Claim
-from thornbench.verdicts.findings import Finding
 from thornbench.verdicts.rules import Rule, Totals
 
 HANDS = (1, 5, 50)

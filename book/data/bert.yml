@@ -1,4 +1,4 @@
-# The scores are McCoy, Min and Linzen's: see bert_licence.txt.
+# The scores are McCoy, Min and Linzen's, and `make data` downloads them: see bert_licence.txt.
 design: {kind: one_sample}
 metric: accuracy
 claims:

@@ -28,11 +28,24 @@ class Find(NamedTuple):
     among_group: Counted
 
 
+class Headlines(NamedTuple):
+    seeds: int
+    spread_ratio: Counted
+    correlation: Counted
+    groups_with_a_find: InOneDraw
+
+
 @dataclass(frozen=True)
 class Bert:
     folder: Path
 
     groups, seeds_a_group = 20_000, 20
+    # For a build without the scores. The tests compare them with the scores, where those are present.
+    quoted = Headlines(100, Counted(9.06, 1), Counted(0.39, 1), InOneDraw(12_441, groups, "group"))
+
+    @property
+    def is_here(self) -> bool:
+        return (self.folder / "bert_100_runs.csv").is_file()
 
     @cached_property
     def results(self) -> Results:

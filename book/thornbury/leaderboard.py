@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -41,11 +42,29 @@ def repeats(sets: list[pd.DataFrame]) -> pd.DataFrame:
     return table.groupby(pd.cut(table["forecast"], FORECAST_BANDS), observed=True).mean()
 
 
+class Headlines(NamedTuple):
+    models: int
+    lead: Counted
+    lead_by_task: Counted
+    swapped: Counted
+
+
 @dataclass(frozen=True)
 class Leaderboard:
     folder: Path
 
     leaders = LEADERS
+    # For a build without the scores. The tests compare them with the scores, where those are present.
+    quoted = Headlines(
+        models=84,
+        lead=Counted(0.041, 864, "question", ".3f", low=0.011, high=0.070),
+        lead_by_task=Counted(0.041, 864, "question", ".3f", low=-0.038, high=0.120),
+        swapped=Counted(0.42, DRAWS - 1, style=".0%"),
+    )
+
+    @property
+    def is_here(self) -> bool:
+        return (self.folder / "livebench_scores.csv").is_file()
 
     @cached_property
     def questions(self) -> pd.DataFrame:

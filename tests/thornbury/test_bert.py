@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from helpers import ROOT
+from projects import invented_tables, published_table
 
 import thornbench as tb
 from thornbury.bert import Bert
@@ -10,7 +10,12 @@ from thornbury.bert import Bert
 
 @pytest.fixture(scope="module")
 def bert():
-    return Bert(ROOT / "book/data")
+    return Bert(published_table("bert_100_runs.csv"))
+
+
+@pytest.fixture
+def invented(tmp_path):
+    return Bert(invented_tables(tmp_path))
 
 
 @pytest.mark.parametrize(
@@ -38,9 +43,23 @@ def test_they_are_one_draw_with_no_verdict(bert):
 def test_groups_of_twenty(bert):
     assert bert.groups_with_a_find.held / bert.groups == pytest.approx(0.62, abs=0.015)
     assert 3.5 < bert.least_spread_ratio.value < 5
-    for group, found in zip(bert.picked[:20], bert.correlations, strict=False):
-        scores = bert.scores.iloc[group]
+
+
+def test_the_quoted_figures_are_those_of_the_scores(bert):
+    computed = (
+        bert.seeds,
+        bert.value("spread_ratio", "HANS"),
+        bert.value("correlation", "HANS"),
+        bert.groups_with_a_find,
+    )
+    assert list(map(str, bert.quoted)) == list(map(str, computed))
+
+
+def test_a_groups_correlations_are_those_of_its_seeds(invented):
+    for group, found in zip(invented.picked[:20], invented.correlations, strict=False):
+        scores = invented.scores.iloc[group]
         assert len(set(group)) == 20
         np.testing.assert_allclose(
-            found, [tb.correlation(scores["MNLI"], scores[name]) for name in bert.subcases], atol=1e-9
+            found, [tb.correlation(scores["MNLI"], scores[name]) for name in invented.subcases], atol=1e-9
         )
+    assert (invented.seeds, invented.constant.held) == (40, 1)

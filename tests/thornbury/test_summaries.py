@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import ROOT
 from long_tables import verdict
+from projects import invented_tables
 from scipy import stats
 
 import thornbench as tb
@@ -66,12 +66,12 @@ def test_the_hardest_threshold_is_where_the_verdict_turns(run, name):
     assert harder < 0.95 <= easier
 
 
-def test_no_legend_covers_a_curve_and_no_label_is_cut_off(run):
+def test_no_legend_covers_a_curve_and_no_label_is_cut_off(run, tmp_path):
     fooled = peeking.by_peeking(run.claims["inversion"])
     made = [
         peeking.evidence(run, COLOURS),
         peeking.false_findings(fooled, peeking.by_collapses()),
-        Bert(ROOT / "book/data").fan(),
+        Bert(invented_tables(tmp_path)).fan(),
     ]
     for axes in (picture.axes for figure in made for picture in figure.panels):
         legends = filter(None, [axes.get_legend(), *axes.figure.legends])

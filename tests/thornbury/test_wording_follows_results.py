@@ -45,3 +45,16 @@ def test_a_book_with_tied_seeds_says_so(project):
     site = projects.built(project, *(part for setting in tiny for part in ("--set", setting)))
     assert "left out of the tally" in words(site, "index")
     assert site_checks.faults(site) == []
+
+
+def test_two_chapters_are_short_and_quoted_until_their_tables_arrive(project):
+    site = projects.built(project)
+    for chapter in ("bert", "leaderboard"):
+        assert "figures are quoted" in words(site, chapter) and "make data" in words(site, chapter)
+        assert not site_checks.article(site, chapter).img
+    assert site_checks.faults(site) == []
+
+    projects.invented_tables(project / "book/data")
+    projects.built(project)
+    for chapter in ("bert", "leaderboard"):
+        assert "quoted" not in words(site, chapter) and site_checks.article(site, chapter).img

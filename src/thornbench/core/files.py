@@ -10,6 +10,8 @@ from thornbench.core.errors import RunError
 if TYPE_CHECKING:
     import pandas as pd
 
+FIGURE_MARK = "Drawn by thornbench"  # in the metadata of a figure, so that a later one may replace it
+
 
 def write_atomically(path: Path, content: bytes) -> None:
     """A reader sees the old file or the new one, whoever else is writing and whenever we are killed."""

@@ -156,9 +156,15 @@ def _signature_from_keys(_app: Any, _what: str, _name: str, thing: Any, *_: Any)
     """For the API reference: a study class takes its keys, which its real signature does not show."""
     if not (isinstance(thing, type) and issubclass(thing, Schema)):
         return None
-    keys = [name for name in thing.model_fields if name not in (*thing.positional, "kind")]
+    written = [field.alias or name for name, field in thing.model_fields.items()]
+    keys = [name for name in written if name not in (*thing.positional, "kind")]
     arguments = [*thing.positional, "*", *keys] if keys else thing.positional
     return f"({', '.join(arguments)})", None
+
+
+def _keep_quotes_straight(_app: Any, _domain: str, _kind: str, description: Any) -> None:
+    """For the API reference: docstrings quote values that a reader will copy into code."""
+    description["support_smartquotes"] = False
 
 
 def setup(app: Any) -> dict[str, Any]:
@@ -174,6 +180,7 @@ def setup(app: Any) -> dict[str, Any]:
     app.connect("doctree-read", build.carry_images, priority=BEFORE_OTHER_LISTENERS)
     app.connect("doctree-read", build.require_executed)
     app.connect("autodoc-process-signature", _signature_from_keys)
+    app.connect("object-description-transform", _keep_quotes_straight)
     app.connect("html-page-context", theme.finish_page, priority=900)
     app.connect("build-finished", build.finish, priority=900)
     return {"parallel_read_safe": False}

@@ -14,6 +14,7 @@ from matplotlib.figure import Figure
 
 from thornbench.core.counted import Given, Text, how_many, listed, plural, say
 from thornbench.core.errors import InputError
+from thornbench.core.files import FIGURE_MARK
 from thornbench.core.runs import whole_tests
 from thornbench.show import conclusions, tables, wording
 from thornbench.show.intervals import (
@@ -297,7 +298,11 @@ def plot(results: Shown, part: str | None) -> Figure:
 
 def as_file(figure: Figure, kind: str, dots_an_inch: int = 200) -> bytes:
     """The same figure always gives the same bytes. A PDF has the embedded fonts that journals ask for."""
-    undated = {"pdf": {"CreationDate": None}, "svg": {"Date": None}, "png": {}}
+    undated = {
+        "pdf": {"Creator": FIGURE_MARK, "CreationDate": None},
+        "svg": {"Creator": FIGURE_MARK, "Date": None},
+        "png": {"Software": FIGURE_MARK},
+    }
     if kind not in undated:
         raise InputError(f"A figure can be {listed(undated, last='or')}, not '{kind}'.")
     image = io.BytesIO()

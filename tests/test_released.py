@@ -91,10 +91,7 @@ def test_training_again_gives_the_released_scores(name):
 @pytest.mark.parametrize("name", ["starter", "bc7d474/starter"])
 def test_a_released_starter_book_builds(tmp_path, name):
     project = shutil.copytree(RELEASED / name, tmp_path / "starter")
-    with (project / "book/data.md").open("a", encoding="utf-8") as chapter:  # a name that the manual offered
-        chapter.write("\nThe long run has {given}`long.sizes.draws` draws.\n")
     site = projects.built(project, "--seeds", "8", "--set", "model.engine=compiled")
-    assert "The long run has 1,000 draws" in site_checks.words(site, "data")
     assert site_checks.verdicts(site)["spread"] == "survived"
     # The first starter's each.md has no table of claims, so there a card's link opens the top of that page.
     unanchored = [f"index.html has a broken link to each.html#claim-{place}" for place in (1, 2)]

@@ -19,7 +19,7 @@ from thornbench.results import Results
 from thornbench.study import Study
 
 PACKAGES = ("jupyter-book", "sphinx-book-theme", "matplotlib", "seaborn", "scipy", "pandas", "latex2mathml")
-OWN_FILES = ("draw.ipynb", "*.py", "*.csv", "data/*")
+OWN_FILES = ("draw.ipynb", "**/*.py", "*/*.js", "*/*.css", "*.csv", "data/*")
 
 
 def of_results(study: Study, results: Results, book: Path) -> str:

@@ -179,7 +179,7 @@ class Training(Job):
             stored, sign = stored_as(asked, self.source.outcome.task)
             for name in _stored_names(stored, runs[0]):
                 key = name.removeprefix(f"{stored.name}[").removesuffix("]")
-                metric = asked if name == stored.name else Metric(None, key, higher_is_better=True)
+                metric = asked if name == stored.name else asked.of_key(key)
                 for test in tests:
                     series = Series("", test, name)
                     if absent := [run.draw for run in runs if series not in run.scores]:

@@ -21,7 +21,7 @@ from thornbench.core.errors import InputError, brief
 from thornbench.core.fingerprint import PACKAGE, digest
 
 SCRATCH_VARIABLE = "THORNBENCH_SCRATCH"  # a worker's folder, which is removed however the worker ends
-SCRATCH_PREFIX = "thornbench-scratch-"
+SCRATCH_PREFIX = "tb-"  # short, since a notebook makes sockets in there, and a socket path has 104 bytes on macOS
 _HOMES = (sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages(), str(PACKAGE))
 # Studies' folders that only `Reference` puts on the path. One study must not find its function in another's.
 _STUDY_FOLDERS: set[Path] = set()

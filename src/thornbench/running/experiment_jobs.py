@@ -25,9 +25,9 @@ from thornbench.core.references import Reference, forget_users_modules, local_fi
 from thornbench.core.runs import Run
 from thornbench.core.usercode import Fingerprint, fingerprint, generators_in, watched_files
 from thornbench.running import reads
+from thornbench.running.family import ending, family, kill_all
 from thornbench.running.job import Job, Slot, blamed_on
 from thornbench.running.notes import GENERATOR_OUTLIVES_RUNS, GENERATOR_RESTARTS
-from thornbench.running.process import ending, family, kill_all
 from thornbench.running.records import scores_of
 
 PIPE_BYTES = 65_536

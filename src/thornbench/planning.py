@@ -64,19 +64,24 @@ class Plan(Printable):
         advice = self.claims[name]
         finding, unit = advice.finding, advice.finding.unit
         evidence = finding.estimate if finding.rule.rests_on == "interval" else say("held on {}", finding.tally)
-        standing = "settled" if advice.settled else "provisional"
-        lines: list[tuple[str, Part]] = [("Now", say("{}, {}; {}", advice.verdict, evidence, standing))]
+        now = say("{}, {}", advice.verdict, evidence)
+        can_settle = not finding.design.never_settles
+        if can_settle:
+            now = say("{}; {}", now, "settled" if advice.settled else "provisional")
+        lines: list[tuple[str, Part]] = [("Now", now)]
+        goal_of_more = "To settle it" if can_settle else "For a verdict"
         if reason := wording.obstacle(finding):
             more_data = " Only more data can settle it." if advice.needs_more_data else ""
-            return [*lines, ("To settle it", say("{}{}", reason, more_data))]
+            return [*lines, (goal_of_more, say("{}{}", reason, more_data))]
         if finding.pooled is None:
-            return [*lines, ("To settle it", say("too few {}s to say; run {} first", unit, Given(FEWEST_DRAWS)))]
+            return [*lines, (goal_of_more, say("too few {}s to say; run {} first", unit, Given(FEWEST_DRAWS)))]
         if advice.detect:
             lead, cost = wording.size(finding, advice.detect), self._cost(finding, advice.draws_to_detect)
             lines.append(("To detect", say("a lead of {}: {}", lead, cost)))
         if advice.verdict == "undecided":
             lines.append(("For a verdict", self._deciding(finding, advice)))
-        lines.append(("To settle it", self._settling(finding, advice)))
+        if can_settle:
+            lines.append(("To settle it", self._settling(finding, advice)))
         if advice.draws_to_show_share:
             share = Given(f"{finding.claim.required_share:.4g}")
             cost = self._cost(finding, advice.draws_to_show_share)
@@ -124,8 +129,10 @@ class Plan(Printable):
         unit = finding.unit
         if total is None:
             larger = "" if finding.design.independent else "; it needs a larger table"
+            if finding.pooled and finding.pooled.seeds:
+                larger = " alone; it needs more seeds"
             return say("out of reach by more {}s{}", unit, larger)
-        more = total - len(finding.pairs)
+        more = total - finding.draws_run
         if more < 0:
             return say("{} would do, so no more are needed", how_many(total, unit))
         if not more:
@@ -197,16 +204,19 @@ def plan(
     for run in results.entries if timed else ():
         times[run.draw] += run.seconds
     advice = {
-        finding.name: Advice(finding, _precision_for(finding, widths), detect and _as_factor(finding, detect))
+        finding.name: Advice(finding, _precision_for(finding, results, widths), detect and _as_factor(finding, detect))
         for finding in results.tested
     }
     # The median, because the first draw of a run also pays for imports and compilation.
     return Plan(results, advice, median(times.values()) if times else None, detect)
 
 
-def _precision_for(finding: Finding, widths: Mapping[str | None, float | None]) -> float | None:
+def _precision_for(finding: Finding, results: Results, widths: Mapping[str | None, float | None]) -> float | None:
     """The name of a claim on each test set stands for all of them, and None for every claim."""
-    for name in (finding.name, finding.name.rpartition("/")[0], None):
+    stated_as = [
+        name for name, claim in results.stated.items() if claim is finding.claim and finding.name.startswith(name)
+    ]
+    for name in (finding.name, *stated_as, None):
         if (width := widths.get(name)) is not None:
             return _as_factor(finding, width)
     return None

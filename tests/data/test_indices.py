@@ -89,18 +89,19 @@ def test_test_sets_from_a_part_of_the_table_overlap_as_that_part_does():
     generator = np.random.default_rng(0)
     tests = [generator.choice(300, 200, replace=False) for _ in range(30)]
     design = design_of(checked((np.setdiff1d(np.arange(3000), test), test) for test in tests))
-    assert design.overlap_on("held_out") == pytest.approx(200 / 100, rel=0.1)
+    assert design.sharing("held_out", False).overlap == pytest.approx(200 / 100, rel=0.1)
 
 
 def test_few_groups_show_in_the_indices_alone():
     splits = cv.GroupShuffleSplit(20, test_size=1, random_state=0).split(X, groups=np.arange(120) % 4)
-    assert design_of(checked(splits)).most_freedom == 3
+    assert 2 < design_of(checked(splits)).sharing("held_out", False).freedom <= 3
 
 
 @given(folds=st.integers(2, 12), repeats=st.integers(1, 3), rows=st.integers(24, 90), seed=st.integers(0, 99))
 def test_folds_are_recognised_however_often_they_are_repeated(folds, repeats, rows, seed):
     splitter = cv.RepeatedKFold(n_splits=folds, n_repeats=repeats, random_state=seed)
-    assert design_of(checked(splitter.split(np.zeros(rows)))) == spelled(f"kfold:{folds}")
+    design = design_of(checked(splitter.split(np.zeros(rows))))
+    assert design.agrees_with(spelled(f"kfold:{folds}")) and design.test_sharing is None
 
 
 def test_the_overlap_of_a_small_training_set_comes_from_the_size_of_its_table():

@@ -11,7 +11,7 @@ from scipy import stats
 import thornbench as tb
 from thornbench.config.design import Questions
 from thornbench.core import limits
-from thornbench.verdicts.estimates import PairedProportions, Pooled, Proportion, anytime_width, cluster_means, within
+from thornbench.verdicts.estimates import PairedProportions, Pooled, Proportion, anytime_width, within
 from thornbench.verdicts.forecasts import draws_for_precision, draws_to_detect, narrowing_from_draws
 from thornbench.verdicts.rules import Counts, EveryDraw, OnAverage, Totals, Usually, counts_from, too_close_to_call
 from thornbench.verdicts.statistics import SCALES, significant
@@ -272,10 +272,6 @@ def test_the_bounds_on_a_share_are_clopper_and_pearsons(held, draws):
 
 def test_no_tally_shows_a_share_above_one():
     assert share_evidence(500, 500, 1)[0] == -np.inf
-
-
-def test_each_cluster_stands_for_its_residuals():
-    assert cluster_means(np.array([1.0, 2, 9]), np.array([0, 0, 2])) == pytest.approx([4 - 10 / 3, 4 + 10 / 3])
 
 
 def test_a_score_is_the_mean_of_its_seeds():

@@ -23,8 +23,8 @@ def test_holding_on_more_draws_never_worsens_the_verdict(draws, share):
 
 def test_a_threshold_is_strict_and_an_undefined_value_never_holds():
     values = np.array([-1, 0, 1, np.inf, np.nan])
-    assert tb.Claim("", tb.gap, above=0).holds(values).tolist() == [False, False, True, True, False]
-    assert tb.Claim("", tb.gap, below=0).holds(values).tolist() == [True, False, False, False, False]
+    assert tb.Claim("", tb.gap, above=0).rule.holds(values).tolist() == [False, False, True, True, False]
+    assert tb.Claim("", tb.gap, below=0).rule.holds(values).tolist() == [True, False, False, False, False]
 
 
 @pytest.mark.parametrize(
@@ -41,3 +41,22 @@ def test_a_threshold_is_strict_and_an_undefined_value_never_holds():
 def test_bad_claims_are_refused(fields, message):
     with pytest.raises(tb.InputError, match=message):
         tb.Claim(**{"statistic": "spread_ratio", **fields})
+
+
+@pytest.mark.parametrize(
+    ("written", "expected", "dumped"),
+    [
+        (" Survived", ("survived",), "survived"),
+        (["survived", "Undecided"], ("survived", "undecided"), ["survived", "undecided"]),
+        (None, (), None),
+    ],
+)
+def test_a_claim_expects_one_verdict_or_any_of_a_list(written, expected, dumped):
+    claim = tb.Claim(model="a", beats="b", expect=written)
+    assert (claim.expected, claim.model_dump(mode="json")["expect"]) == (expected, dumped)
+
+
+@pytest.mark.parametrize("written", [[], "won", ["died", "won"], True])
+def test_an_unknown_expectation_is_refused(written):
+    with pytest.raises(tb.InputError, match="expect: should be 'survived', 'died' or 'undecided', or a list"):
+        tb.Claim(model="a", beats="b", expect=written)

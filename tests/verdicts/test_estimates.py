@@ -31,7 +31,7 @@ def test_overlap_gives_nadeau_and_bengios_interval():
 )
 def test_overlap_is_set_by_the_most_reused_rows(source_rows, shifted_rows, overlaps):
     sizes = Resplit(train=4000, held_out=2000, shifted=2000, source_rows=source_rows, shifted_rows=shifted_rows)
-    assert (sizes.overlap, sizes.held_out_overlap) == pytest.approx(overlaps)
+    assert (sizes.overlap_on("shifted"), sizes.overlap_on("held_out")) == pytest.approx(overlaps)
 
 
 def test_q_equals_the_published_value():

@@ -142,8 +142,7 @@ def test_one_sample_is_one_draw_however_it_is_numbered():
     results = judged(ahead_by(0.1), design=OneSample(), wins=BEATS)
     found = results.claims["wins"]
     assert (results.draws, results.seeds, found.verdict, found.settled) == (1, 20, "undecided", False)
-    assert "is 0.1000 (1 draw)" in said(results)
-    assert results.levels[0].estimate.low is None
+    assert (found.typical.value, found.typical.draws) == (pytest.approx(0.1), 1)
     assert tb.plan(results).claims["wins"].needs_more_data
 
 

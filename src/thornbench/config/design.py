@@ -37,6 +37,7 @@ class Design(Schema):
     one_draw: ClassVar[bool] = False
     sequential: ClassVar[bool] = True  # whether units come one after another, so that there is a next one
     keeps_models: ClassVar[bool] = False  # whether each seed is trained once, and then meets every unit
+    most_units: ClassVar[int] = limits.DRAWS  # that a study can have
     unseen: ClassVar[str] = ""  # the luck that it cannot see, in a sentence
     meaning: ClassVar[str] = "A fresh sample of data, with the whole experiment run again on it."
     spelled_with: ClassVar[tuple[str, ...]] = ()  # the keys that follow its kind on the command line, as in kfold:10
@@ -109,6 +110,17 @@ class Fresh(Design):
     kind: Literal["fresh"] = "fresh"
 
 
+class AssumedFresh(Fresh):
+    """Draws that are taken to be fresh, though their names suggest otherwise."""
+
+    @property
+    def assumption(self) -> str:
+        return (
+            "The draws are labelled like folds, splits or seeds, and are assumed to be fresh samples, so nothing is "
+            "settled. If they share one table, the intervals are too narrow. State the `design`."
+        )
+
+
 class OneSample(Design):
     """Every run used the same data, and only the seed varies."""
 
@@ -167,6 +179,7 @@ class OneTestSet(OfTrainedModels):
     kind: Literal["rows"] = "rows"
 
     unit = "row"
+    most_units = limits.ROWS
     meaning = "One example of the test set, for which every model made a prediction. The models stay as they are."
 
     def describe(self) -> Text:

@@ -9,10 +9,9 @@ from pydantic import AfterValidator, BeforeValidator, Field, InstanceOf, PlainSe
 
 from thornbench.config.schema import AnyCase, Real, Schema, Whole, by_name
 from thornbench.core.errors import InputError, suggestion
-from thornbench.core.records import Array
 from thornbench.core.runs import BASELINE, HELD_OUT, MODEL, SHIFTED, Series, whole_tests
 from thornbench.metrics.metric import Metric, as_metric
-from thornbench.verdicts.rules import RULES, USUAL_SHARE, OnAverage, Rule, Verdict
+from thornbench.verdicts.rules import RULES, USUAL_SHARE, VERDICTS, OnAverage, Rule, Verdict
 from thornbench.verdicts.statistics import STATISTICS, Statistic, advantage
 
 EACH, ALL = "each", "all"
@@ -27,6 +26,14 @@ def _known_rule(name: str) -> str:
     if name not in RULES:
         raise ValueError(f"unknown rule '{name}': {suggestion(name, RULES)}")
     return name
+
+
+def _known_verdicts(written: Any) -> Any:
+    is_list = isinstance(written, list | tuple)
+    verdicts = [str(each).strip().lower() for each in (written if is_list else [written])]
+    if not verdicts or not set(verdicts) <= set(VERDICTS.values()):
+        raise ValueError(f"should be 'survived', 'died' or 'undecided', or a list of them, not {written!r:.60}")
+    return tuple(dict.fromkeys(verdicts)) if is_list else verdicts[0]
 
 
 def _two_ends(ends: Any) -> Any:
@@ -47,7 +54,7 @@ class Claim(Schema):
         metric: The metric, if it is not the study's.
         required_share: The share of draws that "every draw" asks for.
         found_on: The draw on which it was first noticed. That draw is tallied, but left out of estimates.
-        expect: The verdict that `check` wants.
+        expect: The verdict that `check` wants, or a list of those that it accepts.
         margin: The smallest effect that matters.
         model: Whose scores. By default the only model, or the one called "model".
         test: Which test set. By default "shifted", or the only one. "each" makes one claim a test set, and "all"
@@ -74,7 +81,7 @@ class Claim(Schema):
     metric: MetricField | None = None
     required_share: Annotated[Real, Field(gt=0, le=1)] = USUAL_SHARE
     found_on: Annotated[Whole, Field(ge=0)] | None = None
-    expect: Annotated[Verdict, AnyCase] | None = None
+    expect: Annotated[Verdict | tuple[Verdict, ...], BeforeValidator(_known_verdicts)] | None = None
     margin: Real | None = None
     model: str | None = None
     test: str | None = None
@@ -83,8 +90,7 @@ class Claim(Schema):
     beats: str | None = None
     matches: str | None = None
     within: Annotated[Real, Field(gt=0)] | None = None
-    # Written `holds`, which as an attribute is the method below.
-    meant: Annotated[str, AfterValidator(_known_rule), AnyCase] | None = Field(None, alias="holds")
+    holds: Annotated[str, AfterValidator(_known_rule), AnyCase] | None = None
 
     if TYPE_CHECKING:  # looser than the fields, which hold what the arguments become
 
@@ -122,8 +128,7 @@ class Claim(Schema):
             raise ValueError(f"`against` names the other model of `advantage`; {statistic.name} has none")
         if self.reference and (statistic.against_baseline or statistic.alone):
             raise ValueError(f"{statistic.name} uses one test set; write `test` in place of `reference`")
-        # The release let a stated `holds: on_average` ignore the share.
-        if self.required_share != USUAL_SHARE and self.rule.rests_on != "tally" and self.meant != OnAverage.name:
+        if self.required_share != USUAL_SHARE and self.rule.rests_on != "tally":
             phrase = self.rule.phrase("draw")
             raise ValueError(f"this claim holds {phrase}, which has no `required_share`; add `holds: every_draw`")
         if self.margin is not None and self.direction == "between":
@@ -137,7 +142,7 @@ class Claim(Schema):
     def rule(self) -> Rule:
         """How it is judged when it is a study's only claim."""
         is_about_a_mean = self.beats is not None or self.matches is not None or self.statistic.alone
-        kind = RULES[self.meant or ("on_average" if is_about_a_mean else "every_draw")]
+        kind = RULES[self.holds or ("on_average" if is_about_a_mean else "every_draw")]
         return kind(*self.region, self.statistic.scale, self.required_share, self.margin)
 
     @property
@@ -179,8 +184,12 @@ class Claim(Schema):
     def equivalence_margin(self) -> float:
         return self.statistic.scale.margin if self.margin is None else self.margin
 
-    def holds(self, values: Array) -> Array:
-        return self.rule.holds(values)
+    @property
+    def expected(self) -> tuple[Verdict, ...]:
+        """The verdicts that `expect` accepts. There are none if it is not given."""
+        if isinstance(self.expect, str):
+            return (self.expect,)
+        return self.expect or ()
 
 
 class Placed(NamedTuple):
@@ -270,12 +279,12 @@ def _reference(key: str, claim: Claim, tests: Sequence[str]) -> str:
 
 
 def _across_tests(key: str, claim: Claim) -> Claim:
-    if claim.statistic != advantage or claim.meant not in (None, "usually") or claim.found_on is not None:
+    if claim.statistic != advantage or claim.holds not in (None, "usually") or claim.found_on is not None:
         raise InputError(
             f"{key}: `test: all` claims that one model usually beats another across the test sets. "
             "Write {model: A, beats: B, test: all}, or use `test: each`."
         )
-    return claim.model_copy(update={"meant": "usually"})
+    return claim.model_copy(update={"holds": "usually"})
 
 
 def _rival(key: str, claim: Claim, model: str, models: Sequence[str]) -> str:

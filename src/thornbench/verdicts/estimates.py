@@ -73,6 +73,7 @@ class Pooled:
     share_of: int | None = None  # the rows of the one table, if this is a score between 0 and 1 on its splits
 
     interval_name: ClassVar[str] = "t interval"
+    allows_for_the_unseen: ClassVar[bool] = False  # whether its interval holds even if a rare value has not come up
 
     @classmethod
     def of(cls, values: Array, overlap: float = 0.0, running: bool = False, clusters: Array | None = None) -> "Pooled":
@@ -232,6 +233,8 @@ class Pooled:
 
 
 class _OfZerosAndOnes(Pooled):
+    allows_for_the_unseen = True
+
     @cached_property
     def trials(self) -> Numbers:
         """How many independent draws these are worth. Draws that all agree show no luck of the table to allow for."""

@@ -27,7 +27,7 @@ from thornbench.verdicts.estimates import (
     style_of,
     within,
 )
-from thornbench.verdicts.grid import Column, Pair, Paired
+from thornbench.verdicts.grid import SINGLE_ROUNDING, Column, Pair, Paired
 from thornbench.verdicts.irregular import extremes
 from thornbench.verdicts.luck import (
     as_a_share,
@@ -216,12 +216,15 @@ class Finding:
     @cached_property
     def verdict(self) -> Verdict:
         """One of "survived", "died" and "undecided"."""
-        return "undecided" if self._all_alike else VERDICTS[int(self.rule.verdict(self.totals))]
+        if self._all_alike or self._could_be_one_of_many:
+            return "undecided"
+        return VERDICTS[int(self.rule.verdict(self.totals))]
 
     @cached_property
     def settled(self) -> bool:
         """Whether the verdict is safe from repeated looks, from the study's other claims and from failed runs."""
-        return self._settled_but_for_failures and bool(self._outlasts_failures(self.totals, running=False))
+        is_safe = self._settled_but_for_failures and bool(self._outlasts_failures(self.totals, running=False))
+        return is_safe and self.verdict != "undecided"
 
     @cached_property
     def settled_after_each(self) -> Array:
@@ -253,10 +256,11 @@ class Finding:
 
     @property
     def could_miss(self) -> float | None:
-        """How common a failure could be, and yet not show in the pooled draws one time in twenty."""
-        if not self.pooled or self.rule.rests_on == "record" or self.design.one_draw:
+        """How common an unseen failure could be, one time in twenty. None if such failures could not overturn it."""
+        if not self.pooled or self.verdict == "undecided":
             return None
-        return 1 - 0.05 ** (1 / float(self.pooled.draws))
+        share = 1 - 0.05 ** (1 / float(self.pooled.draws))
+        return share if self.rule.turns_on_failures(self.totals, share, self._possible) else None
 
     @property
     def can_be_judged(self) -> bool:
@@ -268,7 +272,9 @@ class Finding:
         """The counts in all for a verdict, and to settle it, if later draws are like these. None if none would do."""
         if not self.can_be_judged:
             return None, None
-        decide, settle = self.rule.draws_needed(self.totals)
+        decide, settle = self.rule.draws_needed(self.totals, self.design.most_units)
+        if self._could_be_one_of_many and self.rule.verdict(self.totals):
+            decide = settle  # which allows for the other pairs, as its verdict must
         to_decide = self.count_with(decide if self.verdict == "undecided" else 0)
         if self.held_back:
             return to_decide, None
@@ -378,10 +384,10 @@ class Finding:
 
     @property
     def repeats(self) -> float | None:
-        """The chance that the lead keeps its sign on as many fresh draws, or questions. Both sets are noisy."""
+        """The chance that a lead that is shown on average keeps its sign on as many fresh draws. Both are noisy."""
         if not (self.pooled and self._is_difference and self.design.independent) or self.masked:
             return None
-        if self.pooled.draws < FEWEST_DRAWS:
+        if self.verdict == "undecided" or not self.claim.on_average or not self.pooled.differs_from(0):
             return None
         return float(special.stdtr(self.pooled.freedom, self.pooled.z / math.sqrt(2)))
 
@@ -488,10 +494,15 @@ class Finding:
         return whole
 
     def _natural(self, interval: Interval) -> tuple[float, float]:
+        return within(self._possible, lambda: self.values, map(self.claim.statistic.scale.natural, interval))
+
+    @property
+    def _possible(self) -> tuple[float, float]:
+        """The lowest and the highest value that the statistic can take."""
         statistic, (lowest, highest) = self.claim.statistic, self.metric.bounds
-        possible = (lowest, highest) if statistic.alone else (lowest - highest, highest - lowest)
-        ends = map(statistic.scale.natural, interval)
-        return within(possible if statistic.of_means else ANY, lambda: self.values, ends)
+        if not statistic.of_means:
+            return ANY
+        return (lowest, highest) if statistic.alone else (lowest - highest, highest - lowest)
 
     @property
     def _on_scale(self) -> Array:
@@ -585,6 +596,11 @@ class Finding:
         return outlasts
 
     @property
+    def _could_be_one_of_many(self) -> bool:
+        """Whether it is a pair of a ranking that does not stand out, given the count of pairs."""
+        return self.adjust is not None and (self.p_adjusted is None or self.p_adjusted >= 0.05)
+
+    @property
     def _all_alike(self) -> bool:
         return self._copies == len(self.pairs)
 
@@ -604,6 +620,9 @@ def _values(finding: Finding) -> Array:
     paired, statistic, direction = finding._paired, finding.claim.statistic, finding.metric.higher_is_better
     at_once = statistic.on_means(paired.first.draw_means, paired.second.draw_means, direction)
     if at_once is not None:
+        if statistic == score and paired.second.is_single_precision:  # 0.8 in 32 bits is not above 0.8
+            for end in filter(math.isfinite, finding.claim.region):
+                at_once[np.isclose(at_once, end, rtol=SINGLE_ROUNDING, atol=0)] = end
         return at_once
     values = []
     for draw, pair in zip(finding.draw_numbers, paired, strict=True):

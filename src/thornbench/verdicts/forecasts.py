@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 from scipy import special
 
+from thornbench.core import limits
 from thornbench.core.errors import InputError
 from thornbench.core.records import Array
-from thornbench.verdicts.estimates import Pooled
+from thornbench.verdicts.estimates import Pooled, summed
 from thornbench.verdicts.findings import Finding
 from thornbench.verdicts.rules import ASSURANCE, FEWEST_DRAWS, counts_from, first_of
 
@@ -65,7 +66,7 @@ class Advice:
 
     @property
     def draws(self) -> int:
-        return len(self.finding.pairs)
+        return self.finding.draws_run
 
     @property
     def pooled_draws(self) -> int:
@@ -107,14 +108,15 @@ class Advice:
     @cached_property
     def draws_for_precision(self) -> int | None:
         pooled = self.finding.pooled
-        if not pooled or not self.precision:
+        if not pooled or not self.precision or not self.finding.can_be_judged:
             return None
-        total = draws_for_precision(pooled, float(self.finding.claim.statistic.scale.pooled(self.precision)))
+        half_width = float(self.finding.claim.statistic.scale.pooled(self.precision))
+        total = draws_for_precision(pooled, half_width, self.finding.design.most_units)
         return self.finding.count_with(total and total - pooled.count, pooled=True)
 
     @cached_property
     def draws_to_detect(self) -> int | None:
-        if not self.finding.pooled or not self.detect:
+        if not self.finding.pooled or not self.detect or not self.finding.can_be_judged:
             return None
         return draws_to_detect(self.finding.pooled, float(self.finding.claim.statistic.scale.pooled(self.detect)))
 
@@ -124,18 +126,19 @@ class Advice:
 
     @property
     def narrowing_from_draws(self) -> float | None:
-        return narrowing_from_draws(self.finding.pooled) if self.finding.pooled else None
+        pooled = self.finding.pooled
+        return narrowing_from_draws(pooled) if pooled and self.finding.can_be_judged else None
 
     def to_dict(self) -> dict[str, Any]:
         return {key: getattr(self, key) for key in _KEYS}
 
 
-def draws_for_precision(pooled: Pooled, half_width: float) -> int | None:
+def draws_for_precision(pooled: Pooled, half_width: float, most: int = limits.DRAWS) -> int | None:
     """The SD is itself uncertain: a later variance over the present one follows an F distribution."""
     low, high = pooled.typical()
     if high - low <= 2 * half_width:
         return pooled.count
-    totals, freedom = counts_from(int(pooled.draws) + 1), pooled.draws - 1
+    totals, freedom = counts_from(int(pooled.draws) + 1, most), pooled.draws - 1
     more = totals - pooled.draws
     growth = (freedom + more * special.fdtri(more, freedom, ASSURANCE)) / (totals - 1)
     low, high = replace(pooled, sd=pooled.sd * np.sqrt(growth), draws=totals).typical()
@@ -147,14 +150,16 @@ def draws_to_detect(pooled: Pooled, lead: float) -> int | None:
     sd = pooled.sd or pooled.error * math.sqrt(pooled.draws)
     if not sd:
         return None
-    room = (lead / sd / (special.ndtri(0.975) + special.ndtri(ASSURANCE))) ** 2 - pooled.overlap
+    lasting = pooled.overlap + summed(pooled.seeds).variance / sd**2  # what more units do not remove
+    room = (lead / sd / (special.ndtri(0.975) + special.ndtri(ASSURANCE))) ** 2 - lasting
     if room <= 1e-12:
         return None
-    # That is the count for a known SD. A t test needs a few more.
-    totals = max(FEWEST_DRAWS, math.floor(1 / room)) + np.arange(500 if pooled.overlap else 20)
-    errors = special.stdtrit(totals - 1, 0.975) + special.stdtrit(totals - 1, ASSURANCE)
-    enough = totals[errors * sd * np.sqrt(1 / totals + pooled.overlap) <= lead]
-    return _in_questions(first_of(enough) or int(totals[-1]), pooled)
+    # That is the count for a known SD. A t test needs a few more, or with little freedom many more.
+    fewest = max(FEWEST_DRAWS, math.floor(1 / room))
+    totals = counts_from(fewest, 100 * fewest)
+    later = Pooled(0, sd, totals, pooled.overlap, seeds=pooled.seeds, evenness=pooled.evenness)
+    errors = special.stdtrit(later.freedom, 0.975) + special.stdtrit(later.freedom, ASSURANCE)
+    return _in_questions(first_of(totals[errors * later.error <= lead]), pooled)
 
 
 def _in_questions(count: int | None, pooled: Pooled) -> int | None:
@@ -167,7 +172,7 @@ def narrowing_from_seeds(finding: Finding) -> float | None:
 
     Two halves of a draw's seeds share its data, so their disagreement is seed noise alone.
     """
-    if not finding.pooled or not finding.pooled.sd or finding.clusters is not None:
+    if not finding.pooled or not finding.pooled.sd or finding.design.keeps_models:
         return None
     pairs = []
     for place in np.flatnonzero(finding.in_pool)[:HALVED_DRAWS]:
@@ -190,5 +195,6 @@ def narrowing_from_seeds(finding: Finding) -> float | None:
 
 
 def narrowing_from_draws(pooled: Pooled) -> float:
-    now, later = (Pooled(0, 1, pooled.draws * times, pooled.overlap).typical()[1] for times in (1, MORE_SEEDS))
+    plain = Pooled(0, pooled.sd or 1, pooled.draws, pooled.overlap, seeds=pooled.seeds)
+    now, later = (replace(plain, draws=pooled.draws * times).typical()[1] for times in (1, MORE_SEEDS))
     return float(1 - later / now)

@@ -14,10 +14,16 @@ from thornbench.core.runs import Series, parent_of
 from thornbench.verdicts.estimates import Luck, seeds_part
 
 Pair = tuple[Array, Array]
+SINGLE_ROUNDING = 2.0**-24  # the most that 32 bits move a number, as a share of it
 
 
 def _no_runs() -> Array:
     return np.zeros(0, int)
+
+
+def _single(scores: Array) -> Array:
+    with np.errstate(over="ignore"):
+        return scores.astype(np.float32)
 
 
 @dataclass(frozen=True, eq=False)
@@ -121,6 +127,11 @@ class Column:
         return len(means) > 0 and bool(((means == 0) | (means == 1)).all())
 
     @cached_property
+    def is_single_precision(self) -> bool:
+        """Whether the scores went through 32 bits. Whole numbers and short binary fractions show no sign of that."""
+        return np.array_equal(_single(self.scores), self.scores) and bool((self.scores * 1024 % 1).any())
+
+    @cached_property
     def leading_copies(self) -> int:
         """How many draws pass before one has other scores than the first. A draw with none changes nothing."""
         first = np.zeros(0)
@@ -196,6 +207,8 @@ class Grid:
             column = Column(runs[rows[scored]], scores[rows[scored]], draws, stride, runs[rows[~scored]])
             self.columns[Series(self.models[model], self.tests[test], self.metrics[metric])] = column
         self._tell_undefined_from_failed(can_fail)
+        for name in self.metrics:
+            self._undo_single_precision(name)
 
     def __getitem__(self, series: Series) -> Column:
         return self.columns.get(series) or Column(_no_runs(), np.zeros(0), len(self.draw_numbers))
@@ -210,6 +223,21 @@ class Grid:
     def alike(self, metric: str) -> int:
         """How many draws pass before any score in this metric changes."""
         return min((each.leading_copies for series, each in self.columns.items() if series.metric == metric), default=0)
+
+    def _undo_single_precision(self, metric: str) -> None:
+        """Where a score in 32 bits is another series' score rounded, give it that one's digits, so that they tie."""
+        columns = {series: column for series, column in self.columns.items() if series.metric == metric}
+        rounded = [series for series, column in columns.items() if column.is_single_precision]
+        others = [column.scores for column in columns.values() if len(column.scores) and not column.is_single_precision]
+        if not rounded or not others:
+            return
+        exact = np.unique(np.concatenate(others))
+        in_32_bits = _single(exact)
+        for series in rounded:
+            scores = columns[series].scores
+            match = in_32_bits.searchsorted(_single(scores)).clip(max=len(exact) - 1)
+            restored = np.where(in_32_bits[match] == scores, exact[match], scores)
+            self.columns[series] = replace(columns[series], scores=restored)
 
     def _tell_undefined_from_failed(self, can_fail: bool) -> None:
         """A run that has a score on a test set has not failed on a part of it."""

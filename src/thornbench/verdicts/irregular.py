@@ -20,6 +20,7 @@ from thornbench.verdicts.statistics import Statistic
 COINCIDENCE = 1e-3  # matching draws are copies if the chance of any such match is below this
 FINE_TIE = 1e-3  # a generous chance that a score which is no simple fraction ties by luck
 MOST_LAGS = 20
+FINE_GAP = 20  # in units of their last digit: scores that usually lie so far apart do not keep tying by luck
 
 
 def failed_runs(grid: Grid, metrics: Collection[str]) -> dict[str, int]:
@@ -57,7 +58,8 @@ def extremes(paired: Paired, values: Array, statistic: Statistic, metric: Metric
 def repeated_draws(grid: Grid, metrics: Collection[str]) -> list[int]:
     """The draws whose every score is an earlier draw's, where that is too unlikely to be a tie.
 
-    Coarse scores often tie, so it takes a stretch of draws that follows an earlier stretch. Fine ones need little.
+    Coarse scores often tie, so it takes a stretch of draws that follows an earlier stretch. Fine ones need little,
+    and no order.
     """
     columns = [column for series, column in grid.columns.items() if series.metric in metrics and len(column.runs)]
     if all(column.is_zero_or_one for column in columns):
@@ -68,12 +70,38 @@ def repeated_draws(grid: Grid, metrics: Collection[str]) -> list[int]:
     surprise = _surprise(codes, columns)
     bar = math.log(len(codes) ** 2 / 2 / COINCIDENCE)
     since_last = pd.Series(range(len(codes))).groupby(codes).diff().dropna().astype(int)
-    repeated = np.zeros(len(codes), bool)
+    repeated = pd.Series(codes).duplicated().to_numpy() & _are_dealt_again(codes, columns)
     for lag in since_last.value_counts().index[:MOST_LAGS]:
         matches = np.append(np.zeros(lag, bool), codes[lag:] == codes[:-lag])
         stretch = np.cumsum(~matches)
         repeated |= matches & (np.bincount(stretch, surprise * matches)[stretch] > bar)
     return grid.draw_numbers[repeated & (distinct[codes] != 0)].tolist()
+
+
+def _are_dealt_again(codes: Array, columns: list[Column]) -> bool:
+    """Whether nearly every draw comes up several times, though its scores are too fine for that."""
+    counts = np.bincount(codes)
+    if np.mean(counts > 1) < 0.8:
+        return False
+    places = np.unique(codes, return_index=True)[1][:200]
+    firsts = (np.concatenate([column.on(place)[:1] for place in places]) for column in columns[:8])
+    return any(_are_scattered(np.unique(scores)) for scores in firsts)
+
+
+def _are_scattered(distinct: Array) -> bool:
+    """Whether these sorted scores are neither evenly spaced nor counts over counts, to the digits that they have."""
+    if len(distinct) < 4:
+        return False
+    exact_in = (digits for digits in range(1, 12) if all(float(f"{each:.{digits}g}") == each for each in distinct))
+    digits = next(exact_in, 7 if np.array_equal(distinct.astype(np.float32), distinct) else 12)
+    last_digit = 10.0 ** (math.ceil(math.log10(abs(distinct).max())) - digits)
+    gaps = np.diff(distinct)
+    usual = float(np.median(gaps))
+    if usual < FINE_GAP * last_digit or np.mean(abs(gaps - usual) <= usual / 20 + last_digit) > 0.5:
+        return False
+    most = int(np.clip(last_digit**-0.5, 1, 100_000))  # fractions with larger denominators can match any score
+    fractions = np.array([float(Fraction(each).limit_denominator(most)) for each in distinct.tolist()])
+    return int((abs(distinct - fractions) > last_digit / 2).sum()) > 1
 
 
 def _digests(columns: list[Column]) -> Array:
@@ -132,7 +160,7 @@ def _far_runs(grid: Grid, series: Series, metric: Metric) -> Iterator[tuple[floa
     usual = float(np.median(column.scores))
     apart = abs(column.scores - usual)
     # An SD that the outliers do not move. Most scores may tie, so it is at least a hundredth of the usual score.
-    sd = max(1.4826 * float(np.median(apart)) or _step(column.scores), abs(usual) / 100)
+    sd = max(1.4826 * float(np.median(apart)) or _step(column.scores, usual), abs(usual) / 100)
     if not sd:
         return
     # That SD is rough when there are few runs, so the bar is then higher.
@@ -142,7 +170,9 @@ def _far_runs(grid: Grid, series: Series, metric: Metric) -> Iterator[tuple[floa
         yield apart[at] / sd, Outlier(series.model, series.test, metric, *address, float(column.scores[at]), usual)
 
 
-def _step(scores: Array) -> float:
-    """How coarse the scores are. Two values alone show nothing of that: the rarer may be the outlier."""
+def _step(scores: Array, usual: float) -> float:
+    """How coarse the scores are, where most of them tie. A few runs that are all far off show nothing of that."""
     gaps = np.diff(np.unique(scores))
-    return float(gaps.min()) if len(gaps) > 1 else 0.0
+    if len(gaps) < 2 or (gaps.min() > abs(usual) / 3 and np.mean(scores != usual) <= 0.2):
+        return 0.0
+    return float(gaps.min())

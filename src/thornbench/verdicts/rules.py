@@ -23,26 +23,26 @@ VERDICTS: dict[int, Verdict] = {1: "survived", -1: "died", 0: "undecided"}
 FEWEST_DRAWS = 5
 USUAL_SHARE = 0.95
 RISK = 0.05  # that any claim of a study is ever settled the wrong way
-RARE = 0.1  # an average may turn on a failure as rare as this, and no rarer
+RARE = 0.1  # an average may turn on a failure, or a success, as rare as this, and no rarer
 ASSURANCE = 0.8  # the chance that a forecast count of draws reaches its goal
 
 
 @dataclass(frozen=True)
 class Counts:
-    """`tied` draws are exactly on the threshold. Clusters and seeds make the counts worth `inflation` times fewer."""
+    """`tied` draws are exactly on the threshold. Clusters and seeds make the counts worth fewer."""
 
     held: Numbers
     draws: Numbers
     tied: Numbers = 0
-    inflation: float = 1.0
+    inflation: float = 1.0  # of their variance, by clusters
+    by_seeds: float = 0.0  # what each draw adds to that, if the same seeds meet them all
 
     @property
     def independent(self) -> "Counts":
-        if self.inflation == 1:
+        if self.inflation == 1 and not self.by_seeds:
             return self
-        held, draws, tied = (
-            np.rint(count / self.inflation).astype(int) for count in (self.held, self.draws, self.tied)
-        )
+        fewer = self.inflation + self.by_seeds * self.draws
+        held, draws, tied = (np.rint(count / fewer).astype(int) for count in (self.held, self.draws, self.tied))
         return Counts(held, draws, np.minimum(tied, draws - held))
 
     @property
@@ -54,9 +54,8 @@ class Counts:
         variance, freedom = summed(parts)
         if not variance or self.tied == self.draws:
             return self
-        from_units = (self.draws - self.tied) / self.draws**2
         rough = (special.stdtrit(freedom, 0.975) / special.ndtri(0.975)) ** 2
-        return replace(self, inflation=self.inflation + float(rough * variance / from_units))
+        return replace(self, by_seeds=float(rough * variance * self.draws / (self.draws - self.tied)))
 
     def plus(self, more: "Counts") -> Self:
         return replace(self, held=self.held + more.held, draws=self.draws + more.draws, tied=self.tied + more.tied)
@@ -98,6 +97,10 @@ class Rule:
     def shown(self, totals: Totals) -> Array:
         """The same, by evidence that allows for looking at every count of draws."""
         raise NotImplementedError
+
+    def turns_on_failures(self, totals: Totals, share: float, possible: Interval) -> bool:
+        """Whether the verdict would change if this share of draws took the worst `possible` value for it."""
+        return False
 
     def phrase(self, unit: str) -> str:
         raise NotImplementedError
@@ -142,12 +145,12 @@ class Rule:
         unselected = every if selected is None else self._counts(others, running, clusters)
         return Totals(every, unselected, pooling.of(self.scale.pooled(others), overlap, running, clusters))
 
-    def draws_needed(self, now: Totals) -> tuple[int | None, int | None]:
+    def draws_needed(self, now: Totals, most: int = limits.DRAWS) -> tuple[int | None, int | None]:
         """How many more draws would give a verdict, and how many would settle it; None if no count would.
 
         Later draws are taken to be like these, and as unlucky as ASSURANCE allows.
         """
-        more = counts_from(int(now.every.draws) + 1) - now.every.draws
+        more = counts_from(int(now.every.draws) + 1, most) - now.every.draws
         decided, settled = np.zeros((2, len(more)), bool)
         for side in (1, -1):
             later = self._unlucky(now, more, side)
@@ -215,8 +218,8 @@ class EveryDraw(Rule):
         side = self._share_shown(counts.held, counts.draws, self.required_share, totals.pooled)
         return np.where(counts.draws >= FEWEST_DRAWS, side, 0)
 
-    def draws_needed(self, now: Totals) -> tuple[int | None, int | None]:
-        decide, settle = super().draws_needed(now)
+    def draws_needed(self, now: Totals, most: int = limits.DRAWS) -> tuple[int | None, int | None]:
+        decide, settle = super().draws_needed(now, most)
         if self.verdict(now):
             return decide, settle
         decide = self._draws_to_decide(int(now.every.held), int(now.every.draws))
@@ -239,6 +242,11 @@ class EveryDraw(Rule):
             if all(chances[decided].sum() >= ASSURANCE for chances in forecasts):
                 return more
         return None
+
+    def turns_on_failures(self, totals: Totals, share: float, possible: Interval) -> bool:
+        return bool(
+            self.verdict(totals) > 0 and totals.every.held * (1 - share) < self.required_share * totals.every.draws
+        )
 
     def phrase(self, unit: str) -> str:
         return f"on every {unit}"
@@ -264,7 +272,7 @@ class OnAverage(Rule):
 
     @property
     def wait(self) -> int:
-        """The draws before it can settle. By then a failure as common as RARE has shown itself, but for its risk."""
+        """The draws before it can settle. By then anything as common as RARE has shown itself, but for its risk."""
         if self.assume_normal:
             return FEWEST_DRAWS
         return math.ceil(math.log(self.risk / 2) / math.log(1 - RARE))
@@ -280,6 +288,16 @@ class OnAverage(Rule):
         """Both verdicts are settled against the margin, so that no true value can earn first one, then the other."""
         side = _inside(*(self._shown_sides(totals.pooled, end) for end in self._past_margin))
         return np.where(totals.pooled.draws >= FEWEST_DRAWS, side, 0)
+
+    def turns_on_failures(self, totals: Totals, share: float, possible: Interval) -> bool:
+        pooled, verdict = totals.pooled, self.verdict(totals)
+        if not verdict or pooled.allows_for_the_unseen:
+            return False
+        lowest, highest = (self.scale.natural(pooled.mean + share * (end - pooled.mean)) for end in possible)
+        if verdict > 0:
+            return lowest < self.low or highest > self.high
+        least, most = self._past_margin
+        return highest > least and lowest < most
 
     def phrase(self, unit: str) -> str:
         return "on average"
@@ -353,10 +371,10 @@ def too_close_to_call(required_share: float) -> tuple[float, float]:
     return max(0.0, required_share - 0.05), min(1.0, required_share + 0.03)
 
 
-def counts_from(start: int) -> Array:
+def counts_from(start: int, most: int = limits.DRAWS) -> Array:
     """The counts of draws that a forecast tries: each up to 200 more, then in steps of 2%."""
     counts = list(range(start, start + 201))
-    while counts[-1] * 1.02 <= limits.DRAWS:
+    while counts[-1] * 1.02 <= most:
         counts.append(math.ceil(counts[-1] * 1.02))
     return np.array(counts)
 

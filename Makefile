@@ -1,9 +1,13 @@
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 
-.PHONY: book test lint bench simulations clean
+.PHONY: book data test lint bench simulations clean
 
 book: .venv/.ready
 	.venv/bin/jupyter-book build book/
+
+# Other people's tables, for two chapters. To copy them in place of downloading: make data FROM=folder
+data: .venv/.ready
+	.venv/bin/python scripts/get_data.py $(if $(FROM),"$(FROM)")
 
 test: .venv/.ready
 	.venv/bin/python -m pytest -n 2 --dist loadfile --no-loadscope-reorder

@@ -7,7 +7,7 @@ from helpers import ROOT
 
 PACKAGE = ROOT / "src/thornbench"
 TOP_TO_BOTTOM = [
-    *("__main__", "cli", "thornbury", "report", "screening"),
+    *("__main__", "cli", "report", "screening"),
     *("api", "study", "prepared", "judging", "predictions", "resolve"),
     *("planning", "results", "show", "verdicts"),
     *("running", "scores", "models", "data", "io", "metrics"),

@@ -13,7 +13,7 @@ import site_checks
 from helpers import ROOT
 
 import thornbench as tb
-from thornbench.thornbury import manual
+from thornbury import manual
 
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *ROOT.glob("docs/*.md"), *ROOT.glob("examples/**/README.md")]
 

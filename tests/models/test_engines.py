@@ -83,6 +83,22 @@ def test_batches_split_to_bound_memory_train_the_same(monkeypatch):
     assert distance(whole, torch_engine.train([task], 12, schedule)[0]) < 1e-6
 
 
+def test_memory_is_bounded_for_a_whole_stack_of_draws(monkeypatch):
+    tasks = [random_task(200, 3, seeds=4, draw=draw) for draw in range(1, 8)]
+    forward, shapes = torch_engine._forward, set()
+
+    def watched(weights, inputs):
+        shapes.add(inputs.shape[:2])
+        return forward(weights, inputs)
+
+    monkeypatch.setattr(torch_engine, "_forward", watched)
+    monkeypatch.setattr(torch_engine, "ACTIVATIONS_AT_ONCE", 5000)
+    monkeypatch.setattr("thornbench.models.mlp.model.NUMBERS_IN_A_STACK", 5 * 200 * (3 + 4))
+    assert len(tb.MLP(epochs=1).train(tasks)) == 7
+    assert {networks for networks, _ in shapes} == {5 * 4, 2 * 4}
+    assert max(networks * rows * 12 for networks, rows in shapes) <= 5000
+
+
 def test_missing_gpu_is_a_clear_error(monkeypatch):
     monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
     with pytest.raises(tb.InputError, match="finds no GPU"):

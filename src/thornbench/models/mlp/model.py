@@ -1,9 +1,9 @@
 """The built-in network: one layer of tanh units, on either engine."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from itertools import groupby
+from itertools import groupby, islice
 from typing import Annotated, Literal, Self
 
 import numpy as np
@@ -19,6 +19,7 @@ from thornbench.models.base import Model, ModelKeys
 from thornbench.models.mlp.network import Schedule, Weights, refuse_params
 
 GPU_DRAWS_AT_ONCE = 64
+NUMBERS_IN_A_STACK = 100_000_000  # of the draws' inputs and their seeds' orders of rows
 LARGEST_OUTPUT_WEIGHT = 1e4  # in log-odds; a probability is 0 or 1 in double precision long before this
 BYTES_A_WEIGHT = 24  # with its first value in double precision, its gradient and Adam's moments
 
@@ -88,11 +89,10 @@ class MLP(Schedule, ModelKeys):
         else:
             from thornbench.models.mlp import torch_engine
 
-            stacks = groupby(tasks, key=lambda task: (task.train.inputs.shape, task.seeds, task.outcome))
             logits = torch_engine.logits
             weights = []
-            for _, stack in stacks:
-                weights += torch_engine.train(list(stack), self.hidden, self, self.device)
+            for stack in _stacks(tasks):
+                weights += torch_engine.train(stack, self.hidden, self, self.device)
         return [
             _trained(task, each, to_predictions, logits)
             for task, each, (_, to_predictions) in zip(tasks, weights, scaled, strict=True)
@@ -108,6 +108,14 @@ class MLP(Schedule, ModelKeys):
                 f"The networks' weights need about {needed / 1e9:,.0f} GB of memory, and this machine has "
                 f"{memory / 1e9:,.0f} GB. Lower `hidden` or `seeds`, or use fewer features."
             )
+
+
+def _stacks(tasks: Sequence[Task]) -> Iterator[list[Task]]:
+    """Draws that can train together, being of one shape, and no more of them than NUMBERS_IN_A_STACK allows."""
+    for ((rows, inputs), seeds, _), alike in groupby(tasks, lambda t: (t.train.inputs.shape, t.seeds, t.outcome)):
+        most = max(1, NUMBERS_IN_A_STACK // (rows * (inputs + seeds)))
+        while stack := list(islice(alike, most)):
+            yield stack
 
 
 def _trained(

@@ -46,7 +46,7 @@ def train(tasks: Sequence[Task], units: int, schedule: Schedule, device: str = "
     weights = [stacked(layer).requires_grad_() for layer in starts]
     states = np.concatenate([shuffle_states(task) for task in tasks])
     first_rows = np.repeat(np.arange(len(tasks)) * examples, seeds)[:, None]
-    piece_size = max(1, ACTIVATIONS_AT_ONCE // (seeds * max(units, inputs.shape[1])))
+    piece_size = max(1, ACTIVATIONS_AT_ONCE // (len(tasks) * seeds * max(units, inputs.shape[1])))
     optimiser = torch.optim.Adam(weights, lr=schedule.learning_rate, fused=True)
     with one_thread(), torch.enable_grad():
         for orders in epoch_orders(states, examples, schedule.epochs):

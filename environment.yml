@@ -10,7 +10,7 @@ dependencies:
   # The library
   - numpy>=2
   - scipy>=1.14 # the library needs 1.13, and the tests 1.14
-  - pandas>=2.2
+  - pandas>=2.2.2
   - pyarrow>=17
   - python-calamine>=0.3
   - pytorch-cpu>=2.4
@@ -42,6 +42,7 @@ dependencies:
   - latex2mathml
   - ipykernel>=6.29
   - filelock
+  - pooch
   # Clusters
   - distributed
   # Checks

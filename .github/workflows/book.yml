@@ -17,12 +17,23 @@ jobs:
     steps:
       - uses: actions/checkout@v5
       - uses: mamba-org/setup-micromamba@v3
+      - run: make data
       - run: bash .ci/run
         env:
           THORNBENCH_REPOSITORY: ${{ github.server_url }}/${{ github.repository }}
       - uses: actions/upload-pages-artifact@v5
         with:
           path: _build/html
+
+  # Nobody has yet run the tests on a Mac, so a failure here does not stop the site.
+  macos:
+    if: github.event_name != 'push' || github.ref_name == github.event.repository.default_branch
+    runs-on: macos-latest
+    continue-on-error: true
+    steps:
+      - uses: actions/checkout@v5
+      - uses: mamba-org/setup-micromamba@v3
+      - run: make test
 
   deploy:
     if: github.ref == format('refs/heads/{0}', github.event.repository.default_branch)

@@ -56,7 +56,7 @@ class Screened:
 
     @property
     def held(self) -> int:
-        return int(self.on_draw.claim.holds(self.resampled).sum())
+        return int(self.on_draw.claim.rule.holds(self.resampled).sum())
 
     @property
     def undefined(self) -> int:

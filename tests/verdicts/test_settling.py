@@ -128,7 +128,9 @@ def test_resplits_settle_every_draw_only_if_the_worst_twentieth_of_fresh_samples
     error = anytime_width(400, 0.05) * np.sqrt(1 + z**2 / 2) + stats.t.ppf(0.975, 399) * np.sqrt(0.5)
     values = (1 if direction == "above" else -1) * (beyond * (z + error) + noise(400, 1))
     claim = {"statistic": "score", direction: 0, "holds": "every_draw"}
-    assert judged({"a": values}, "slope", RESPLITS, claim=claim).settled == settled
+    assert (
+        judged({"a": values}, tb.Metric(None, "margin", None, fitted=False), RESPLITS, claim=claim).settled == settled
+    )
 
 
 def test_beside_stated_claims_a_pair_is_never_settled():

@@ -12,6 +12,7 @@ from thornbench.core.records import Array
 from thornbench.core.runs import HELD_OUT
 
 Split = tuple[Array, Array]
+SIDES = ("train", "test")
 BY_CHANCE = 1.05  # how much wider than their kind implies the intervals of random splits may come out
 
 
@@ -54,32 +55,31 @@ def design_of(splits: Sequence[Split], rows: int | None = None) -> Design:
     sizes = [len(train) for train, _ in splits], [len(test) for _, test in splits]
     used = int(np.count_nonzero(trained + tested))
     design: OfOneTable
+    sides: Sequence[str]
     if len(splits) > 1 and _in_time_order(splits, trained, tested):
-        return _as_measured(Forward(folds=len(splits)).with_sizes(*sizes, None), splits)
+        return _as_measured(Forward(folds=len(splits)).with_sizes(*sizes, None), splits, SIDES)
     if len(splits) > 1 and (trained + tested).max() == 1:
         return Fresh()
     trains_on_the_rest = ((trained + tested)[tested > 0] == len(splits)).all()  # then other rows may only train
     if folds := _folds(splits, size, int(np.count_nonzero(tested)) if trains_on_the_rest else used):
         design = KFold(folds=folds).of_rows(int(np.count_nonzero(tested)))
+        sides = SIDES[:1] if np.count_nonzero(tested) < used else ()  # folds say all but which rows only train
     else:
         _require_new_rows(len(splits), trained, tested)
-        design = _random_splits(splits, rows or used)
+        design, sides = _random_splits(splits, rows or used), SIDES
     if max(map(np.ptp, sizes)) > 1:  # less equal than folds can be
         design = design.with_sizes(*sizes, None)
-    return _as_measured(design, splits)
+    return _as_measured(design, splits, sides)
 
 
-def _as_measured(design: OfOneTable, splits: Sequence[Split]) -> OfOneTable:
+def _as_measured(design: OfOneTable, splits: Sequence[Split], sides: Sequence[str]) -> OfOneTable:
     """Record what the splits share, where their kind implies less. Random splits differ a little from it by chance."""
-    if len(splits) < 2:
-        return design
     found: dict[str, Sharing] = {}
-    for key, sets, fitted in zip(
-        ("train_sharing", "test_sharing"), zip(*splits, strict=True), (True, False), strict=True
-    ):
-        sharing = measured(sets)
-        if sharing.width(len(splits)) > BY_CHANCE * design.sharing(HELD_OUT, fitted).width(len(splits)):
-            found[key] = sharing
+    for side in sides if len(splits) > 1 else ():
+        is_training = side == "train"
+        sharing = measured([train if is_training else test for train, test in splits])
+        if sharing.width(len(splits)) > BY_CHANCE * design.sharing(HELD_OUT, is_training).width(len(splits)):
+            found[f"{side}_sharing"] = sharing
     return design.model_copy(update=found)
 
 

@@ -167,7 +167,7 @@ class Rule:
         signs = np.sign(lead)
         apart, together = Pooled.of(signs), Pooled.of(signs, clusters=clusters)
         if apart.sd and together.draws > 1:
-            inflation = (np.ptp(together.typical()) / np.ptp(apart.typical())) ** 2
+            inflation = (together.error / apart.error) ** 2
         else:
             inflation = counts.draws / together.worth
         return replace(counts, inflation=max(1.0, float(inflation)))

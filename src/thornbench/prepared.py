@@ -18,7 +18,8 @@ from thornbench.core.records import Array
 from thornbench.core.runs import BASELINE, COLUMNS, MODEL, Runs, Series
 from thornbench.data.source import Source
 from thornbench.data.summary import CohortSummary
-from thornbench.metrics.metric import Metric, accuracy, metric_named, require_fit
+from thornbench.metrics.metric import Metric, accuracy, is_same, metric_named, require_fit
+from thornbench.metrics.ranges import outside_range, why_outside
 from thornbench.models.base import ModelKeys
 from thornbench.resolve import Offer, Request, Resolved, default_metric, resolve
 from thornbench.results import Results
@@ -212,15 +213,16 @@ class PreparedExperiment(Prepared):
         recorded = list(dict.fromkeys(series for run in current for series in run.scores))
         metrics, claims, _ = resolve(self.request, Offer(self._implied_metric(recorded)))
         by_name = {metric.name: metric for metric in metrics}
+        by_recorded_name = _by_recorded_name(recorded, metrics)
         scores = {}
         for series in recorded:
-            metric = by_name.get(series.metric or metrics[0].name) or metric_named(series.metric)
+            metric = by_recorded_name[series.metric]
             metric = by_name.setdefault(metric.name, metric)
             address = series._replace(metric=metric.name)
             if address in scores:
                 raise InputError(f"The experiment gives two scores for {', '.join(address)}. Name the metric of each.")
             scores[address] = np.array([run.scores.get(series, [np.nan] * job.seeds) for run in current])
-            _require_bounds(scores[address], series.model, metric)
+            _require_range(scores[address], series.model, metric)
         said = [*store_notes, *self.request.unmet({series.metric for series in scores})]
         if self.request.metric is None and metrics[0] is accuracy and not any(series.metric for series in recorded):
             said.append("The study names no `metric`, so the scores are read as accuracy: higher is better.")
@@ -253,13 +255,24 @@ class PreparedExperiment(Prepared):
         return Metric(None, "score", higher_is_better=None)
 
 
-def _require_bounds(scores: Array, model: str, metric: Metric) -> None:
-    low, high = metric.bounds
-    if (scores < low - 1e-9).any() or (scores > high + 1e-9).any():
+def _by_recorded_name(recorded: Sequence[Series], asked: Sequence[Metric]) -> dict[str, Metric]:
+    """The metric of each name that an experiment gave. A study's `auroc` finds `auc`, if nothing else could be it."""
+    by_name = {metric.name: metric for metric in asked}
+    found = {name: metric_named(name) for name in dict.fromkeys(series.metric for series in recorded) if name}
+    matched = {name: by_name.get(name) or by_name.get(metric.name) or metric for name, metric in found.items()}
+    for wanted in asked:
+        alike = [name for name, metric in found.items() if is_same(metric, wanted)]
+        if len(alike) == 1 and matched[alike[0]].name not in by_name:
+            matched[alike[0]] = wanted
+    return matched | {"": asked[0]}
+
+
+def _require_range(scores: Array, model: str, metric: Metric) -> None:
+    wrong = scores[outside_range(scores, metric)]
+    if wrong.size:
         raise InputError(
-            f"The experiment's scores for {model} are outside {low:g} to {high:g}, "
-            f"so they cannot be {metric.label}. Say what they are, as in `metric: rmse` or "
-            "`metric: {name: bleu, higher_is_better: true}`. Its finished runs are kept."
+            f"The experiment's scores for {model}: {why_outside(wrong, metric)} If they are in another metric, say so, "
+            "as in `metric: rmse` or `metric: {name: bleu, higher_is_better: true}`. Its finished runs are kept."
         )
 
 

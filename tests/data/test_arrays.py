@@ -7,7 +7,8 @@ from sklearn.datasets import load_diabetes
 from sklearn.naive_bayes import GaussianNB
 
 import thornbench as tb
-from thornbench.data.arrays import Arrays, looks_continuous
+from thornbench.data.arrays import Arrays
+from thornbench.metrics.observed import looks_continuous
 
 X = np.random.default_rng(0).normal(size=(600, 2))
 Y = X.sum(axis=1) + np.random.default_rng(1).normal(size=600) > 0

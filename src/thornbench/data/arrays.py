@@ -14,43 +14,19 @@ from thornbench.config.schema import AnyCase, Real, RootSeed, Schema, Whole
 from thornbench.core import limits
 from thornbench.core.counted import Given, Text, join, say
 from thornbench.core.errors import InputError
-from thornbench.core.outcomes import Binary, Classes, Continuous, Outcome, TaskName
+from thornbench.core.outcomes import Outcome, TaskName
 from thornbench.core.records import Array, Dataset, Sample
 from thornbench.core.rows import Rows
 from thornbench.core.runs import HELD_OUT
 from thornbench.core.seeding import Streams
 from thornbench.core.usercode import fingerprint
 from thornbench.data.indices import Split, checked, design_of
-from thornbench.data.keys import MOST_NUMBERED_CLASSES
 from thornbench.data.source import Data, Source
 from thornbench.data.splits import SplitSource
 from thornbench.data.subgroups import from_columns
+from thornbench.metrics.observed import one_column, read_outcomes
 
 TEST_SIZE = 1 / 3
-
-
-def looks_continuous(y: Array) -> bool:
-    """Whether it has fractions, or numbers too scattered to be classes: mostly different, or many seen only once."""
-    if y.dtype.kind not in "iuf":
-        return False
-    counts = np.unique(y, return_counts=True)[1]
-    is_scattered = len(counts) > MOST_NUMBERED_CLASSES and (counts == 1).mean() > 0.1
-    return bool(_has_fractions(y) or 2 * len(counts) > len(y) or is_scattered)
-
-
-def _has_fractions(y: Array) -> bool:
-    return y.dtype.kind == "f" and bool((y % 1).any())
-
-
-def _column(given: Any, name: str, rows: int | None = None) -> Array:
-    values = np.asarray(given)
-    if values.shape[1:] == (1,):
-        values = values[:, 0]
-    if values.ndim != 1 or rows not in (None, len(values)):
-        raise InputError(f"{name} should have one value for each row, and its shape is {values.shape}.")
-    if missing := int(pd.isna(values).sum()):
-        raise InputError(f"{name} is missing on {missing:,} rows. Drop those rows, or fill it in.")
-    return values
 
 
 def _inputs(X: Any, rows: int) -> Any:
@@ -59,23 +35,6 @@ def _inputs(X: Any, rows: int) -> Any:
         if count != rows:
             raise InputError(f"X has {count:,} rows and y has {rows:,}. They should match.")
     return X
-
-
-def _outcomes(y: Array, regression: bool) -> tuple[Outcome, Array, Array | None]:
-    """The kind of outcome, each row's value as the models take it, and what the user calls each class."""
-    if (y == y[:1]).all():
-        raise InputError("y has a single value, so there is nothing to predict.")
-    if _has_fractions(y) and not regression:
-        raise InputError('y is continuous, so it has no classes. Use regressors, with task="regression".')
-    try:
-        if regression:
-            return Continuous(), y.astype(float), None
-        labels, codes = np.unique(y, return_inverse=True)
-    except (TypeError, ValueError):
-        raise InputError(f"y should be {'numbers' if regression else 'labels of one type'}. Check `task`.") from None
-    if len(labels) == 2:
-        return Binary(), codes == 1, labels
-    return Classes(len(labels)), codes, labels
 
 
 class _Keys(Schema):
@@ -176,21 +135,19 @@ class Arrays(SplitSource, Data):
         Without `X`, it can only be split.
         """
         keys = _Keys.parse(given, "splits" if X is None else "compare")
-        y = _column(y, "y")
-        if keys.task:
-            regression = keys.task == "regression"
-        elif regression is None:
-            regression = looks_continuous(y)
-        kind, outcomes, labels = _outcomes(y, regression)
+        y = one_column(y, "y")
+        if (y == y[:1]).all():
+            raise InputError("y has a single value, so there is nothing to predict.")
+        kind, outcomes, labels = read_outcomes(y, keys.task, regression)
         numbers = np.arange(len(y))
-        groups = None if groups is None else _column(groups, "groups", len(y))
+        groups = None if groups is None else one_column(groups, "groups", len(y))
         members = numbers if groups is None else pd.factorize(groups)[0]
         classes = outcomes.astype(int) if kind.classes else None
         whole = Dataset(_inputs(X, len(y)), outcomes, groups, labels, numbers, keys.params or {})
         if keys.cv is None:
             splitting, design = keys.splitting(len(y)), None
         else:
-            splits = _splits_of(keys.cv, X, y, groups, not regression, keys.root_seed)
+            splits = _splits_of(keys.cv, X, y, groups, kind.classes > 0, keys.root_seed)
             mixes = groups is not None and any(np.isin(members[test], members[train]).any() for train, test in splits)
             splitting, design = _Listed(splits=splits, mixes_groups=mixes), design_of(splits, len(y))
         return cls(

@@ -14,11 +14,12 @@ from thornbench.core import limits
 from thornbench.core.errors import InputError
 from thornbench.core.notes import Note
 from thornbench.core.records import Array
-from thornbench.data.keys import MOST_NUMBERED_CLASSES, Shift, TableKeys
+from thornbench.data.keys import Shift, TableKeys
 from thornbench.io import cells
 from thornbench.io.dates import dates
 from thornbench.io.labels import Levels, distinct, loosely
 from thornbench.io.sheet import Sheet
+from thornbench.metrics.observed import MOST_NUMBERED_CLASSES
 
 AS_MISSING = "Correct it, or name it under data.missing."
 MERGED = (

@@ -13,8 +13,6 @@ from thornbench.core.outcomes import TaskName
 from thornbench.io.labels import spelling
 from thornbench.io.sheet import header_key
 
-MOST_NUMBERED_CLASSES = 20  # an outcome with more different numbers may be a measurement
-
 
 def _single_value(value: Any) -> str:
     if value is None or isinstance(value, list | dict):

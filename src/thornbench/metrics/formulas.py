@@ -90,14 +90,24 @@ def _log_odds(probabilities: Array) -> Array:
 
 def _logistic_slope(outcomes: Array, log_odds: Array) -> float:
     """NaN unless the classes overlap: with constant chances there is no slope, and with separated ones no end to it."""
-    from sklearn.linear_model import LogisticRegression
+    from scipy.optimize import minimize
+    from scipy.special import expit
 
     events, others = log_odds[outcomes], log_odds[~outcomes]
     if not (events.size and others.size and events.min() < others.max() and others.min() < events.max()):
         return np.nan
-    standardised = (log_odds - log_odds.mean()) / log_odds.std()
-    unpenalised = LogisticRegression(C=np.inf, solver="newton-cholesky", tol=1e-10)
-    return float(unpenalised.fit(standardised[:, None], outcomes).coef_[0, 0] / log_odds.std())
+    inputs = np.stack([np.ones(len(log_odds)), (log_odds - log_odds.mean()) / log_odds.std()])
+
+    def loss_and_gradient(weights: Array) -> tuple[float, Array]:
+        logits = weights @ inputs
+        return np.mean(np.logaddexp(0, logits) - outcomes * logits), (inputs * (expit(logits) - outcomes)).mean(axis=1)
+
+    def curvature(weights: Array) -> Array:
+        chances = expit(weights @ inputs)
+        return (inputs * chances * (1 - chances)) @ inputs.T / len(chances)
+
+    fit = minimize(loss_and_gradient, np.zeros(2), jac=True, hess=curvature, method="trust-exact", tol=1e-12)
+    return float(fit.x[1] / log_odds.std())
 
 
 def auroc_of_classes(outcomes: Array, margins: Array) -> Array:

@@ -1,48 +1,73 @@
-"""Outcomes and predictions as people have them, checked and laid out. The screen and a metric's call both read here."""
+"""Outcomes and predictions as people have them, checked and laid out for the metrics."""
 
-from collections.abc import Callable, Mapping
-from typing import Any, NoReturn
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NoReturn, Protocol
 
 import numpy as np
 import pandas as pd
 
-from thornbench.core.errors import InputError, suggestion
-from thornbench.core.outcomes import Array, Binary, Classes, Continuous, Outcome
+from thornbench.core.errors import InputError
+from thornbench.core.outcomes import Array, Classes
 from thornbench.core.records import Dataset, Trained
 from thornbench.core.runs import MODEL
-from thornbench.metrics.predictions import Predictions, class_numbers
+from thornbench.metrics import observed
+from thornbench.metrics.observed import Observed, has_fractions
+from thornbench.metrics.predictions import AsGiven, Predictions, class_numbers
 
-TASKS = ("binary", "multiclass", "regression")
+
+class _Metric(Protocol):
+    @property
+    def for_regression(self) -> bool | None: ...
+
+    @property
+    def is_own(self) -> bool: ...
 
 
 def read_tests(
-    tests: Mapping[str, Any], groups: Mapping[str, Any], task: str | None, for_regression: bool | None
+    tests: Mapping[str, Any],
+    groups: Mapping[str, Any],
+    task: str | None,
+    metrics: Sequence[_Metric] = (),
+    as_given: bool = False,
 ) -> dict[str, dict[str, Predictions]]:
-    """By test set and model, from `(outcomes, predictions)`. `for_regression` is what the metrics say of the task."""
-    if task not in (None, *TASKS):
-        raise InputError(f"unknown task '{task}': {suggestion(str(task), TASKS)}")
-    outcomes = {test: _column(given[0], f"The outcomes{_on(test)}") for test, given in tests.items()}
-    arrays = {test: _by_model(test, given[1], len(outcomes[test])) for test, given in tests.items()}
-    if len({frozenset((model, len(each)) for model, each in models.items()) for models in arrays.values()}) > 1:
+    """Predictions by test set and model, from each test set's `(outcomes, predictions)` and perhaps its groups.
+
+    `metrics` are those that the user named. Their own functions get class numbers and chances, as in `compare`,
+    unless `as_given`, or the predictions are labels from which no chance follows.
+    """
+    is_free_form = as_given and bool(metrics) and all(metric.is_own for metric in metrics)
+    read_column = _free_form if is_free_form else _plain
+    outcomes = {test: read_column(given[0], f"The outcome{_on(test)}") for test, given in tests.items()}
+    raw = {test: _by_model(test, given[1], len(outcomes[test])) for test, given in tests.items()}
+    if len({frozenset((model, len(each)) for model, each in models.items()) for models in raw.values()}) > 1:
         raise InputError("Every test set needs the predictions of the same models, with the same count of seeds.")
-    all_outcomes = np.concatenate(list(outcomes.values()))
-    all_arrays = [each for models in arrays.values() for each in models.values()]
-    is_regression = task == "regression" if task else _is_regression(all_outcomes, all_arrays, for_regression)
-    labels = None if is_regression else _labels(all_outcomes, all_arrays, task)
-    read = {}
-    for test, given in tests.items():
+    y = np.concatenate(list(outcomes.values()))
+    if is_free_form:
+        arrays, (kind, encoded, labels) = {}, _observed_alone(y, task)
+    else:
+        arrays = {(test, model): _stacked(raw[test][model], _whose(model, test)) for test in raw for model in raw[test]}
+        kind, encoded, labels = _observed(y, list(arrays.values()), task, metrics)
+    unseen = kind.classes - len(np.unique(encoded)) if kind.classes else 0
+    by_test = np.split(encoded, np.cumsum([len(each) for each in outcomes.values()])[:-1])
+    read: dict[str, dict[str, Predictions]] = {}
+    for (test, given), values in zip(tests.items(), by_test, strict=True):
         ids = given[2] if len(given) > 2 else groups.get(test)
-        outcome, encoded = _encoded(outcomes[test], labels)
         # The inputs are row numbers, by which each model looks its predictions up.
-        rows = Dataset(np.arange(len(encoded)), encoded, _groups(test, ids, len(encoded)), labels)
-        read[str(test)] = {
-            model: Predictions(_model(each, labels, _whose(model, test)), rows, outcome, range(1, len(each) + 1))
-            for model, each in arrays[test].items()
-        }
+        rows = Dataset(np.arange(len(values)), values, _groups(test, ids, len(values)), labels)
+        read[str(test)] = {}
+        for model, by_seed in raw[test].items():
+            if is_free_form:
+                trained = Trained(_refusing("Only your own functions can score these predictions."))
+            else:
+                trained = _model(arrays[test, model], labels, _whose(model, test))
+            kept = AsGiven(outcomes[test], by_seed) if as_given or trained.decide else None
+            seeds = range(1, len(by_seed) + 1)
+            read[str(test)][model] = Predictions(trained, rows, kind, seeds, as_given=kept, spared_classes=unseen)
     return read
 
 
-def is_one_seed(shape: tuple[int, ...], rows: int) -> bool:
+def is_one_seed(given: Any, rows: int) -> bool:
+    shape = observed.as_array(given).shape
     return shape[:1] == (rows,) and shape[1:2] != (rows,)
 
 
@@ -54,26 +79,28 @@ def _whose(model: str, test: str) -> str:
     return f"The predictions{_on(test)}" if model == MODEL else f"The predictions of '{model}'{_on(test)}"
 
 
-def _array(given: Any) -> Array:
-    values = np.asarray(given)
-    return np.array(values.tolist()) if values.dtype == object else values
+def _typed(values: Array) -> Array:
+    """A column of objects, as pandas gives, as numbers or text if it holds only those."""
+    return observed.as_array(values.tolist()) if values.dtype == object else values
 
 
-def _column(given: Any, what: str) -> Array:
-    values = np.asarray(given)
-    if values.ndim == 2 and values.shape[1] == 1:
-        values = values[:, 0]
-    if values.ndim != 1 or not len(values):
-        raise InputError(f"{what} should be one value a row, and their shape is {values.shape}.")
-    if missing := int(pd.isna(values).sum()):
-        raise InputError(f"{what} are missing in {missing:,} of {len(values):,} rows. Leave those rows out.")
-    return _array(values)
+def _plain(given: Any, name: str) -> Array:
+    return observed.one_column(_typed(observed.one_column(given, name)), name)
+
+
+def _free_form(given: Any, name: str) -> Array:
+    """One entry for each row, which may be a list, such as a translation's references."""
+    values = observed.as_array(given)
+    if values.ndim < 2 or not len(values):
+        return observed.one_column(given, name)
+    observed.require_complete(given, name)
+    return values
 
 
 def _groups(test: str, ids: Any, rows: int) -> Array | None:
     if ids is None:
         return None
-    codes, names = pd.factorize(_column(ids, f"The groups of '{test}'"))
+    codes, names = pd.factorize(observed.one_column(ids, f"The group{_on(test)}"))
     if len(codes) != rows:
         raise InputError(f"'{test}' has {rows:,} outcomes and {len(codes):,} group labels. Give one label a row.")
     if len(names) < 2:
@@ -81,26 +108,33 @@ def _groups(test: str, ids: Any, rows: int) -> Array | None:
     return codes
 
 
-def _by_model(test: str, given: Any, rows: int) -> dict[str, Array]:
+def _by_model(test: str, given: Any, rows: int) -> dict[str, list[Array]]:
     named = given if isinstance(given, Mapping) and given else {MODEL: given}
     return {str(model): _by_seed(each, rows, _whose(model, test)) for model, each in named.items()}
 
 
-def _by_seed(given: Any, rows: int, whose: str) -> Array:
+def _by_seed(given: Any, rows: int, whose: str) -> list[Array]:
+    """Each seed's predictions, with one entry for each row."""
+    whole = observed.as_array(given)
+    seeds = [given] if is_one_seed(whole, rows) or not whole.ndim else list(given if whole.ndim == 1 else whole)
+    by_seed = [observed.as_array(each) for each in seeds]
+    if not by_seed or any(each.shape[:1] != (rows,) for each in by_seed):
+        problem = "different lengths" if len({each.shape for each in by_seed}) > 1 else f"the shape {whole.shape}"
+        raise InputError(f"{whose} have {problem}. They should be seeds x {rows:,} rows (x classes).")
+    for each in seeds:
+        observed.require_complete(each, whose.replace("predictions", "prediction", 1))
+    return by_seed
+
+
+def _stacked(by_seed: list[Array], whose: str) -> Array:
     """Seeds x rows, with a last axis of classes where they have one."""
-    try:
-        values = _array(given)
-    except ValueError:
-        raise InputError(f"{whose} have different lengths. Give each seed one for each row.") from None
-    shape = values.shape
-    if is_one_seed(shape, rows):
-        values = values[None]
+    values = observed.as_array([_typed(each) for each in by_seed])
     if values.shape[2:] == (1,):
         values = values[..., 0]
-    if values.ndim not in (2, 3) or values.shape[1] != rows or not values.size:
-        raise InputError(f"{whose} have the shape {shape}. They should be seeds x {rows:,} rows (x classes).")
     if values.dtype == object or (_are_numbers(values) and not np.isfinite(values).all()):
         raise InputError(f"{whose} are not all finite numbers, or labels. Leave out the seeds that failed.")
+    if values.ndim > 3 or not values.size:
+        raise InputError(f"{whose} have the shape {values.shape}. They should be seeds x rows (x classes).")
     return values
 
 
@@ -108,26 +142,47 @@ def _are_numbers(values: Array) -> bool:
     return values.dtype.kind in "biuf"
 
 
-def _has_fractions(values: Array) -> bool:
-    return values.dtype.kind == "f" and bool((values != values.round()).any())
+def _observed_alone(y: Array, task: str | None) -> Observed:
+    """Outcomes that no built-in metric will read. Unless they are plain values, each row is a class of its own."""
+    typed = _typed(y)
+    if typed.ndim == 1 and typed.dtype != object:
+        return observed.read_outcomes(typed, task)
+    return Observed(Classes(len(y)), np.arange(len(y)), None)
 
 
-def _is_regression(outcomes: Array, arrays: list[Array], for_regression: bool | None) -> bool:
-    if for_regression or _has_fractions(outcomes):
-        return True
-    are_values = all(each.ndim == 2 for each in arrays) and any(map(_has_fractions, arrays))
-    return for_regression is None and are_values and _are_numbers(outcomes) and len(np.unique(outcomes)) > 2
+def _observed(y: Array, arrays: list[Array], task: str | None, metrics: Sequence[_Metric]) -> Observed:
+    of_metrics = {metric.for_regression for metric in metrics} - {None}
+    shown = True in of_metrics if of_metrics else _shown_by_predictions(y, arrays)
+    if observed.is_regression(y, task, True if has_fractions(y) else shown):
+        return observed.read_outcomes(y, "regression")
+    labels = _labels(y, arrays)
+    is_told = task or of_metrics or any(each.ndim == 3 for each in arrays)
+    if not is_told and _are_numbers(y) and len(labels) > max(2, len(np.unique(y))):
+        raise InputError(
+            "The outcomes are whole numbers, and some predictions are none of them. "
+            'Say whether they are amounts or classes, with task="regression" or task="multiclass".'
+        )
+    return observed.read_outcomes(y, task, False, labels)
 
 
-def _labels(outcomes: Array, arrays: list[Array], task: str | None) -> Array:
-    """The classes, sorted as scikit-learn sorts them."""
-    labels = np.unique(outcomes)
+def _shown_by_predictions(y: Array, arrays: list[Array]) -> bool | None:
+    """Whether the predictions are of a regression, or None if they do not show it."""
+    if any(each.ndim == 3 for each in arrays):
+        return False
+    if _are_numbers(y) and any(map(has_fractions, arrays)):
+        return len(np.unique(y)) > 2
+    return None
+
+
+def _labels(y: Array, arrays: list[Array]) -> Array:
+    """The sorted classes, with any that only the predictions have."""
+    labels = observed.classes_in(y)
     widths = {each.shape[2] for each in arrays if each.ndim == 3}
     if len(widths) > 1:
         raise InputError("The predictions have different counts of classes. Give every model the same columns.")
     if widths:
         (classes,) = widths
-    elif len(labels) > 2 and not any(map(_has_fractions, arrays)):  # predicted classes, which may include others
+    elif len(labels) > 2 and not any(map(has_fractions, arrays)):  # predicted classes, which may include others
         alike = [each.ravel() for each in arrays if _are_numbers(each) == _are_numbers(labels)]
         labels = np.unique(np.concatenate([labels, *alike]))
         classes = len(labels)
@@ -135,22 +190,12 @@ def _labels(outcomes: Array, arrays: list[Array], task: str | None) -> Array:
         classes = 2
     if set(labels.tolist()) <= set(range(classes)):
         labels = np.arange(classes)
-    if len(labels) != classes or (task == "binary" and classes > 2):
+    if len(labels) != classes:
         raise InputError(
             f"The outcomes have {len(labels):,} different values, and the predictions are of {classes} classes. "
             'Give a probability for each class, as seeds x rows x classes, or say task="regression".'
         )
     return labels
-
-
-def _encoded(outcomes: Array, labels: Array | None) -> tuple[Outcome, Array]:
-    if labels is None:
-        if not _are_numbers(outcomes) or not np.isfinite(outcomes).all():
-            raise InputError("The outcomes of a regression should all be finite numbers.")
-        return Continuous(), outcomes.astype(float)
-    if len(labels) == 2:
-        return Binary(), outcomes == labels[1]
-    return Classes(len(labels)), labels.searchsorted(outcomes)
 
 
 def _model(given: Array, labels: Array | None, whose: str) -> Trained:

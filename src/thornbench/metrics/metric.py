@@ -13,6 +13,8 @@ from thornbench.core.errors import InputError, SeedError, suggestion
 from thornbench.core.outcomes import Array, Outcome
 from thornbench.core.runs import MODEL
 from thornbench.metrics import conventions, formulas, given
+from thornbench.metrics.names import is_spelling_of, name_in_full, scorer_names
+from thornbench.metrics.observed import TASKS, has_fractions
 from thornbench.metrics.predictions import Predictions
 
 Formula = Callable[[Array, Array], Array]
@@ -87,41 +89,73 @@ class Metric:
             outcomes: Labels or values. Of two labels, the later in sorted order is the event.
             probabilities: Or predicted labels, or margins for a metric that only ranks, or values.
         """
-        predictions = given.read_tests({"": (outcomes, probabilities)}, {}, None, self.for_regression)[""][MODEL]
+        predictions = given.read_tests({"": (outcomes, probabilities)}, {}, None, [self])[""][MODEL]
         require_fit(self, predictions.outcome)
+        scores = self.on(predictions)
+        return scores[0] if given.is_one_seed(probabilities, len(predictions.outcomes)) else scores
+
+    def on(self, predictions: Predictions) -> Array:
+        """One score for each seed, and NaN where these rows cannot give one. Of a scorer's dict, the first."""
         computed, sign = stored_as(self, predictions.outcome.task)
-        scores = sign * computed.score(predictions)
-        return scores[0] if given.is_one_seed(np.shape(probabilities), len(predictions.outcomes)) else scores
+        scores = computed.defined_scores(predictions) if len(predictions.outcomes) else {}
+        return sign * next(iter(scores.values()), np.full(len(predictions.seeds), np.nan))
 
     @property
     def for_regression(self) -> bool | None:
         """Whether it is meant for a continuous outcome, or for classes. None if that is not known."""
-        built_in, _ = SCORER_ALIASES.get(self.known_as, (self, 1))
-        return "regression" in built_in.formulas if built_in.formulas else None
+        if self.formulas:
+            return "regression" in self.formulas
+        return conventions.for_regression(self.function, self.known_as)
 
     @property
     def can_be_computed(self) -> bool:
         return bool(self.function or self.known_as)
+
+    @property
+    def is_own(self) -> bool:
+        """Whether it is the user's own function of outcomes and predictions."""
+        is_theirs = self.known_as or conventions.scikit_learn_name(self.function)
+        return self.function is not None and self.reads == "values" and not is_theirs
+
+    @property
+    def needs_every_class(self) -> bool:
+        """Whether it is undefined on rows that lack a class, as balanced accuracy, F1 and AUROC are."""
+        return conventions.needs_every_class(self.function, self.known_as)
 
     def fits(self, outcome: Outcome) -> bool:
         if self.formulas:
             return outcome.task in self.formulas
         if self.reads in ("labels", "margins"):
             return outcome.classes > 0
-        return self.reads == "model" or self.function is not None
+        if self.reads == "values" and not self.is_own:  # a binary outcome's chances are values too
+            return outcome.task != ("multiclass" if self.for_regression else "regression") and self.can_be_computed
+        return self.reads != "unknown"
 
     def score(self, predictions: Predictions) -> Array:
         """One score for each seed."""
         if self.reads == "model":
             return self._numbers(self._scorer_results(predictions))
+        assert self.function is not None
+        if self.is_own and predictions.as_given:
+            return self._call(*predictions.given_rows())
         outcomes, predicted = self._arguments(predictions)
         if self.formulas:
             return np.asarray(self.formulas[predictions.outcome.task](outcomes, predicted))
+        if outcomes.dtype == bool and self.reads != "labels" and not self.all_seeds_at_once:
+            outcomes = outcomes.astype(int)
+        try:
+            return self._call(outcomes, predicted)
+        except ValueError as error:
+            if not (self.is_own and predictions.outcome.classes and has_fractions(predicted)):
+                raise
+            remedy = f"If it takes predicted classes, pass sklearn.metrics.make_scorer({self.name})"
+            raise ValueError(f"'{self.name}' is given chances. {remedy}. It said: {error}") from error
+
+    def _call(self, outcomes: Array, by_seed: Any) -> Array:
         assert self.function is not None
         if self.all_seeds_at_once:
-            return np.asarray(self.function(outcomes, predicted))
-        truth = outcomes.astype(int) if outcomes.dtype == bool and self.reads != "labels" else outcomes
-        return self._numbers([self.function(truth, of_seed) for of_seed in predicted])
+            return np.asarray(self.function(outcomes, np.asarray(by_seed)))
+        return self._numbers([self.function(outcomes, of_seed) for of_seed in by_seed])
 
     def _numbers(self, by_seed: list[Any]) -> Array:
         try:
@@ -146,7 +180,8 @@ class Metric:
 
         from thornbench.metrics.scorers import stand_ins
 
-        scorer, rows = self.function or get_scorer(self.known_as), predictions.rows
+        scorer = conventions.as_scorer(self.function) if self.function else get_scorer(self.known_as)
+        rows = predictions.rows
         if predictions.models.score:
             return predictions.models.score(scorer, rows)
         # A precision of 0 for a class that is never predicted is scikit-learn's own convention.
@@ -163,12 +198,15 @@ class Metric:
         return {f"{self.name}[{key}]": self._numbers([each[key] for each in results]) for key in results[0]}
 
     def defined_scores(self, predictions: Predictions) -> dict[str, Array]:
-        """For a subgroup, a fold or a resample, which may have lost a class. It leaves out what they cannot give."""
+        """The scores of rows that may lack a class, such as a subgroup's. Undefined ones are NaN or left out."""
+        if self.needs_every_class and predictions.lacks_a_class:
+            return {}
         try:
             with np.errstate(divide="ignore", invalid="ignore"):
                 scores = self.scores_by_name(predictions)
         except (ValueError, SeedError):  # how scikit-learn's metrics refuse
-            if len(np.unique(predictions.outcomes)) >= predictions.outcome.classes:
+            has_every_class = len(np.unique(predictions.outcomes)) >= predictions.outcome.classes
+            if has_every_class or (self.is_own and predictions.outcome.classes > 2 and predictions.as_given):
                 raise
             return {}
         return {name: np.where(np.isfinite(values), values, np.nan) for name, values in scores.items()}
@@ -185,7 +223,7 @@ class Metric:
 
 
 def _built_in(name: str, higher: bool | None, reads: conventions.Reads = "values", **traits: Any) -> Metric:
-    by_task = {task: traits.pop(task) for task in given.TASKS if task in traits}
+    by_task = {task: traits.pop(task) for task in TASKS if task in traits}
     function = next(iter(by_task.values()))
     return Metric(
         function, name, higher, all_seeds_at_once=True, formulas=by_task, reads=reads, known_as=name, **traits
@@ -235,19 +273,34 @@ SCORER_ALIASES = {
 _DESCRIPTION = {"name", "higher_is_better", "label", "fitted"}
 
 
-def metric_named(written: str) -> Metric:
-    """A built-in or a scikit-learn scorer. Any other name is a number whose direction nobody has stated."""
-    name = written.strip().lower().replace(" ", "_").replace("-", "_")
+def metric_called(written: str) -> Metric:
+    """The built-in or the scorer that a name such as `auc` or `val_f1` stands for. Any other has no direction."""
+    name = name_in_full(written, [*METRICS, *SCORER_ALIASES])
+    if name is None:
+        return Metric(None, written.strip(), higher_is_better=None)
     if name in METRICS:
         return METRICS[name]
-    if name in SCORER_ALIASES:
-        same, sign = SCORER_ALIASES[name]
-        return replace(same, name=name, known_as=name) if sign > 0 else _scorer_named(name)
-    return _scorer_named(name) if name in scorer_names() else Metric(None, written.strip(), higher_is_better=None)
+    same, sign = SCORER_ALIASES.get(name, (None, 0))
+    return replace(same, name=name, known_as=name) if same and sign > 0 else _scorer_named(name)
+
+
+def metric_named(written: str) -> Metric:
+    """As `metric_called`, but a short or a longer name is kept, so that `val_acc` and `test_acc` stay two metrics."""
+    metric, name = metric_called(written), written.strip()
+    if is_spelling_of(name, metric.name):
+        return metric
+    return replace(metric, name=name, label=name.replace("_", " "))
+
+
+def is_same(first: Metric, second: Metric) -> bool:
+    """Whether they have one name, or are one known metric under two."""
+    if first.formulas and second.formulas:
+        return first.function is second.function
+    return first.name == second.name or first.known_as == second.known_as != ""
 
 
 def _scorer_named(name: str) -> Metric:
-    bounds = UNIT if name.startswith((*conventions.SHARES, "top_k")) else ANY
+    bounds = UNIT if name.startswith(conventions.SHARES) else ANY
     if name.startswith("neg_"):
         bounds = (-math.inf, 0.0)
     return Metric(None, name, True, bounds=bounds, reads="model", known_as=name)
@@ -266,12 +319,6 @@ def stored_as(metric: Metric, task: str) -> tuple[Metric, int]:
     return _scorer_named(name) if name else metric, 1
 
 
-def scorer_names() -> list[str]:
-    from sklearn.metrics import get_scorer_names
-
-    return get_scorer_names()
-
-
 def as_metric(value: Any) -> Metric | None:
     """From what a study may say: a name, `{name: bleu, higher_is_better: true}`, a function or a `Metric`."""
     if value is None or isinstance(value, Metric):
@@ -287,6 +334,8 @@ def as_metric(value: Any) -> Metric | None:
             "should be a name, or a mapping such as {name: bleu, higher_is_better: true} or {name: slope, fitted: true}"
         )
     known = metric_named(str(value["name"]))
+    if known.name != known.known_as and (higher is not None or fitted):  # such as a `val_acc` in percent
+        known = Metric(None, known.name, higher_is_better=None)
     if known.higher_is_better is not None and higher not in (None, known.higher_is_better):
         raise ValueError(
             f"{'higher' if known.higher_is_better else 'lower'} is better in {known.name}; use another name"
@@ -328,6 +377,11 @@ def require_fit(metric: Metric, outcome: Outcome) -> None:
     computed, _ = stored_as(metric, outcome.task)
     if computed.fits(outcome):
         return
+    if computed.reads == "unknown":
+        raise InputError(
+            f"The metric '{metric.name}' should give one number from outcomes and predictions, and is not known to. "
+            "If it does, wrap it in sklearn.metrics.make_scorer, and say which predictions it takes."
+        )
     fitting = [name for name, each in METRICS.items() if each.fits(outcome)]
     if computed.function:
         raise InputError(

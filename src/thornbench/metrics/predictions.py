@@ -3,13 +3,20 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from thornbench.core.errors import DIVERGED, SeedError
 from thornbench.core.outcomes import Array, Outcome
 from thornbench.core.records import Dataset, Trained
+
+
+class AsGiven(NamedTuple):
+    """Outcomes, and each seed's predictions, just as the user gave them."""
+
+    outcomes: Array
+    by_seed: list[Array]
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,10 +32,16 @@ class Predictions:
     seeds: range
     positions: Array | None = None
     answers: dict[str, Array] = field(default_factory=dict, repr=False)
+    as_given: AsGiven | None = None  # for the user's own functions, in place of class numbers and chances
+    spared_classes: int = 0  # how many its rows may lack, such as those that only the predictions have
 
     def only(self, positions: Array) -> Self:
-        """On some of these rows, as for a subgroup or a resample."""
+        """On some of these rows, as for a subgroup."""
         return replace(self, positions=positions if self.positions is None else self.positions[positions])
+
+    def resampled(self, positions: Array) -> Self:
+        """On a resample of these rows. It may miss a rare class by chance, so any two classes will do."""
+        return replace(self.only(positions), spared_classes=self.outcome.classes)
 
     @cached_property
     def rows(self) -> Dataset:
@@ -37,6 +50,18 @@ class Predictions:
     @cached_property
     def outcomes(self) -> Array:
         return self._part(self.test_set.outcomes, axis=0)
+
+    @cached_property
+    def lacks_a_class(self) -> bool:
+        """Whether these rows have one class only, or fewer than the data."""
+        if not self.outcome.classes:
+            return False
+        return len(np.unique(self.outcomes)) < max(2, self.outcome.classes - self.spared_classes)
+
+    def given_rows(self) -> AsGiven:
+        assert self.as_given is not None
+        outcomes, by_seed = self.as_given
+        return AsGiven(self._part(outcomes, axis=0), [self._part(each, axis=0) for each in by_seed])
 
     @property
     def groups(self) -> Array | None:

@@ -10,10 +10,9 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 import pandas as pd
 
-from thornbench.compat import columns
-from thornbench.config.design import Design, Fresh, Resplit
+from thornbench.compat import columns as wide_layout
+from thornbench.config.design import Design, Fresh
 from thornbench.config.words import Words
-from thornbench.core import privacy
 from thornbench.core.counted import Counted, Printable, Text
 from thornbench.core.errors import InputError, ThornbenchError
 from thornbench.core.files import to_csv
@@ -21,7 +20,7 @@ from thornbench.core.notes import merged
 from thornbench.core.records import Array
 from thornbench.core.runs import MODEL, Run, Runs, Series, whole_tests
 from thornbench.data.summary import CohortSummary
-from thornbench.metrics.metric import METRICS, Metric
+from thornbench.metrics.metric import Metric
 from thornbench.show import caveats, conclusions, documents, tables
 from thornbench.verdicts.claims import ALL, EACH, Claim, Placed, place, require_expectations
 from thornbench.verdicts.comparison import Comparison, Judge
@@ -31,7 +30,9 @@ from thornbench.verdicts.irregular import Outlier, failed_runs, outliers, repeat
 from thornbench.verdicts.levels import Level
 from thornbench.verdicts.overall import Overall
 from thornbench.verdicts.ranking import Ranking
+from thornbench.verdicts.resampled import Resampled
 from thornbench.verdicts.rules import RISK
+from thornbench.verdicts.winners import Winner, winner_of
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -64,12 +65,11 @@ class Results(Printable):
         runs: Each model's runs, one a draw. Empty for scores made elsewhere.
         independent_rows: Whether test rows are independent, as `true_spread` needs.
         draw_labels: The names that a file gave its draws.
-        masked: Test sets whose scores would give a small count away. Verdicts on them are shown, and values are not.
-        rounded: Whether the design's counts of rows are shown rounded, as on a site.
         assume: "normal" settles claims on average by a quicker rule, which is only right for normal draws.
         clusters: For each question, its cluster.
         test_rows: For each test set, the fewest and the most rows that it had on a draw.
         words: What sentences, tables and figures call the models and the test sets.
+        resampled: For predictions on one test set, each series on resamples of its rows.
 
     Example:
         >>> scores = {"draw": [1, 2, 1, 2], "model": ["a", "a", "b", "b"], "score": [0.7, 0.8, 0.8, 0.9]}
@@ -87,12 +87,11 @@ class Results(Printable):
     independent_rows: bool = False
     draw_labels: Mapping[int, str] = field(default_factory=dict)
     whole: "Results | None" = None  # what `only` cut this from, which still decides the models and test sets
-    masked: Sequence[str] = ()
-    rounded: bool = False
     assume: str | None = None
     clusters: Mapping[int, str] = field(default_factory=dict)
     test_rows: Mapping[str, tuple[int, int]] = field(default_factory=dict)
     words: Words = field(default_factory=Words)
+    resampled: Mapping[Series, Resampled] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         if self.design.one_draw:
@@ -106,7 +105,7 @@ class Results(Printable):
         """Of the draws that count, which are all but the `repeated_draws`."""
         if not self.repeated_draws:
             return self._whole_grid
-        return Grid(self.table[~self.table["draw"].isin(self.repeated_draws)], can_fail=not self._trained_here)
+        return Grid(self.table[~self.table["draw"].isin(self.repeated_draws)], can_fail=self._can_fail)
 
     @cached_property
     def repeated_draws(self) -> list[int]:
@@ -131,27 +130,24 @@ class Results(Printable):
 
     @cached_property
     def series(self) -> list[Series]:
-        """Those that are not masked. By metric, the study's first; then by model and test set."""
+        """By metric, the study's first; then by model and test set."""
         grid = (self.whole or self).grid
         order = list(dict.fromkeys([*(metric.name for metric in self.metrics), *grid.metrics]))
-        return sorted(filter(self.shows, grid.columns), key=lambda series: order.index(series.metric))
-
-    def shows(self, *series: Series) -> bool:
-        return not any(each.test in self.masked for each in series)
+        return sorted(grid.columns, key=lambda series: order.index(series.metric))
 
     @cached_property
     def scores(self) -> pd.DataFrame:
         """The wide view, with a row for each seed of each draw, and a column for each model, test set and metric."""
-        return columns.wide(self.table, self.series, self.metric.name)
+        return wide_layout.wide(self.table, self.series, self.metric.name)
 
     @cached_property
     def draw_numbers(self) -> list[int]:
-        return self.grid.draw_numbers.tolist()
+        return [] if self.resampled else self.grid.draw_numbers.tolist()
 
     @property
     def draws(self) -> int:
         """How many draws there are, whatever the unit."""
-        return len(self.draw_numbers)
+        return self._rows_and_groups[0] if self.resampled else len(self.draw_numbers)
 
     @cached_property
     def seed_range(self) -> tuple[int, int]:
@@ -182,6 +178,8 @@ class Results(Printable):
     @property
     def copied(self) -> bool:
         """Whether nothing in the study's metric, or in a claim's, changes from draw to draw."""
+        if self.resampled:
+            return False
         in_metric = [column for series, column in self.grid.columns.items() if series.metric == self.metric.name]
         if self._alike.get(self.metric.name) == self.draws and not ties_are_usual(self.metric, self.design, *in_metric):
             return True
@@ -194,32 +192,14 @@ class Results(Printable):
 
     @property
     def shown_design(self) -> Design:
-        return self.design.rounded() if self.rounded else self.design
-
-    @property
-    def resplit(self) -> Resplit | None:
-        return self.design.resplit
-
-    @property
-    def independent_patients(self) -> bool:
-        return self.independent_rows
+        """The design as it is described and exported."""
+        rows, groups = self._rows_and_groups
+        return self.design.in_clusters(groups if groups < rows else len(set(self.clusters.values())))
 
     @property
     def entries(self) -> list[Run]:
         """Every run, model by model; none for scores made elsewhere."""
         return [run for runs in self.runs.values() for run in runs]
-
-    def published(self) -> Self:
-        """As a site may show them, with small counts of a table's rows masked and all the others rounded."""
-        if not self.cohort:
-            return self
-        masked = [test for test in self.tests if test in self.cohort.masked_tests]
-        test_rows = {
-            test: (privacy.rounded(fewest), privacy.rounded(most))
-            for test, (fewest, most) in self.test_rows.items()
-            if test not in masked
-        }
-        return replace(self, masked=masked, rounded=True, cohort=self.cohort.published(), test_rows=test_rows)
 
     def only(self, draws: Iterable[int]) -> Self:
         """The results of these draws alone."""
@@ -240,7 +220,7 @@ class Results(Printable):
     @cached_property
     def levels(self) -> list[Level]:
         """Each model's mean on each test set, in each metric."""
-        return [self._levels[series] for series in self.series]
+        return [self._judge.level(series) for series in self.series]
 
     @cached_property
     def ranking(self) -> dict[str, list[str]]:
@@ -262,9 +242,11 @@ class Results(Printable):
         """That the higher ranked of two models is better on average, for every pair, test set and metric."""
         return [pair for ranking in self.all_rankings for pair in ranking.pairs]
 
-    @property
-    def possible_pairs(self) -> int:
-        return self._comparison.possible_pairs
+    @cached_property
+    def winners(self) -> list[Winner]:
+        """What to expect of the top row on each whole test set, given that it was picked for its score."""
+        picked = map(winner_of, conclusions.contests(self))
+        return [winner for winner in picked if winner]
 
     @property
     def overall(self) -> Overall | None:
@@ -274,12 +256,14 @@ class Results(Printable):
     @cached_property
     def tested(self) -> list[Finding]:
         """What the guarantee covers, which is the claims, or with none the pairs of the ranking."""
-        return list(self.claims.values()) if self.stated else self._comparison.sharing_the_risk
+        return list(self._each_tested())
 
     @property
     def settled(self) -> bool:
         """Whether something was tested, and all of it is settled."""
-        return bool(self.tested) and all(finding.settled for finding in self.tested)
+        return bool(self.stated or self._comparison.possible_pairs) and all(
+            each.settled for each in self._each_tested()
+        )
 
     def settles_at(self) -> int | None:
         """The first count of draws at which everything was settled, if there was one. Questions have none."""
@@ -302,7 +286,8 @@ class Results(Printable):
     @property
     def unexpected(self) -> list[Finding]:
         """The claims whose verdict is not their `expect`."""
-        return [finding for finding in self.claims.values() if finding.claim.expect not in (None, finding.verdict)]
+        expecting = [finding for finding in self.claims.values() if finding.claim.expected]
+        return [finding for finding in expecting if finding.verdict not in finding.claim.expected]
 
     def check(self, settled: bool = False) -> None:
         """Raise `CheckError` unless each verdict is its claim's `expect`, and with `settled` is settled."""
@@ -318,17 +303,17 @@ class Results(Printable):
     @cached_property
     def caveats(self) -> list[str]:
         """What the design and the scores call for, then the notes, with those of one kind merged."""
+        columns = {series: self.grid[series] for series in self.series}
         said = [
             self.design.caveat,
             caveats.copies(self.draws if self.copied else 0, self.repeated_draws, self.unit, self.draw_labels),
-            caveats.too_many_pairs(self.possible_pairs),
-            caveats.failures(self.failed, len(self.models), self.unit),
-            caveats.outliers(self.outliers, self.unit, self.draw_labels, self.models, self.tests),
-            caveats.uneven(self.levels, self.draws, self.design),
-            caveats.undefined(self.levels),
-            caveats.never_run(self.overall),
+            caveats.too_many_pairs(self._comparison),
+            caveats.failures(self.failed, len(self.models), self.unit, self.words),
+            caveats.outliers(self.outliers, self.unit, self.draw_labels, self.models, self.tests, self.words),
+            "" if self.resampled else caveats.uneven(columns, self.draws, self.design, self.words),
+            caveats.undefined(columns, self.metrics, self.words),
+            caveats.never_run(self.overall, self.words),
             *merged(self.notes),
-            caveats.masked(self.masked),
         ]
         return [sentence for sentence in said if sentence]
 
@@ -391,9 +376,11 @@ class Results(Printable):
 
     def scores_csv(self) -> str:
         """The scores as a file that `judge` reads. It is wide for a model and its baseline on two sides."""
-        if columns.has_released_shape(self.models, self.tests) and not self.masked and self.design.sequential:
+        if self.resampled:
+            raise InputError("Predictions have no scores by row. For each model's score, use to_frame().")
+        if wide_layout.has_released_shape(self.models, self.tests) and self.design.sequential:
             return to_csv(self.scores)
-        table = self.table[~self.table["test"].isin(self.masked)]
+        table = self.table
         if self.clusters:
             table = table.assign(cluster=table["draw"].map(self.clusters))
         if self.design.sequential:
@@ -403,6 +390,7 @@ class Results(Printable):
 
     def to_dict(self) -> dict[str, Any]:
         """What `--json` prints. A value that is not finite is None."""
+        pairs = [] if self._comparison.leaves_pairs_out else self.pairs
         whole = {
             "draws": self.draws,
             "seeds": self.seeds,
@@ -415,12 +403,15 @@ class Results(Printable):
             "metric": self.metric.name,
             "draw_numbers": self.draw_numbers,
             "repeated_draws": self.repeated_draws,
-            "claims_tested": len(self.tested),
+            "claims_tested": self._comparison.possible_pairs
+            if self._comparison.leaves_pairs_out and not self.stated
+            else len(self.tested),
             "settled": self.settled,
             "claims": {name: finding.to_dict() for name, finding in self.claims.items()},
             "summary": [level.to_dict() | self._ranks_of(level) for level in self.levels],
             "ranking": self.ranking,
-            "pairs": [tables.ClaimRow(pair).values() for pair in self.pairs],
+            "pairs": [tables.ClaimRow(pair).values() for pair in pairs],
+            "winners": [winner.to_dict() for winner in self.winners],
             "notes": list(self.notes),
             "caveats": [*self.assumptions, *self.caveats],
             "outliers": [each._asdict() | {"metric": each.metric.name} for each in self.outliers],
@@ -429,8 +420,7 @@ class Results(Printable):
             whole["overall"] = self.overall.to_dict()
         if self.draw_labels:
             whole["draw_labels"] = [self.draw_labels.get(draw) for draw in self.draw_numbers]
-        shown = [test for test in self.tests if test not in self.masked]
-        if spreads := {test: self.true_spread(test).value for test in shown if self._true_variances(test)}:
+        if spreads := {test: self.true_spread(test).value for test in self.tests if self._true_variances(test)}:
             whole["true_spread"] = {**spreads, "draws": self.draws}
         if self.cohort:
             whole["cohort"] = {"rows": self.cohort.rows, "dropped": self.cohort.dropped}
@@ -462,7 +452,7 @@ class Results(Printable):
 
     @cached_property
     def _whole_grid(self) -> Grid:
-        return Grid(self.table, can_fail=not self._trained_here)
+        return Grid(self.table, can_fail=self._can_fail)
 
     @cached_property
     def _cluster_codes(self) -> Array | None:
@@ -471,21 +461,23 @@ class Results(Printable):
         return pd.factorize(np.array([self.clusters[draw] for draw in self.draw_numbers], object))[0]
 
     @cached_property
-    def _levels(self) -> dict[Series, Level]:
-        known = METRICS | {metric.name: metric for metric in reversed(self.metrics)}
-        levels = {}
-        for series in (self.whole or self).grid.columns:
-            metric = known.get(series.metric) or Metric(None, series.metric, None)
-            levels[series] = Level.of(series, metric, self.grid[series], self.design, self._cluster_codes)
-        return levels
-
-    @cached_property
     def _comparison(self) -> Comparison:
         risk = 0.0 if self.stated else RISK  # stated claims take all of it
-        return Comparison([*self._levels.values()], self.metrics, self.tests, risk, self._judge)
+        return Comparison([*(self.whole or self).grid.columns], self.tests, risk, self._judge)
+
+    def _each_tested(self) -> Iterable[Finding]:
+        return self.claims.values() if self.stated else self._comparison.sharing_the_risk()
+
+    @cached_property
+    def _ranges(self) -> dict[Series, tuple[int, int]]:
+        return {
+            Series(model, ranking.test, ranking.metric.name): ranks
+            for ranking in ([] if self._comparison.leaves_pairs_out else self.all_rankings)
+            for model, ranks in ranking.ranges.items()
+        }
 
     def _ranks_of(self, level: Level) -> dict[str, int | None]:
-        low, high = self._comparison.ranges.get(Series(level.model, level.test, level.metric.name), (None, None))
+        low, high = self._ranges.get(Series(level.model, level.test, level.metric.name), (None, None))
         return {"rank_low": low, "rank_high": high}
 
     def _finding(self, placed: Placed, risk: float) -> Finding:
@@ -495,13 +487,37 @@ class Results(Printable):
 
     @cached_property
     def _judge(self) -> Judge:
-        is_normal = self.assume == "normal"
-        return Judge(self.grid, self.design, self._alike, self.draw_labels, self.masked, is_normal, self._cluster_codes)
+        metrics: dict[str, Metric] = {}
+        for metric in self.metrics:
+            metrics.setdefault(metric.name, metric)
+        is_normal, clusters = self.assume == "normal", self._cluster_codes
+        return Judge(
+            self.grid,
+            self.design,
+            metrics,
+            self._alike,
+            self.draw_labels,
+            is_normal,
+            clusters,
+            self.words,
+            self.resampled,
+        )
 
     @property
     def _trained_here(self) -> bool:
         """Then a failed fit has stopped the run, so there is none among the scores."""
         return bool(self.runs) and EXPERIMENT not in self.runs
+
+    @property
+    def _can_fail(self) -> bool:
+        return not self._trained_here and not self.resampled
+
+    @cached_property
+    def _rows_and_groups(self) -> tuple[int, int]:
+        """Of predictions, over all the whole test sets."""
+        counts = {series.test: resampled.counts for series, resampled in self.resampled.items()}
+        whole = [counts[test] for test in whole_tests(list(counts))]
+        return sum(each.rows for each in whole), sum(each.units for each in whole)
 
     @property
     def _made_own_splits(self) -> bool:

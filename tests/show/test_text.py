@@ -45,9 +45,9 @@ def test_three_models_take_a_dozen_lines_and_no_constant_column():
     assert re.search(r"\n3 +c +0\.55\d+ \[.*\] +0\.1\d+ \[.*\] +20\n", text)
 
 
-def test_a_tie_names_no_winner():
+def test_a_lead_that_could_be_chance_is_no_win():
     results = judged(with_a_third(ahead_by(0.001), -0.1))
-    assert headline(results).startswith("a and b tie for first of 3 models")
+    assert headline(results).startswith("a is ahead of b by 0.0010 in accuracy, but that could be chance")
     assert "beats" not in headline(results)
     assert re.findall(r"^([\d-]+) +(\w) ", str(results), re.MULTILINE) == [("1-2", "a"), ("1-2", "b"), ("3", "c")]
 
@@ -56,7 +56,6 @@ def test_an_interval_that_only_the_other_pairs_explain_is_said_to_be_so():
     scores = ahead_by(0.005)  # p = 0.038, alone
     results = judged(scores | {"c": scores["b"] - 0.001 + noise(20, 0.05, seed=5)})
     assert results.pairs[0].typical.low > 0
-    assert "tie for first" in headline(results)
     assert "could be chance among 3 pairs" in headline(results)
 
 
@@ -64,7 +63,7 @@ def test_an_interval_that_only_the_other_pairs_explain_is_said_to_be_so():
     "results",
     [
         judged(ahead_by(0.3, draws=4)),
-        judged(ahead_by(0.3), design=OneSample()),
+        judged({"a": [0.9], "b": [0.5]}, design=OneSample()),
         judged({"a": [0.9] * 9, "b": [0.5] * 9}),
     ],
 )
@@ -74,13 +73,19 @@ def test_what_cannot_be_ranked_is_not(results):
     assert "**0" not in results.to_markdown()
 
 
-def test_a_provisional_verdict_says_what_it_could_miss_and_what_would_settle_it():
-    results = judged(ahead_by(0.1), wins=BEATS)
-    line = str(results).splitlines()[-1]
-    assert line.startswith("Provisional: 20 draws can miss a failure as common as 1 in 7.")
-    count = int(re.search(r"(\d+) draws would settle it", line)[1])
-    assert judged(ahead_by(0.1, count), wins=BEATS).settled
-    assert "rarer than 1 draw in 10" in said(judged(ahead_by(0.1, count), wins=BEATS))
+def test_a_provisional_verdict_says_what_it_could_miss_only_if_that_could_overturn_it():
+    results = judged(ahead_by(0.05), wins=BEATS)
+    last = "Provisional: other draws could change it. 20 draws can miss a failure as common as 1 in 7."
+    assert str(results).splitlines()[-1] == last
+    assert said(judged(ahead_by(0.001))).endswith("Provisional: other draws could change it.")
+    count = results.claims["wins"].draws_until_settled
+    assert "a failure or a success rarer than 1 draw in 10" in said(judged(ahead_by(0.05, count), wins=BEATS))
+
+
+def test_the_chance_of_repeating_is_given_only_for_a_mean_lead_that_is_shown():
+    assert "the chance that a is ahead of b again" in said(judged(ahead_by(0.05)))
+    assert "again" not in said(judged(ahead_by(0.001)))
+    assert "again" not in said(judged(ahead_by(0.05), wins=BEATS | {"holds": "usually"}))
 
 
 def test_an_assumption_comes_before_the_finding():
@@ -127,7 +132,7 @@ def test_a_claim_that_died_names_its_worst_draw_and_where_it_was_noticed():
     claim = {"statistic": "score", "above": 0.7, "holds": "every_draw", "found_on": 1}
     text = said(judged({"model": [0.9, 0.8, 0.6, 0.4, 0.8]}, good=claim))
     assert text.startswith("After 5 draws, the claim died.")
-    assert "on 3 of 5 draws. Draw 4 gave 0.40; it was noticed on draw 1, which gave 0.90." in text
+    assert "on 3 of 5 draws. Draw 4 gave 0.40. The claim was first noticed on draw 1, which gave 0.90." in text
 
 
 @pytest.mark.parametrize("holds", ["on_average", "every_draw", "usually"])
@@ -151,7 +156,7 @@ def test_many_test_sets_lead_with_the_overall_answer():
     assert headline(clear) == "a is first of 3 models over 12 test sets, with 12 wins and 0 losses against the next, b."
     assert len(str(clear).splitlines()) <= 12
     close = judged(tasks(12, {"a": lambda at: 0.2 if at < 8 else 0.05, "b": lambda _: 0.1, "c": lambda _: 0}))
-    assert headline(close).startswith("a and b tie for first over 12 test sets: a's 8 wins and 4 losses against b")
+    assert headline(close).startswith("a is ahead over 12 test sets, but its 8 wins and 4 losses against b")
     assert close.to_frame("overall")["mean_rank"].tolist() == pytest.approx([16 / 12, 20 / 12, 3])
     assert "| 1-2 | a | 1.33 |" in close.to_markdown()
 
@@ -167,9 +172,9 @@ def test_a_leaderboard_counts_questions_and_has_no_next_one():
     luck = np.random.default_rng(0).random((84, 300))
     results = judged({f"m{at}": luck[at] < 0.8 - at / 120 for at in range(84)}, design=Questions())
     assert len(str(results).splitlines()) <= 100
-    assert "On 300 fresh questions, the chance that" in said(results)
     with_claim = judged({"a": luck[0] < 0.9, "b": luck[1] < 0.3}, design=Questions(), wins=BEATS)
     assert with_claim.settled
+    assert "On 300 fresh questions, the chance that" in said(with_claim)
     for text in (said(results), said(with_claim), said(with_claim.details()), with_claim.to_markdown()):
         assert not re.search(r"(?i)draw|next|settled after", text)
 
@@ -183,8 +188,6 @@ def test_a_subgroup_keeps_the_direction_of_the_whole():
     assert re.search(r"sex=M +40-52 +0\.57\d+ \[.*\] +-0\.030\d \[-0\.034\d, -0\.025\d\] +20\n", str(results))
     assert re.search(r"sex=X +undefined", str(results))
     assert results.to_frame("subgroups")["lead"].tolist()[:3] == pytest.approx(list(gains.values()))
-    masked = replace(results, masked=["held_out/sex=M"])
-    assert re.search(r"sex=M +masked +20\n", str(masked))
 
 
 def test_in_a_notebook_each_number_has_its_count_beside_it():

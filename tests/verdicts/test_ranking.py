@@ -25,10 +25,10 @@ def test_holms_adjustment_is_that_of_statsmodels():
 def test_p_agrees_with_the_interval(gain, design):
     (pair,) = judged(ahead_by(gain), design=design).to_dict()["pairs"]
     assert (pair["p"] < 0.05) == (pair["low"] > 0)
-    assert (pair["repeats"] is None) == (design is not None)
+    assert (pair["repeats"] is None) == (design is not None or pair["verdict"] == "undecided")
 
 
-def test_pairs_have_the_paired_t_tests_p_and_a_tie_for_first_is_a_range():
+def test_pairs_have_the_paired_t_tests_p_and_an_open_place_is_a_range():
     scores = {
         name: level + noise(12, seed=at) for at, (name, level) in enumerate({"a": 0.802, "b": 0.8, "c": 0.78}.items())
     }
@@ -38,7 +38,7 @@ def test_pairs_have_the_paired_t_tests_p_and_a_tie_for_first_is_a_range():
     assert [pair["p"] for pair in printed["pairs"]] == pytest.approx(p_values)
     assert [pair["p_adjusted"] for pair in printed["pairs"]] == pytest.approx(holm(p_values, 3))
     assert [pair["repeats"] for pair in printed["pairs"]] == pytest.approx(
-        [stats.t.cdf(test.statistic / np.sqrt(2), 11) for test in tests]
+        [None, *(stats.t.cdf(test.statistic / np.sqrt(2), 11) for test in tests[1:])]
     )
     assert [(level["rank_low"], level["rank_high"]) for level in printed["summary"]] == [(1, 2), (1, 2), (3, 3)]
 
@@ -65,7 +65,7 @@ def clustered(scores, clusters, **claims):
 
 def test_clusters_widen_an_interval_by_the_sandwich_formula():
     generator = np.random.default_rng(0)
-    clusters = generator.integers(8, size=200)
+    clusters = np.arange(200) % 8
     a, b = generator.random(200) < 0.4 + clusters / 16, generator.random(200) < 0.4
     results = clustered({"a": a, "b": b}, clusters)
     for estimate, values in ((results.levels[0].estimate, a * 1.0), (results.pairs[0].typical, a * 1.0 - b)):

@@ -1,5 +1,4 @@
 import json
-from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -75,25 +74,3 @@ def test_true_spread_averages_variances_before_the_root():
     assert results.true_spread("shifted").draws == 6
     with pytest.raises(tb.InputError, match="fresh draws"):
         tb.judge(results.scores).true_spread("shifted")
-
-
-def test_a_masked_claim_keeps_its_verdict_everywhere_and_its_values_nowhere():
-    scores = scores_frame([([0.8, 0.81], [0.61234 + draw / 1000] * 2) for draw in range(6)])
-    claims = {"low": {"statistic": "score", "test": "shifted", "above": 0.9, "expect": "survived"}}
-    whole = tb.judge(scores, claims)
-    masked = replace(whole, masked=["shifted"])
-    assert [finding.name for finding in masked.unexpected] == ["low"]
-    assert masked.to_frame()["verdict"].tolist() == ["died"]
-    assert "died" in masked.to_markdown()
-
-    def everything(results):
-        return [
-            str(results),
-            results.to_markdown(),
-            results.to_json(),
-            results.scores_csv(),
-            results.to_frame().to_csv(),
-        ]
-
-    assert all("0.61" in text for text in everything(whole))
-    assert not any("0.61" in text for text in everything(masked))

@@ -137,11 +137,13 @@ class Counted(Printable):
     @property
     def aside(self) -> Amount:
         """What follows `bare` in a sentence, as in "(95% interval 1.4 to 9.1; 20 resplits)"."""
+        return self.aside_over(plural(self.draws, self.unit))
+
+    def aside_over(self, count: str, qualifier: str = "") -> Amount:
+        """The same, with more said of the count and of the interval."""
         if not self.has_interval:
-            return Amount(self._count, self.draws)
-        return Amount(
-            f"(95% interval {' to '.join(self._ends(self.style))}; {plural(self.draws, self.unit)})", self.draws
-        )
+            return Amount(f"({count})", self.draws)
+        return Amount(f"(95% interval{qualifier} {' to '.join(self._ends(self.style))}; {count})", self.draws)
 
     def _ends(self, style: str) -> list[str]:
         return [number(end, style) for end in (self.low, self.high) if end is not None]

@@ -11,7 +11,7 @@ MOST_SUBJECTS = 40
 class Note(str):
     """A sentence that remembers its `kind`, which is its template, and the `subject` that fills `{subject}`.
 
-    It is a string, as released notes were. `details` fill the template's other names.
+    `details` fill the template's other names.
     """
 
     kind: str

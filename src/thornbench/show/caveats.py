@@ -3,13 +3,14 @@
 from collections.abc import Mapping, Sequence
 
 from thornbench.config.design import Design
-from thornbench.core import limits
+from thornbench.config.words import Words
 from thornbench.core.counted import listed, plural
-from thornbench.core.runs import MODEL
+from thornbench.core.runs import MODEL, Series, parent_of
 from thornbench.metrics.metric import Metric
 from thornbench.show import wording
+from thornbench.verdicts.comparison import Comparison
+from thornbench.verdicts.grid import Column
 from thornbench.verdicts.irregular import Outlier
-from thornbench.verdicts.levels import Level
 from thornbench.verdicts.overall import Overall
 
 MOST_OUTLIERS = 3
@@ -42,16 +43,19 @@ def copies(identical: int, repeated: Sequence[int], unit: str, labels: Mapping[i
     )
 
 
-def too_many_pairs(pairs: int) -> str:
-    if pairs <= limits.PAIRS:
+def too_many_pairs(comparison: Comparison) -> str:
+    if not comparison.has_too_many_pairs:
         return ""
-    return f"Of {pairs:,} pairs of models, only the best model's are judged. All share the risk."
+    pairs = plural(comparison.possible_pairs, "pair")
+    if comparison.leaves_pairs_out:
+        return f'The {pairs} of models within test sets are tested only on request, as by to_frame("pairs").'
+    return f"Of {pairs} of models, only the best model's are judged. All share the risk."
 
 
-def failures(failed: Mapping[str, int], models: int, unit: str) -> str:
+def failures(failed: Mapping[str, int], models: int, unit: str, words: Words) -> str:
     if not failed:
         return ""
-    whose = listed([f"{model}: {count:,}" for model, count in failed.items()], 20)
+    whose = listed([f"{words.model(model)}: {count:,}" for model, count in failed.items()], 20)
     several = f" ({whose}). A pair of models uses the {unit}s that both have" if models > 1 else ""
     return (
         f"Left out, having no score: {plural(sum(failed.values()), 'failed run')}{several}. If poor runs are the "
@@ -60,11 +64,16 @@ def failures(failed: Mapping[str, int], models: int, unit: str) -> str:
 
 
 def outliers(
-    far: Sequence[Outlier], unit: str, labels: Mapping[int, str], models: Sequence[str], tests: Sequence[str]
+    far: Sequence[Outlier],
+    unit: str,
+    labels: Mapping[int, str],
+    models: Sequence[str],
+    tests: Sequence[str],
+    words: Words,
 ) -> str:
     def named(run: Outlier) -> str:
-        whose = "" if list(models) == [MODEL] else f"{run.model} on "
-        where = f", {run.test}" if len(tests) > 1 else ""
+        whose = "" if list(models) == [MODEL] else f"{words.model(run.model)} on "
+        where = f", {words.test(run.test)}" if len(tests) > 1 else ""
         scores = f"{run.metric.label} {run.score:.3g}, where the median is {run.usual:.3g}"
         return f"{whose}{wording.name_draws([run.draw], unit, labels)}, seed {run.seed}{where} ({scores})"
 
@@ -74,46 +83,46 @@ def outliers(
     return f"Far from the other runs, and still counted: {'; '.join(map(named, far[:MOST_OUTLIERS]))}{rest}."
 
 
-def uneven(levels: Sequence[Level], questions: int, design: Design) -> str:
+def uneven(columns: Mapping[Series, Column], questions: int, design: Design, words: Words) -> str:
     """Of questions. Models whose scores are on different ones have means that cannot be compared."""
     if design.sequential:
         return ""
+    counts = {series: _draws_scored(column) for series, column in columns.items()}
     most: dict[str, int] = {}
-    for level in levels:
-        most[level.test] = max(most.get(level.test, 0), level.estimate.draws)
+    for series, count in counts.items():
+        most[series.test] = max(most.get(series.test, 0), count)
     wanted = most if len(most) > 1 else dict.fromkeys(most, questions)
-    short = {level.model: level.estimate.draws for level in levels if level.estimate.draws < wanted[level.test]}
+    short = {series.model: count for series, count in counts.items() if count < wanted[series.test]}
     if not short:
         return ""
-    whose = listed(f"{model} has {count:,}" for model, count in short.items())
+    whose = listed(f"{words.model(model)} has {count:,}" for model, count in short.items())
     return (
         f"The models differ in their {design.unit}s: {whose}, of {questions:,} in all. "
         f"Each mean is over a model's own, and each pair is compared on the {design.unit}s that both have."
     )
 
 
-def undefined(levels: Sequence[Level]) -> str:
-    counts: dict[str, int] = {}
-    for level in levels:
-        name = f"{level.metric.label} on {level.test}"
-        counts[name] = max(counts.get(name, 0), level.undefined)
-    where = [f"{name} ({plural(count, 'run')})" for name, count in counts.items() if count]
-    if not where:
+def _draws_scored(column: Column) -> int:
+    return len(column.runs if column.stride == 1 else column.means)
+
+
+def undefined(columns: Mapping[Series, Column], metrics: Sequence[Metric], words: Words) -> str:
+    labels = {metric.name: metric.label for metric in metrics}
+    counts: dict[tuple[str, str], int] = {}
+    for (_, test, metric), column in columns.items():
+        if column.undefined and metric in labels:
+            counts[metric, test] = max(counts.get((metric, test), 0), column.undefined)
+    if not counts:
         return ""
-    return f"Undefined at times, as when a subgroup has one class or no rows, and left out there: {listed(where)}."
+    where = (f"{labels[name]} on {words.test(test)} ({plural(runs, 'run')})" for (name, test), runs in counts.items())
+    said = f"Undefined where the test rows lack a class or are too few, and left out there: {listed(where)}."
+    if all(parent_of(test) for _, test in counts):
+        return said
+    return f"{said} To score all rows together, pool the held-out predictions and give them to tb.compare_predictions."
 
 
-def never_run(overall: Overall | None) -> str:
+def never_run(overall: Overall | None, words: Words) -> str:
     if not overall or not overall.never_run:
         return ""
-    whose = listed(f"{model} on {plural(count, 'test set')}" for model, count in overall.never_run.items())
+    whose = listed(f"{words.model(model)} on {plural(count, 'test set')}" for model, count in overall.never_run.items())
     return f"Never run, and so left out of the overall ranks there: {whose}."
-
-
-def masked(tests: Sequence[str]) -> str:
-    if not tests:
-        return ""
-    return (
-        f"Scores on {listed(map(wording.name_test, tests))} are masked, because they would reveal a count of "
-        f"{limits.SMALL_COUNT} rows or fewer. `thornbench run` prints them."
-    )

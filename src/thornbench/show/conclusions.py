@@ -1,7 +1,10 @@
 """Sentences about results as a whole: the finding, and what limits it."""
 
+import math
 from collections.abc import Sequence
+from itertools import pairwise
 
+from thornbench.config.words import Words
 from thornbench.core.counted import Given, Part, Text, how_many, join, listed, plural, say
 from thornbench.core.render import Lines, one_line
 from thornbench.core.runs import MODEL, whole_tests
@@ -10,20 +13,20 @@ from thornbench.show.protocol import Shown
 from thornbench.verdicts.findings import Finding
 from thornbench.verdicts.levels import Level
 from thornbench.verdicts.overall import Overall
-from thornbench.verdicts.ranking import Ranking
+from thornbench.verdicts.ranking import Ranking, is_clear
 from thornbench.verdicts.rules import FEWEST_DRAWS, RARE, RISK
+from thornbench.verdicts.winners import Winner
 
 MOST_NAMED = 4
 _COUNT_WORDS = ("no", "one", "two", "three", "four", "five")
 
 
 def heading(results: Shown) -> Text:
-    fewest, most = results.seed_range
-    draws = how_many(results.draws, results.unit)
-    if most == 1:
-        return say("{}", draws)
-    seeds = how_many(most, "seed") if fewest == most else Given(f"{fewest:,} to {plural(most, 'seed')}")
-    return say("{} of {}", draws, seeds)
+    """The count of draws and of seeds."""
+    draws = say("{}", how_many(results.draws, results.unit))
+    if results.seed_range[1] == 1:
+        return draws
+    return say("{} of {}" if results.design.sequential else "{}, {}", draws, Given(wording.seeds(*results.seed_range)))
 
 
 def contests(results: Shown) -> list[Ranking]:
@@ -34,7 +37,7 @@ def contests(results: Shown) -> list[Ranking]:
 
 def leaders(ranking: Ranking) -> list[str]:
     """The models that none is shown to beat, best first."""
-    return [model for model in ranking.models if ranking.ranges[model][0] == 1] or ranking.models
+    return ranking.unbeaten
 
 
 def can_rank(results: Shown) -> bool:
@@ -49,20 +52,17 @@ def headline(results: Shown) -> Text:
     if results.stated:
         return _verdicts(results)
     if results.overall:
-        return over_all(results.overall)
+        return over_all(results.overall, results.words)
     rankings = contests(results)
     if not rankings:
         return _scores(results)
-    if not can_rank(results):
-        return _unranked(results, rankings[0])
-    if len(rankings) == 1:
-        return first_place(rankings[0])
-    return _first_places(results, rankings)
+    found = first_place(rankings[0], len(results.tests) > 1) if len(rankings) == 1 else _first_places(results, rankings)
+    return say("On this one sample of data, {}", found) if results.design.one_draw else found
 
 
 def _verdicts(results: Shown) -> Text:
-    if results.design.one_draw:
-        return say("All the runs share one sample of data, so there are values and no verdicts.")
+    if all(finding.design.one_draw for finding in results.claims.values()):
+        return say("On this one sample of data, there are values and no verdicts.")
     verdicts = [finding.verdict for finding in results.claims.values()]
     phrases: list[Part] = []
     for verdict in ("survived", "died", "undecided"):
@@ -92,104 +92,103 @@ def _scores(results: Shown) -> Text:
     in_metric = [level for level in results.levels if level.metric.name == results.metric.name and level.runs]
     levels = [level for level in in_metric if level.test in whole]
     if not levels or len({level.model for level in levels}) > 1:
-        return say("No claim is stated, and there is no ranking to show ({}).", how_many(results.draws, results.unit))
+        return say("There is no ranking to show ({}).", how_many(results.draws, results.unit))
 
     def score(level: Level) -> Text:
-        where = Given(f" on {wording.name_test(level.test)}") if len(results.tests) > 1 else ""
+        where = Given(f" on {wording.name_test(level.test, results.words)}") if len(results.tests) > 1 else ""
         return say("{}{} {}", level.estimate.bare, where, level.estimate.aside)
 
-    measure = Given(results.metric.label + ("" if results.models == [MODEL] else f" of {levels[0].model}"))
+    model = results.words.model(levels[0].model)
+    measure = Given(results.metric.label + ("" if model == MODEL else f" of {model}"))
     if len(levels) < MOST_NAMED:
         return say("The mean {} is {}.", measure, _in_a_list([score(level) for level in levels]))
     lowest, *_, highest = sorted(levels, key=lambda level: level.value)
     return say("The mean {} runs from {} to {}.", measure, score(lowest), score(highest))
 
 
-def _unranked(results: Shown, ranking: Ranking) -> Text:
-    if results.design.one_draw:
-        why = "One sample of data"
-    elif results.draws < FEWEST_DRAWS:
-        why = f"Fewer than five {results.unit}s"
-    else:
-        why = f"Identical {results.unit}s"
-    first, second = ranking.models[:2]
-    gap = ranking.pair(first, second).estimate
-    where = f" on {wording.name_test(ranking.test)}" if len(results.tests) > 1 else ""
-    template = "{} cannot rank the models: {} and {} are {} apart in {} {}."
-    return say(template, why, Given(first), Given(second), gap.bare, Given(ranking.metric.label + where), gap.aside)
-
-
-def first_place(ranking: Ranking) -> Text:
-    """Who is first on one test set. A tie has no winner."""
-    tied, metric = leaders(ranking), Given(ranking.metric.label)
-    lead = top_pair(ranking)
-    first, second, gap = Given(lead.second.model), Given(lead.first.model), lead.estimate
+def first_place(ranking: Ranking, name_the_test: bool = False) -> Text:
+    """Who is ahead on one test set, and whether that could be chance."""
+    pair = ranking.closest
+    model, rival = wording.name_models(pair)
+    where = f" on {wording.name_test(ranking.test, pair.words)}" if name_the_test else ""
+    if ranking.circle:
+        verb = "is ahead of" if ranking.unbeaten else "beats"
+        return _going_round(ranking.circle, verb, pair.words, Given(f"{where} on the {pair.unit}s that each two share"))
+    if not pair.draws:
+        return say("{} and {} share no {}{}, so neither is ahead.", model, rival, pair.unit, Given(where))
+    if not pair.estimate.value:
+        return say("{} and {} differ by {}.", model, rival, wording.lead(pair, where))
+    if pair.verdict != "survived":
+        return say("{} is ahead of {} by {}.", model, rival, wording.lead(pair, where, _doubt(ranking)))
+    if len(ranking.models) == 2:
+        return say("{} beats {} by {}.", model, rival, wording.lead(pair, where))
     field = how_many(len(ranking.models), "model")
-    if len(tied) == 1 and len(ranking.models) == 2:
-        return say("{} beats {} by {} in {} {}.", first, second, gap.bare, metric, gap.aside)
-    if len(tied) == 1:
-        return say("{} is first of {}, ahead of {} by {} in {} {}.", first, field, second, gap.bare, metric, gap.aside)
-    # An interval is about one pair. With many pairs, some will leave out zero by luck.
-    alone_it_shows = lead.verdict == "survived"
-    return say(
-        "{} tie for first{} in {}: the {} between {} could be chance{} {}.",
-        Given(listed(tied, MOST_NAMED)),
-        say(" of {}", field) if len(ranking.models) > len(tied) else "",
-        metric,
-        gap.bare,
-        "them" if len(tied) == 2 else "the top two",
-        say(" among {}", how_many(ranking.adjusted_among, "pair")) if alone_it_shows else "",
-        gap.aside,
-    )
+    return say("{} is first of {}, ahead of {} by {}.", model, field, rival, wording.lead(pair, where))
+
+
+def _doubt(ranking: Ranking) -> Text:
+    """Why the top model's lead is not shown."""
+    pair = ranking.closest
+    if is_clear(pair):
+        return wording.NOTHING
+    if not pair.pooled or (pair.pooled.draws < FEWEST_DRAWS and not pair.design.one_draw):
+        return say(", but {} cannot rank the models", _too_little(pair))
+    if pair.p is not None and pair.p < 0.05:  # with many pairs, some intervals will leave out zero by luck
+        return say(", but that could be chance among {}", how_many(ranking.adjusted_among, "pair"))
+    return say(", but that could be chance")
+
+
+def _too_little(pair: Finding) -> str:
+    if pair.design.one_draw:
+        return "runs that show no luck of seeds"
+    if pair.identical_draws:
+        return f"identical {pair.unit}s"
+    return f"fewer than five {pair.unit if pair.clusters is None else 'cluster'}s"
+
+
+def _going_round(circle: Sequence[str], verb: str, words: Words, where: Part) -> Text:
+    names = [words.model(model) for model in (*circle, circle[0])]
+    steps = Given(listed(f"{one} {verb} {other}" for one, other in pairwise(names)))
+    return say("No model is first{}, because the wins go round: {}.", where, steps)
 
 
 def top_pair(ranking: Ranking) -> Finding:
-    """The best of the leaders against the next of them, or else against the best of the rest."""
-    first, second, *_ = dict.fromkeys([*leaders(ranking), *ranking.models])
-    return ranking.pair(first, second)
+    return ranking.closest
+
+
+def who_leads(ranking: Ranking) -> tuple[Given, str]:
+    """In brief, as in "a is first", and what follows the names of the test sets on which that is so."""
+    pair = ranking.closest
+    model, _ = wording.name_models(pair)
+    if ranking.circle or not pair.draws or not pair.estimate.value:
+        return Given("no model is ahead"), ""
+    if pair.verdict == "survived":
+        return Given(f"{model} is first"), ""
+    return Given(f"{model} is ahead"), str(_doubt(ranking))
 
 
 def _first_places(results: Shown, rankings: Sequence[Ranking]) -> Text:
-    tests_led: dict[tuple[str, ...], list[str]] = {}
+    tests_led: dict[tuple[Given, str], list[str]] = {}
     for ranking in rankings:
-        tests_led.setdefault(tuple(sorted(leaders(ranking))), []).append(wording.name_test(ranking.test))
-    phrases = [
-        say(
-            "{} {} on {}",
-            Given(listed(tied, MOST_NAMED)),
-            "is first" if len(tied) == 1 else "tie for first",
-            Given(listed(tests)),
-        )
-        for tied, tests in tests_led.items()
-    ]
+        tests_led.setdefault(who_leads(ranking), []).append(wording.name_test(ranking.test, results.words))
+    phrases = [say("{} on {}{}", who, Given(listed(tests)), Given(doubt)) for (who, doubt), tests in tests_led.items()]
     metrics = Given(listed(dict.fromkeys(ranking.metric.label for ranking in rankings)))
-    return say("In {}, {} ({}).", metrics, join(phrases, "; "), how_many(results.draws, results.unit))
+    return say("{} ({}; {}).", join(phrases, "; "), metrics, heading(results))
 
 
-def over_all(overall: Overall) -> Text:
-    """Who is first across the test sets. A tie has no winner."""
-    tied = [each.model for each in overall.ranking if each.rank_low == 1]
-    first, second, *_ = dict.fromkeys([*tied, *(each.model for each in overall.ranking)])
-    wins, ties, losses = record_of(overall, first, second)
-    tests, record = how_many(overall.tests, "test set"), wording.record(wins, ties, losses)
-    if len(tied) == 1:
-        field = how_many(len(overall.ranking), "model")
-        return say(
-            "{} is first of {} over {}, with {} against the next, {}.",
-            Given(first),
-            field,
-            tests,
-            record,
-            Given(second),
-        )
-    template = "{} tie for first over {}: {}'s {} against {} could be chance."
-    return say(template, Given(listed(tied, MOST_NAMED)), tests, Given(first), record, Given(second))
-
-
-def record_of(overall: Overall, model: str, against: str) -> tuple[int, int, int]:
-    """Wins, ties and losses."""
-    pair = next(pair for pair in overall.pairs if {pair.model, pair.against} == {model, against})
-    return (pair.wins, pair.ties, pair.losses) if pair.model == model else (pair.losses, pair.ties, pair.wins)
+def over_all(overall: Overall, words: Words) -> Text:
+    """Who is ahead across the test sets, and whether that could be chance."""
+    standings, tests = overall.standings, how_many(overall.tests, "test set")
+    if standings.circle:
+        return _going_round(standings.circle, "beats", words, say(" over {}", tests))
+    unshown = [pair for pair, won in zip(overall.against_the_best, standings.beats[0, 1:], strict=True) if not won]
+    pair = (unshown or overall.against_the_best)[0]
+    model, rival = Given(words.model(pair.model)), Given(words.model(pair.against))
+    record = wording.record(pair.wins, pair.ties, pair.losses)
+    if unshown:
+        return say("{} is ahead over {}, but its {} against {} could be chance.", model, tests, record, rival)
+    field = how_many(len(overall.ranking), "model")
+    return say("{} is first of {} over {}, with {} against the next, {}.", model, field, tests, record, rival)
 
 
 # What limits it.
@@ -197,16 +196,51 @@ def record_of(overall: Overall, model: str, against: str) -> tuple[int, int, int
 
 def limits(results: Shown) -> Lines:
     """What a reader should know before trusting the finding, a line each. Assumptions come before it instead."""
-    by_test_set = bool(results.overall) and not results.stated
+    if results.overall and not results.stated:
+        kept_fixed = "" if results.design.one_draw else unseen(results)  # each test set then has data of its own
+        return Lines([across_tests(results.overall), design(results), kept_fixed, *caveats(results)])
+    rankings = contests(results) if not results.stated else []
     return Lines(
         [
-            across_tests(results.overall) if by_test_set and results.overall else ties(results),
+            *winners(results),
+            _ranges_of_ranks(rankings) if can_rank(results) else "",
             design(results),
-            repeats(results),
-            "" if by_test_set else standing(results),
+            unseen(results),
+            wording.repeats(rankings[0].closest) if len(rankings) == 1 else "",
+            standing(results),
             *caveats(results),
         ]
     )
+
+
+def winners(results: Shown) -> list[Text]:
+    """What to expect of each top row that is flattered by having been picked from close rivals."""
+    if results.stated or results.overall:
+        return []
+    in_doubt = {ranking.test for ranking in contests(results) if not is_clear(ranking.closest)}
+    return [_expected(each, results) for each in results.winners if each.is_flattered and each.test in in_doubt]
+
+
+def _expected(winner: Winner, results: Shown) -> Text:
+    where = f" on {wording.name_test(winner.test, results.words)}" if len(results.tests) > 1 else ""
+    return say(
+        "{} was picked as the best of {}{}, which flatters its {}. Expect about {} {}.",
+        Given(results.words.model(winner.model)),
+        Given(winner.among),
+        Given(where),
+        winner.plain.bare,
+        winner.estimate.bare,
+        winner.estimate.aside,
+    )
+
+
+def unseen(results: Shown) -> Text:
+    """The luck that the design could not see."""
+    design, seen = results.design, ""
+    if design.keeps_models and not design.one_draw:
+        seeds = " and the seeds" if results.seed_range[1] > 1 else ""
+        seen = f"This allows for the luck of the test {design.unit}s{seeds}."
+    return join([seen, design.unseen])
 
 
 def caveats(results: Shown) -> list[Part]:
@@ -225,9 +259,7 @@ def design(results: Shown) -> Text:
     return join([say("{}: {}.", heading(results), described), Given(results.design.caveat)])
 
 
-def ties(results: Shown) -> Text:
-    """What a range of ranks means, if there is one."""
-    rankings = contests(results) if can_rank(results) and not results.stated else []
+def _ranges_of_ranks(rankings: Sequence[Ranking]) -> Text:
     if all(low == high or len(each.models) == 2 for each in rankings for low, high in each.ranges.values()):
         return wording.NOTHING
     pairs = how_many(max(ranking.adjusted_among for ranking in rankings), "pair")
@@ -238,62 +270,48 @@ def across_tests(overall: Overall) -> Text:
     return say(
         "Each test set counts once. Mean ranks only describe: the range of ranks follows from sign tests over test "
         "sets, with Holm's adjustment for {}.",
-        how_many(len(overall.pairs), "pair"),
+        how_many(math.comb(len(overall.ranking), 2), "pair"),
     )
 
 
-def repeats(results: Shown) -> Text:
-    """The chance that the lead at the top comes out the same way again."""
-    rankings = contests(results)
-    if results.stated or len(rankings) != 1 or not can_rank(results):
-        return wording.NOTHING
-    return lead_repeats(top_pair(rankings[0]))
-
-
 def lead_repeats(lead: Finding) -> Text:
-    chance = wording.chance(lead.repeats, lead.draws)
-    if not chance or lead.masked or not lead.estimate.value:
-        return wording.NOTHING
-    models = [lead.second.model, lead.first.model]
-    ahead, behind = map(Given, models if lead.estimate.value > 0 else reversed(models))
-    fresh = Given(f"{lead.draws:,} fresh {lead.unit}s")
-    return say("On {}, the chance that {} is ahead of {} again is {}.", fresh, ahead, behind, chance)
+    return wording.repeats(lead)
 
 
 def standing(results: Shown) -> Text:
-    """Whether it is all settled, and if not, what the count could hide and what would settle it."""
-    findings = results.tested
-    if not findings or results.design.one_draw:
-        return wording.NOTHING
+    """Whether it is all settled, and if not, what could change it."""
+    findings = [finding for finding in results.tested if wording.has_standing(finding.design)]
     unsettled = [finding for finding in findings if not finding.settled]
     if not unsettled:
-        return say("Settled: {}.", _promise(results))
-    forecast = unsettled[: MOST_NAMED if results.stated else 1]  # a ranking's first is the one nearest the top
+        return say("Settled: {}.", _promise(results)) if findings else wording.NOTHING
+    at_stake = unsettled
+    if not results.stated:  # the finding is about the top of each ranking
+        at_stake = [ranking.closest for ranking in contests(results) if not ranking.closest.settled] or unsettled[:1]
     if len(unsettled) == len(findings):
-        return wording.provisional(forecast, named=len(findings) > 1)
+        return wording.provisional(at_stake)
     noun = "claim" if results.stated else "pair"
     settled = Given(f"{len(findings) - len(unsettled):,} of {plural(len(findings), noun)}")
-    others = wording.provisional(forecast, "The rest is provisional", named=True)
     tops = {ranking.test: ranking.models[0] for ranking in contests(results)}
     top_is_open = results.stated or any(pair.second.model == tops[pair.second.test] for pair in unsettled)
-    among = "" if top_is_open else ", first place among them"
-    return say("Settled for {}{}: {}. {}", settled, among, _promise(results), others)
+    if not top_is_open:
+        return say("Settled for {}, first place among them: {}. The rest is provisional.", settled, _promise(results))
+    others = wording.provisional(at_stake, "The rest is provisional")
+    return say("Settled for {}: {}. {}", settled, _promise(results), others)
 
 
 def _promise(results: Shown) -> Text:
     risk = say("the chance of any wrong settlement is at most {}", Given(f"{RISK:.0%}"))
-    if all(finding.rule.rests_on != "interval" for finding in results.tested):
+    if not any(finding.claim.on_average for finding in results.tested):
         return risk if results.design.independent else say("{}, unless scores are very skewed", risk)
     if results.assume:
         return say("{}, if scores are normal, as assumed", risk)
-    return say(
-        "{}, unless an average turns on something rarer than {}", risk, Given(f"1 {results.unit} in {round(1 / RARE)}")
-    )
+    rare = Given(f"1 {results.unit} in {round(1 / RARE)}")
+    return say("{}, unless an average turns on a failure or a success rarer than {}", risk, rare)
 
 
 def tested(results: Shown) -> Text:
     """How many claims share the guarantee, and how many of them are settled."""
-    findings = results.tested
+    findings = [finding for finding in results.tested if wording.has_standing(finding.design)]
     if not findings:
         return wording.NOTHING
     settled = sum(finding.settled for finding in findings)
@@ -308,12 +326,16 @@ def tested(results: Shown) -> Text:
 
 def failed_checks(results: Shown, settled: bool) -> list[str]:
     """A line for each verdict that is not its claim's `expect`, and with `settled` for each that is provisional."""
-    failures = [
-        wording.failed_check(finding, f"has `expect: {finding.claim.expect}`, but its verdict is {finding.verdict}")
-        for finding in results.unexpected
-    ]
+    failures = []
+    for finding in results.unexpected:
+        expected = " or ".join(finding.claim.expected)
+        failures.append(
+            wording.failed_check(finding, f"has `expect: {expected}`, but its verdict is {finding.verdict}")
+        )
     for finding in results.tested if settled else ():
         if not finding.settled:
-            failure = wording.failed_check(finding, f"is provisional. Its verdict is {finding.verdict}")
+            failure = wording.failed_check(
+                finding, f"is {wording.standing(finding) or 'not settled'}. Its verdict is {finding.verdict}"
+            )
             failures.append(join([failure, wording.settlement(finding)]))
     return [one_line(failure) for failure in failures]

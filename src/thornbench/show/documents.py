@@ -9,6 +9,7 @@ from thornbench.show.protocol import Shown
 from thornbench.verdicts.findings import Finding
 
 MOST_IN_SENTENCES = 12  # with more claims than this, each gets one row
+MOST_CELLS = 100  # in a table of models by test sets that is printed under the overall ranks
 
 
 def summary(results: Shown) -> Document:
@@ -20,7 +21,16 @@ def summary(results: Shown) -> Document:
     else:
         answer = replace(tables.claims(results), title="")
     opening = [_assumptions(results), conclusions.headline(results)]
-    return Document([*opening, answer, tables.subgroups(results), conclusions.limits(results)])
+    return Document(
+        [*opening, answer, _seeds_beside_overall(results), tables.subgroups(results), conclusions.limits(results)]
+    )
+
+
+def _seeds_beside_overall(results: Shown) -> Part:
+    is_small = len(results.models) * len(results.tests) <= MOST_CELLS
+    if results.stated or not (results.overall and is_small and tables.has_seeds_alone(results)):
+        return ""
+    return replace(tables.over_seeds(results), title="On this one sample of each test set")
 
 
 def details(results: Shown) -> Document:
@@ -32,10 +42,10 @@ def details(results: Shown) -> Document:
             *map(_in_full, results.claims.values()),
             tables.overall(results),
             *tables.levels(results),
-            tables.pairs(results) if len(results.pairs) <= tables.PAIRS_SHOWN else _where_the_pairs_are(results),
+            tables.pairs(results) if _count_of_pairs(results) <= tables.PAIRS_SHOWN else _where_the_pairs_are(results),
             tables.subgroups(results),
             results.cohort.document if results.cohort else "",
-            Lines([conclusions.design(results), conclusions.standing(results), *conclusions.caveats(results)]),
+            conclusions.limits(results),
         ]
     )
 
@@ -56,13 +66,23 @@ def export(results: Shown, part: str | None) -> Document:
         "subgroups": lambda: [tables.subgroups(results)],
     }
     standing = conclusions.standing(results) if results.stated or not results.overall else ""
-    remarks = [conclusions.design(results) if part else "", standing, *conclusions.caveats(results)]
+    remarks = [
+        *conclusions.winners(results),
+        conclusions.design(results) if part else "",
+        conclusions.unseen(results),
+        standing,
+        *conclusions.caveats(results),
+    ]
     return Document([_assumptions(results), *parts[part](), Lines(remarks)])
 
 
 def _where_the_pairs_are(results: Shown) -> Part:
     template = 'For the {} of models, use to_frame("pairs"), or --table pairs --format csv.'
-    return say(template, how_many(len(results.pairs), "pair"))
+    return say(template, how_many(_count_of_pairs(results), "pair"))
+
+
+def _count_of_pairs(results: Shown) -> int:
+    return sum(ranking.adjusted_among for ranking in results.all_rankings)
 
 
 def _assumptions(results: Shown) -> Lines:
@@ -75,17 +95,15 @@ def _in_brief(finding: Finding) -> list[list[Part]]:
     evidence: list[Part] = [wording.sentence(finding), wording.left_out(finding)]
     if finding.claim.statement and wording.allows_a_loss(finding):
         evidence.insert(0, say("Claimed: {}.", wording.comparison(finding)))
-    if finding.design.one_draw:
-        verdict = "No verdict"
-    else:
-        verdict = finding.verdict.capitalize()
-        evidence.append("Settled." if finding.settled else "Provisional.")
+    if standing := wording.standing(finding):
+        evidence.append(f"{standing.capitalize()}.")
+    verdict = wording.verdict(finding).partition(",")[0].capitalize()
     rows: list[list[Part]] = [[verdict, say("{}: {}", Given(finding.name), stated)], ["", join(evidence)]]
-    repeats = conclusions.lead_repeats(finding) if wording.is_plain_win(finding) else ""
+    repeats = wording.repeats(finding)
     return [*rows, ["", repeats]] if repeats else rows
 
 
 def _in_full(finding: Finding) -> Labelled:
     rows = [("Verdict", wording.outcome(finding)), ("Standing", wording.settlement(finding)), *wording.details(finding)]
     rows.append(("Method", wording.obstacle(finding) or wording.method(finding)))
-    return Labelled([Given(finding.name), Given(finding.claim.statement)], rows)
+    return Labelled([Given(finding.name), Given(finding.claim.statement)], [row for row in rows if row[1]])

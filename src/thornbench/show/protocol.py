@@ -12,6 +12,7 @@ from thornbench.verdicts.findings import Finding
 from thornbench.verdicts.levels import Level
 from thornbench.verdicts.overall import Overall
 from thornbench.verdicts.ranking import Ranking
+from thornbench.verdicts.winners import Winner
 
 
 class Shown(Protocol):
@@ -64,7 +65,7 @@ class Shown(Protocol):
     @property
     def copied(self) -> bool: ...
     @property
-    def masked(self) -> Sequence[str]: ...
+    def winners(self) -> list[Winner]: ...
     @property
     def test_rows(self) -> Mapping[str, tuple[int, int]]: ...
     @property

@@ -6,7 +6,8 @@ from typing import Any
 
 import pandas as pd
 
-from thornbench.core.counted import Amount, Counted, Given, Part, how_many, join, plural, rounded_alike, say
+from thornbench.config.design import OneTestSet
+from thornbench.core.counted import Amount, Counted, Given, Part, how_many, join, number, plural, rounded_alike, say
 from thornbench.core.errors import InputError
 from thornbench.core.render import Tabular
 from thornbench.core.runs import MODEL, Series, parent_of, whole_tests
@@ -21,7 +22,9 @@ from thornbench.verdicts.ranking import Ranking
 PARTS = ("claims", "levels", "pairs", "overall", "subgroups")
 PAIRS_SHOWN = 30  # beyond this, each model is shown against the best alone
 TIED = "†"
-FAILED = "Failed runs"
+FAILED, SEEDS = "Failed runs", "Seeds"
+
+OVER_SEEDS = "Scores are the mean ± SD over seeds. Intervals are Welch's, at 95%, and the adjusted p is Holm's."
 
 Cells = dict[str, Part]
 
@@ -78,8 +81,8 @@ class ClaimRow:
     def values(self) -> dict[str, Any]:
         finding = self.finding
         claim, estimate = finding.claim, finding.estimate
-        wins, ties, losses = finding.record
-        tests = {"p": finding.p, "p_adjusted": finding.p_adjusted, "repeats": finding.repeats}
+        is_tallied = not isinstance(finding.design, OneTestSet)
+        held, wins, ties, losses = (finding.held, *finding.record) if is_tallied else (None,) * 4
         return {
             "claim": finding.name,
             "statistic": claim.statistic.name,
@@ -96,33 +99,41 @@ class ClaimRow:
             "low": estimate.low if estimate.has_interval else None,
             "high": estimate.high if estimate.has_interval else None,
             "pooled_draws": estimate.draws,
-            "held": finding.held,
+            "held": held,
             "wins": wins,
             "ties": ties,
             "losses": losses,
             "draws": finding.draws,
             "unit": finding.unit,
             "upper_threshold": finding.rule.high if claim.direction == "between" else None,
-            **(dict.fromkeys(tests) if finding.masked else tests),
+            "p": finding.p,
+            "p_adjusted": finding.p_adjusted,
+            "repeats": finding.repeats,
             "failed": finding.failed,
-            "masked": finding.masked,
         }
+
+
+def _tallied(finding: Finding, counts: str) -> Part:
+    """Where there is one test set, a claim has one value, and nothing to tally."""
+    return Amount(counts, finding.draws) if wording.has_standing(finding.design) else ""
 
 
 _CELLS: dict[str, Callable[[Finding], Part]] = {
     "Claim": wording.statement,
     "Rule": wording.rule,
-    "Test set": lambda finding: Given(finding.second.test),
+    "Test set": lambda finding: Given(finding.words.test(finding.second.test)),
     "Metric": lambda finding: Given(finding.metric.label),
-    "Model": lambda finding: Given(finding.second.model),
-    "Against": lambda finding: Given(finding.first.model),
+    "Model": lambda finding: wording.name_models(finding)[0],
+    "Against": lambda finding: wording.name_models(finding)[1],
     "Typical value": lambda finding: _in_a_row_of(finding.draws, finding.estimate),
     "Better by": lambda finding: _in_a_row_of(finding.draws, finding.estimate),
-    "Held on": lambda finding: Amount(f"{finding.held:,}", finding.draws),
-    "Wins, ties, losses": lambda finding: Amount(", ".join(map(str, finding.record)), finding.draws),
+    "Held on": lambda finding: _tallied(finding, f"{finding.held:,}"),
+    "Wins, ties, losses": lambda finding: _tallied(finding, ", ".join(map(str, finding.record))),
     "p": lambda finding: wording.p_value(finding.p, finding.draws),
     "Adjusted p": lambda finding: wording.p_value(finding.p_adjusted, finding.draws),
-    "Repeats": lambda finding: wording.chance(finding.repeats, finding.draws),
+    "Repeats": lambda finding: wording.chance(
+        finding.repeats if wording.is_shown_lead(finding) else None, finding.draws
+    ),
     "Verdict": wording.verdict,
 }
 
@@ -135,8 +146,9 @@ def claims(results: Shown) -> Tabular:
 
 def pairs(results: Shown, findings: Sequence[Finding] | None = None) -> Tabular:
     """By default all of a short list, and of a long one the best model's. The title says when some are left out."""
+    possible = sum(ranking.adjusted_among for ranking in results.all_rankings)
     if findings is None:
-        findings = results.pairs if len(results.pairs) <= PAIRS_SHOWN else _against_the_best(results.rankings)
+        findings = results.pairs if possible <= PAIRS_SHOWN else _against_the_best(results.rankings)
     if not findings:
         return Tabular.of([])
     headings = [
@@ -155,12 +167,12 @@ def pairs(results: Shown, findings: Sequence[Finding] | None = None) -> Tabular:
     rows = _without_constant("Test set", [ClaimRow(pair).cells(*headings) for pair in findings])
     rows = _without_constant("Metric", rows)
     title: Part = "Each pair of models"
-    if len(findings) < len(results.pairs):
-        title = Given(f"{len(findings):,} of the {len(results.pairs):,} pairs of models")
+    if len(findings) < possible:
+        title = Given(f"{len(findings):,} of the {possible:,} pairs of models")
     if "Metric" not in rows[0]:
         title = say("{}, in {}", title, Given(findings[0].metric.label))
     if "Test set" not in rows[0] and len(results.tests) > 1:
-        title = say("{}, on {}", title, Given(wording.name_test(findings[0].second.test)))
+        title = say("{}, on {}", title, Given(wording.name_test(findings[0].second.test, results.words)))
     caption = ["Brackets hold 95% intervals, each for its own pair. The adjusted p is Holm's."]
     if any(row["Repeats"] for row in rows):
         caption.append(f"Repeats is the chance that the same model is ahead on as many fresh {results.unit}s.")
@@ -201,7 +213,7 @@ def _asked_for(results: Shown, test: str) -> list[Level]:
 
 
 def _whole_tests(results: Shown) -> list[str]:
-    return [test for test in whole_tests(results.tests) if test not in results.masked]
+    return whole_tests(results.tests)
 
 
 def _model_rows(results: Shown, levels: Sequence[Level], ranked: bool = False, marked: bool = False) -> list[Cells]:
@@ -219,11 +231,14 @@ def _model_rows(results: Shown, levels: Sequence[Level], ranked: bool = False, m
     first_of = {level.model: level for column in reversed(by_metric.values()) for level in column}
     order = dict.fromkeys([*(contest.models if contest else ()), *(level.model for level in levels)])
     counts = {model: first_of[model].estimate.draws for model in order}
-    rows: dict[str, Cells] = {model: {"Test set": Given(test), "Rank": "", "Model": Given(model)} for model in order}
+    named: Cells = {"Test set": Given(results.words.test(test)), "Rank": ""}
+    rows: dict[str, Cells] = {model: named | {"Model": Given(results.words.model(model))} for model in order}
     for metric, column in by_metric.items():
         firsts = _firsts(results, test, metric) if marked else []
         for level, estimate in zip(column, rounded_alike([level.estimate for level in column]), strict=True):
             cell = _in_a_row_of(counts[level.model], estimate)
+            if has_seeds_alone(results):
+                cell = _with_sd(level, estimate)
             if level.model in firsts:
                 cell = replace(cell, text=cell.text + (TIED if len(firsts) > 1 else ""), bold=True)
             rows[level.model][metric_and_direction(metric)] = cell
@@ -232,7 +247,7 @@ def _model_rows(results: Shown, levels: Sequence[Level], ranked: bool = False, m
                 rows[model] |= cells
     for model, row in rows.items():
         level = first_of[model]
-        row["Range of seeds"] = level.seed_range.bare if results.draws == 1 and level.runs > 1 else ""
+        row[SEEDS] = Given(level.runs) if results.draws == 1 and results.seed_range[1] > 1 else ""
         row[_count_heading(results.unit)] = Given(counts[model])
         row[FAILED] = Given(level.failed) if level.failed else ""
     return list(rows.values())
@@ -246,14 +261,22 @@ def _firsts(results: Shown, test: str, metric: Metric) -> list[str]:
 
 
 def _standings(results: Shown, ranking: Ranking, counts: Mapping[str, int]) -> dict[str, Cells]:
-    best, *others = ranking.models
-    gaps = rounded_alike([pair.estimate for pair in _against_the_best([ranking])])
-    behind: dict[str, Part] = {best: ""}
-    behind |= {model: _in_a_row_of(counts[model], gap) for model, gap in zip(others, gaps, strict=True)}
-    return {
-        model: {"Rank": _range(*ranking.ranges[model]) if conclusions.can_rank(results) else "", "Behind the best": gap}
-        for model, gap in behind.items()
-    }
+    cells: dict[str, Cells] = {model: {"Rank": "", "Behind the best": ""} for model in ranking.models}
+    if conclusions.can_rank(results):
+        for model, ranks in ranking.ranges.items():
+            cells[model]["Rank"] = _range(*ranks)
+    pairs = [] if ranking.circle else [pair for pair in _against_the_best([ranking]) if pair.draws]
+    for pair, gap in zip(pairs, rounded_alike([pair.estimate for pair in pairs]), strict=True):
+        row = cells[pair.first.model]
+        row["Behind the best"] = _in_a_row_of(counts[pair.first.model], gap)
+        if has_seeds_alone(results):
+            row["Adjusted p"] = wording.p_value(pair.p_adjusted, pair.draws)
+    return cells
+
+
+def _with_sd(level: Level, estimate: Counted) -> Amount:
+    spread = "" if level.sd is None else f" ± {number(level.sd, estimate.style)}"
+    return Amount(f"{estimate.bare}{spread}", estimate.draws)
 
 
 def _of_models(results: Shown, rows: Sequence[Cells], title: Part = "", caption: Part = "") -> Tabular:
@@ -262,8 +285,12 @@ def _of_models(results: Shown, rows: Sequence[Cells], title: Part = "", caption:
         rows = _without_constant("Model", rows)
     # Test sets may have different metrics, and the counts come after all of them.
     count = _count_heading(results.unit)
-    headings = sorted(dict.fromkeys(name for row in rows for name in row), key=lambda name: name in (count, FAILED))
+    headings = sorted(
+        dict.fromkeys(name for row in rows for name in row), key=lambda name: name in (SEEDS, count, FAILED)
+    )
     ordered = [{heading: row.get(heading, "") for heading in headings} for row in rows]
+    if has_seeds_alone(results) and not caption:
+        caption = OVER_SEEDS
     return Tabular.of(ordered, title, caption, ("Test set", "Model", count))
 
 
@@ -276,9 +303,51 @@ def answer(results: Shown) -> Tabular:
     """The one table that goes with the headline."""
     if results.overall:
         return replace(overall(results), title="", caption="")
+    if has_seeds_alone(results) and len(conclusions.contests(results)) > 1:
+        return over_seeds(results)
     rows = [_model_rows(results, _asked_for(results, test), ranked=True) for test in _whole_tests(results)]
     said_already = len(results.models) == 1 and len(_asked_for(results, results.tests[0])) == len(rows) == 1
     return _of_models(results, [] if said_already and not results.failed else [row for each in rows for row in each])
+
+
+def has_seeds_alone(results: Shown) -> bool:
+    """Whether the runs are several seeds on one sample of data."""
+    return results.design.one_draw and results.seed_range[1] > 1
+
+
+def over_seeds(results: Shown) -> Tabular:
+    """Models by test sets. Under each mean and SD is how far it is behind the best, by Welch's test over seeds."""
+    whole = whole_tests(results.tests)
+    rankings = [ranking for ranking in results.all_rankings if ranking.test in whole]
+    lines: dict[str, dict[str, Cells]] = {}  # by model, and by what the line holds
+    for ranking in rankings:
+        parts = [results.words.test(ranking.test)] if len(whole) > 1 else []
+        if len(whole) == 1 or len({each.metric for each in rankings}) > 1:
+            parts.append(metric_and_direction(ranking.metric))
+        for model, cells in _welch_cells(ranking).items():
+            for what, cell in cells.items():
+                lines.setdefault(model, {}).setdefault(what, {})[": ".join(parts)] = cell
+    rows: list[Cells] = []
+    for model, by_line in lines.items():
+        if results.seed_range[0] == results.seed_range[1]:  # the finding gives the count
+            del by_line["seeds"]
+        for place, (what, cells) in enumerate(by_line.items()):
+            rows.append({"Model": "" if place else Given(results.words.model(model)), "Over seeds": what, **cells})
+    return Tabular.of(rows, caption=OVER_SEEDS, repeated=("Model", "Over seeds"))
+
+
+def _welch_cells(ranking: Ranking) -> dict[str, Cells]:
+    cells: dict[str, Cells] = {}
+    for level, mean in zip(ranking.levels, rounded_alike([each.estimate for each in ranking.levels]), strict=True):
+        cells[level.model] = {"mean ± SD": _with_sd(level, mean), "seeds": Given(level.runs)}
+    pairs = _against_the_best([ranking])
+    for pair, gap in zip(pairs, rounded_alike([pair.estimate for pair in pairs]), strict=True):
+        cells[pair.first.model] |= {
+            "behind the best": gap.bare,
+            "its interval": replace(gap, value=None).bare if gap.has_interval else "",
+            "adjusted p": wording.p_value(pair.p_adjusted, pair.draws),
+        }
+    return cells
 
 
 def levels(results: Shown) -> list[Tabular]:
@@ -288,7 +357,10 @@ def levels(results: Shown) -> list[Tabular]:
     if len(results.models) == 1:
         return [_of_models(results, [row for each in rows.values() for row in each], "Mean scores, with 95% intervals")]
     title = "Mean scores on {}, with 95% intervals"
-    return [_of_models(results, each, say(title, Given(wording.name_test(test)))) for test, each in rows.items()]
+    return [
+        _of_models(results, each, say(title, Given(wording.name_test(test, results.words))))
+        for test, each in rows.items()
+    ]
 
 
 def paper(results: Shown) -> Tabular:
@@ -324,18 +396,16 @@ def overall(results: Shown) -> Tabular:
     whole = results.overall
     if not whole:
         return Tabular.of([])
-    best = whole.ranking[0].model
-    adjusted = {frozenset((pair.model, pair.against)): pair.p_adjusted for pair in whole.pairs}
     rows: list[Cells] = []
-    for each in whole.ranking:
-        record = "" if each.model == best else wording.record(*conclusions.record_of(whole, each.model, best))
+    for each, pair in zip(whole.ranking, [None, *whole.against_the_best], strict=True):
+        record = Amount(str(wording.record(pair.losses, pair.ties, pair.wins)), each.tests) if pair else ""
         rows.append(
             {
                 "Rank": _range(each.rank_low, each.rank_high),
-                "Model": Given(each.model),
+                "Model": Given(results.words.model(each.model)),
                 "Mean rank": Amount(f"{each.mean_rank:.2f}", each.tests),
-                "Against the top row": Amount(str(record), each.tests) if record else "",
-                "Adjusted p": wording.p_value(adjusted.get(frozenset((best, each.model))), each.tests),
+                "Against the top row": record,
+                "Adjusted p": wording.p_value(pair.p_adjusted, each.tests) if pair else "",
                 "Test sets": Given(each.tests),
                 FAILED: Given(results.failed[each.model]) if each.model in results.failed else "",
             }
@@ -346,17 +416,14 @@ def overall(results: Shown) -> Tabular:
 
 @dataclass(frozen=True)
 class Subgroup:
-    """One model on a part of a test set, or on the whole of it. Where scores are masked it has only a name."""
+    """One model on a part of a test set, or on the whole of it. Where it has no scores it has only a name."""
 
     test: str
+    name: str
+    metric: Metric
     rows: tuple[int, int] | None  # the fewest and the most on any draw
     level: Level | None
     lead: Finding | None
-
-    @property
-    def name(self) -> str:
-        parent = parent_of(self.test)
-        return self.test.removeprefix(f"{parent}/") if parent else f"all {wording.name_test(self.test)}"
 
 
 def rivals(results: Shown) -> tuple[str, str | None]:
@@ -370,49 +437,49 @@ def rivals(results: Shown) -> tuple[str, str | None]:
 
 
 def subgroup_rows(results: Shown) -> list[Subgroup]:
-    """Each test set that has subgroups, followed by them."""
+    """Each test set that has subgroups, followed by them. They are in the metrics of their claims, if they have any."""
     model, rival = rivals(results)
     parents = [test for test in dict.fromkeys(map(parent_of, results.tests)) if test in results.tests]
     tests = [test for parent in parents for test in results.tests if parent in (test, parent_of(test))]
+    claimed = [finding.metric for finding in results.claims.values() if any(parent_of(s.test) for s in finding.series)]
     levels = {_address(level): level for level in results.levels}
-    rankings = {each.test: each for each in results.rankings if {model, rival} <= set(each.models)}
-    return [
-        Subgroup(
-            test,
-            None if test in results.masked else results.test_rows.get(test),
-            levels.get(Series(model, test, results.metric.name)),
-            rankings[test].pair(model, rival) if rival and test in rankings else None,
-        )
-        for test in tests
-    ]
+    rankings = {
+        (each.test, each.metric.name): each for each in results.all_rankings if {model, rival} <= {*each.models}
+    }
+    groups = []
+    for metric in dict.fromkeys(claimed or [results.metric]):
+        for test in tests:
+            name = f"all {wording.name_test(test, results.words)}" if test in parents else results.words.subgroup(test)
+            lead = rankings[test, metric.name].pair(model, rival) if rival and (test, metric.name) in rankings else None
+            level = levels.get(Series(model, test, metric.name))
+            groups.append(Subgroup(test, name, metric, results.test_rows.get(test), level, lead))
+    return groups
 
 
 def subgroups(results: Shown) -> Tabular:
     """Each subgroup's size, the model's level there, and its lead over the rival."""
     groups = subgroup_rows(results)
-    if not groups:
-        return Tabular.of([])
-    model, rival = rivals(results)
-    scores = iter(rounded_alike([group.level.estimate for group in groups if group.level]))
-    leads = iter(rounded_alike([group.lead.estimate for group in groups if group.lead]))
-    rows: list[Cells] = []
-    for group in groups:
-        count = group.level.estimate.draws if group.level else results.draws
-        missing = "masked" if group.test in results.masked else "undefined"
-        rows.append(
-            {
-                "Subgroup": Given(group.name),
-                "Test rows": _range(*group.rows) if group.rows else "",
-                metric_and_direction(results.metric): next(scores).bracketed if group.level else missing,
-                f"Lead over {rival}": _in_a_row_of(count, next(leads)) if group.lead else "",
-                _count_heading(results.unit): Given(count),
-            }
-        )
-    title = "By subgroup" if results.models == [MODEL] else say("{} by subgroup", Given(model))
+    model, rival = (name and results.words.model(name) for name in rivals(results))
+    metrics = dict.fromkeys(group.metric for group in groups)
+    rows: dict[str, Cells] = {}
+    counts: dict[str, int] = {}
+    for metric in metrics:
+        column = [group for group in groups if group.metric == metric]
+        scores = iter(rounded_alike([group.level.estimate for group in column if group.level]))
+        leads = iter(rounded_alike([group.lead.estimate for group in column if group.lead]))
+        lead_heading = f"Lead over {rival}" + (f" in {metric.label}" if len(metrics) > 1 else "")
+        for group in column:
+            count = counts.setdefault(group.test, group.level.estimate.draws if group.level else results.draws)
+            row = rows.setdefault(group.test, {"Subgroup": Given(group.name)})
+            row["Test rows"] = _range(*group.rows) if group.rows else ""
+            row[metric_and_direction(metric)] = _in_a_row_of(count, next(scores)) if group.level else "not shown"
+            row[lead_heading] = _in_a_row_of(count, next(leads)) if group.lead else ""
+    counted = [row | {_count_heading(results.unit): Given(counts[test])} for test, row in rows.items()]
+    title = "By subgroup" if model == MODEL else say("{} by subgroup", Given(model))
     caption = (
         "A lead in one subgroup and none in another does not show that they differ. To test that, state a gap claim."
     )
-    return Tabular.of(rows, title, caption if rival else "")
+    return Tabular.of(counted, title, caption if rival else "", ("Subgroup", _count_heading(results.unit)))
 
 
 # Plain values.
@@ -447,7 +514,7 @@ def frame(results: Shown, part: str | None) -> pd.DataFrame:
 
 
 def _subgroup_values(results: Shown, group: Subgroup) -> dict[str, Any]:
-    values: dict[str, Any] = {"test": group.test, "masked": group.test in results.masked, "unit": results.unit}
+    values: dict[str, Any] = {"test": group.test, "metric": group.metric.name, "unit": results.unit}
     if group.rows:
         values["fewest_rows"], values["most_rows"] = group.rows
     if group.level:

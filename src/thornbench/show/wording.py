@@ -6,6 +6,8 @@ Chapters know this module as `say`.
 import math
 from collections.abc import Mapping, Sequence
 
+from thornbench.config.design import Design, OneSample, OneTestSet
+from thornbench.config.words import Words
 from thornbench.core.counted import (
     Amount,
     Counted,
@@ -22,13 +24,15 @@ from thornbench.core.counted import (
 )
 from thornbench.core.runs import BASELINE, HELD_OUT, MODEL, SHIFTED
 from thornbench.verdicts.findings import Finding
-from thornbench.verdicts.rules import FEWEST_DRAWS, RARE
+from thornbench.verdicts.grid import Paired
+from thornbench.verdicts.rules import FEWEST_DRAWS
 
 NOTHING = Text(())
 IDENTICAL = (
     "All {} hold identical scores, so together they are worth one, and give no verdict. "
     "Either the draw does not change the data, as when an experiment ignores it, or this score cannot vary."
 )
+_USUAL_TESTS = {HELD_OUT: "held-out rows", SHIFTED: "shifted rows"}
 _POOLING_SCALES = {"plain": "", "log": " on the log scale", "fisher": " on Fisher's z scale"}
 
 
@@ -41,8 +45,38 @@ def name_draws(draws: Sequence[int], unit: str, labels: Mapping[int, str] | None
     return Given(f"{unit}{'s' if len(draws) > 1 else ''} {listed(names)}")
 
 
-def name_test(test: str) -> str:
-    return {HELD_OUT: "held-out rows", SHIFTED: "shifted rows"}.get(test, test)
+def name_test(test: str, words: Words | None = None) -> str:
+    """As a sentence calls it."""
+    named = words.test(test) if words else test
+    return _USUAL_TESTS.get(named, named)
+
+
+def name_models(finding: Finding) -> tuple[Given, Given]:
+    """The claim's own model, and the one that it is compared with."""
+    return Given(finding.words.model(finding.second.model)), Given(finding.words.model(finding.first.model))
+
+
+def seeds(fewest: int, most: int) -> str:
+    return plural(most, "seed") if fewest == most else f"{fewest:,} to {most:,} seeds"
+
+
+def aside(finding: Finding) -> Amount:
+    """Its interval and all that it was counted over, as in "(95% interval 0.02 to 0.05; 900 questions, 3 seeds)"."""
+    estimate, design = finding.estimate, finding.design
+    counted = [plural(estimate.draws, estimate.unit)]
+    if finding.clusters is not None:
+        counted[0] += f" in {plural(len(set(finding.clusters.tolist())), 'cluster')}"
+    paired = Paired.of(finding.pairs)
+    columns = [paired.second] if finding.claim.statistic.alone else [paired.first, paired.second]
+    trained = [int(column.seeds.max(initial=0)) for column in columns]
+    if design.keeps_models and max(trained) > 1:
+        counted.insert(0 if design.one_draw else 1, seeds(min(trained), max(trained)))
+    return estimate.aside_over(", ".join(counted), " over seeds" if design.one_draw else "")
+
+
+def has_standing(design: Design) -> bool:
+    """Whether its verdicts are called settled or provisional. One test set has no further draw to wait for."""
+    return not isinstance(design, OneSample | OneTestSet)
 
 
 def size(finding: Finding, amount: float) -> Text:
@@ -73,21 +107,21 @@ def chance(share: float | None, draws: int) -> Part:
 def statement(finding: Finding) -> Given:
     """A claim made once for each test set says which."""
     claim = finding.claim
-    which = f" ({finding.second.test})" if claim.test not in (None, finding.second.test) else ""
+    which = f" ({finding.words.test(finding.second.test)})" if claim.test not in (None, finding.second.test) else ""
     return Given(claim.statement + which if claim.statement else finding.name)
 
 
 def measure(finding: Finding) -> Given:
     """What is measured. The model and the test sets are named unless they are the defaults."""
-    statistic, first, second = finding.claim.statistic, finding.first, finding.second
-    whose = "" if second.model == MODEL else f" of {second.model}"
-    where = _where(finding)
+    statistic = finding.claim.statistic
+    model, rival = map(str, name_models(finding))
+    whose, where = "" if model == MODEL else f" of {model}", _where(finding)
     if statistic.alone:
         return Given(f"mean {finding.metric.label}{whose}{where}")
     if statistic.against_baseline:
-        whose += "" if (first.model, whose) == (BASELINE, "") else f" over {first.model}"
-    elif first.test != HELD_OUT:
-        where += f" against {name_test(first.test)}"
+        whose += "" if (model, rival) == (MODEL, BASELINE) else f" over {rival}"
+    elif finding.first.test != HELD_OUT:
+        where += f" against {name_test(finding.first.test, finding.words)}"
     return Given(f"{statistic.label}{whose} in {finding.metric.label}{where}")
 
 
@@ -95,9 +129,9 @@ def _where(finding: Finding) -> str:
     test = finding.second.test
     the_only_one = finding.claim.test is None and test == HELD_OUT
     the_usual_one = test == SHIFTED and finding.first.test in (HELD_OUT, SHIFTED) and not finding.claim.statistic.alone
-    if the_only_one or the_usual_one or finding.unit == "test set":
+    if the_only_one or (the_usual_one and test not in finding.words.tests) or finding.unit == "test set":
         return ""
-    return f" on {name_test(test)}"
+    return f" on {name_test(test, finding.words)}"
 
 
 def bound(finding: Finding) -> Text:
@@ -115,7 +149,7 @@ def comparison(finding: Finding) -> Text:
     low, high = finding.rule.low, finding.rule.high
     if not finding.claim.statistic.against_baseline:
         return NOTHING
-    names = Given(finding.second.model), Given(finding.first.model), Given(finding.metric.label + _where(finding))
+    names = *name_models(finding), Given(finding.metric.label + _where(finding))
     if low == -high:
         return say("{} matches {} in {}, to within {}", *names, Given(high))
     if high < math.inf:
@@ -156,7 +190,14 @@ def allows_a_loss(finding: Finding) -> bool:
 def verdict(finding: Finding) -> str:
     if finding.design.one_draw:
         return "no verdict"
-    return f"{finding.verdict}, {'settled' if finding.settled else 'provisional'}"
+    return ", ".join(filter(None, [finding.verdict, standing(finding)]))
+
+
+def standing(finding: Finding) -> str:
+    """Whether it is "settled" or "provisional"; nothing where the design does not speak of that."""
+    if not has_standing(finding.design):
+        return ""
+    return "settled" if finding.settled else "provisional"
 
 
 def record(wins: int, ties: int, losses: int) -> Given:
@@ -174,8 +215,8 @@ def counts(finding: Finding) -> Text:
 
 def outcome(finding: Finding) -> Text:
     """The verdict and what was counted, as in "survived: held on 5 of 5 draws"."""
-    if finding.design.one_draw:
-        return say("no verdict: the value is {}", finding.range)
+    if not has_standing(finding.design):
+        return say("{}: the value is {} {}", verdict(finding), finding.estimate.bare, aside(finding))
     return say("{}: {}", finding.verdict, counts(finding))
 
 
@@ -183,8 +224,6 @@ def sentence(finding: Finding) -> Text:
     """What was found, in the numbers that the verdict follows from."""
     if not finding.draws:
         return obstacle(finding) if finding.never_defined else say("No {} gave it a value.", finding.unit)
-    if finding.masked:
-        return say("It held on {}. Its values are masked.", finding.tally)
     if obstacle(finding):
         return join([_estimated(finding), "" if finding.design.one_draw else obstacle(finding)])
     by_evidence = {"tally": _tallied, "interval": _averaged, "record": _recorded}
@@ -197,7 +236,7 @@ def sentence(finding: Finding) -> Text:
 
 
 def _estimated(finding: Finding, ending: Part = "") -> Text:
-    return say("The {} is {} {}{}.", measure(finding), finding.estimate.bare, finding.estimate.aside, ending)
+    return say("The {} is {} {}{}.", measure(finding), finding.estimate.bare, aside(finding), ending)
 
 
 def _tallied(finding: Finding) -> Text:
@@ -216,7 +255,9 @@ def _tallied(finding: Finding) -> Text:
     name, value = gave(finding.worst_draw)
     worst = say("{} gave {}", Given(unit.capitalize() + str(name).removeprefix(unit)), value)
     if finding.selected_draw is not None and _held_where_found(finding):
-        return say("{}. {}; it was noticed on {}, which gave {}.", tallied, worst, *gave(finding.selected_draw))
+        return say(
+            "{}. {}. The claim was first noticed on {}, which gave {}.", tallied, worst, *gave(finding.selected_draw)
+        )
     return say("{}. {}.", tallied, worst)
 
 
@@ -229,10 +270,13 @@ def _averaged(finding: Finding) -> Text:
     if not finding.typical or finding.draws < FEWEST_DRAWS:
         return _estimated(finding)
     if finding.verdict == "survived" and is_plain_win(finding):
-        models = Given(finding.second.model), Given(finding.first.model)
-        where = Given(finding.metric.label + _where(finding))
-        return say("{} beats {} by {} in {} {}.", *models, finding.typical.bare, where, finding.typical.aside)
+        return say("{} beats {} by {}.", *name_models(finding), lead(finding, _where(finding)))
     return _estimated(finding, say(", {}", _against_the_bound(finding)))
+
+
+def lead(finding: Finding, where: str = "", doubt: Part = "") -> Text:
+    """As in "0.035 in AUROC (95% interval 0.020 to 0.052; 20 draws)"."""
+    return say("{} in {}{} {}", finding.estimate.bare, Given(finding.metric.label + where), doubt, aside(finding))
 
 
 def _against_the_bound(finding: Finding) -> Text:
@@ -257,9 +301,8 @@ def _recorded(finding: Finding) -> Text:
     p = p_equals(finding.p, finding.draws)
     test = say(" (sign test, {})", p) if p else ""
     if is_plain_win(finding):
-        return say(
-            "Against {}, {} has {}{}.", Given(finding.first.model), Given(finding.second.model), counts(finding), test
-        )
+        model, rival = name_models(finding)
+        return say("Against {}, {} has {}{}.", rival, model, counts(finding), test)
     return say("The {} was {} on {}{}.", measure(finding), bound(finding), finding.tally, test)
 
 
@@ -281,8 +324,6 @@ def evidence(finding: Finding) -> Text:
     unit = finding.unit
     if obstacle(finding):
         return obstacle(finding)
-    if finding.masked:
-        return say("Its values are masked.")
     if finding.draws < FEWEST_DRAWS:
         missing = how_many(FEWEST_DRAWS - finding.draws, f"more {unit}")
         return say("We cannot tell yet. A verdict needs at least {}.", missing)
@@ -303,50 +344,43 @@ def evidence(finding: Finding) -> Text:
 
 def settlement(finding: Finding) -> Text:
     """Settled or provisional, and what that means here."""
-    if finding.settled:
-        return (
-            say("Settled after {}.", how_many(finding.settles_at, finding.unit))
-            if finding.settles_at
-            else say("Settled.")
-        )
-    if obstacle(finding):
-        return say("Provisional, and further runs like these cannot settle it.")
-    return provisional([finding])
+    if not has_standing(finding.design):
+        return NOTHING
+    if finding.settles_at:
+        return say("Settled after {}.", how_many(finding.settles_at, finding.unit))
+    return say("Settled.") if finding.settled else provisional([finding])
 
 
-def provisional(findings: Sequence[Finding], opening: str = "Provisional", named: bool = False) -> Text:
-    """How common a failure the count could hide, and what count would settle each of these findings."""
-    # Hundreds of questions can only miss what is too rare to matter.
-    counted = [each for each in findings if (each.could_miss or 0) > (0 if each.design.sequential else RARE / 2)]
-    hidden: Part = ""
-    if counted:
-        # A draw on which a claim was noticed is left out of its estimates, so another's count is less puzzling.
-        shortest = min(counted, key=lambda finding: (finding.selected_draw is not None, finding.estimate.draws))
-        share = shortest.could_miss or 1
-        count = how_many(shortest.estimate.draws, shortest.unit)
-        common = f"1 in {round(1 / share):,}" if share < 0.6 else f"{round(4 * share)} in 4"
-        hidden = say(": {} can miss a failure as common as {}", count, Given(common))
+def provisional(findings: Sequence[Finding], opening: str = "Provisional") -> Text:
+    """That other draws could change these findings, what their count could hide, and what else holds them back."""
     reasons = dict.fromkeys(finding.held_back for finding in findings if finding.held_back)
-    return join([say("{}{}.", opening, hidden), _forecast(findings, named), *map(Given, reasons)])
+    changed = say("{}: other {}s could change it.", opening, findings[0].unit)
+    return join([changed, _could_miss(findings), *map(Given, reasons)])
 
 
-def _forecast(findings: Sequence[Finding], named: bool) -> Text:
-    unit = findings[0].unit
-    hopeful = [finding for finding in findings if not finding.held_back and not obstacle(finding)]
-    if hopeful and all(finding.draws < FEWEST_DRAWS for finding in hopeful):
-        return say("Even a verdict needs at least {}.", how_many(FEWEST_DRAWS, unit))
-    by_count: dict[str, list[str]] = {}
-    for finding in hopeful:
-        count = plural(finding.draws_until_settled, finding.unit) if finding.draws_until_settled else ""
-        by_count.setdefault(count, []).append(f"'{finding.name}'" if named else "it")
-    out_of_reach = listed(by_count.pop("", []), last="or")
-    counts = [Given(f"{count} would settle {listed(names)}") for count, names in by_count.items()]
-    return join(
-        [
-            say("At this rate, {}.", join(counts, "; ")) if counts else "",
-            say("More {}s like these would not settle {}.", unit, Given(out_of_reach)) if out_of_reach else "",
-        ]
-    )
+def _could_miss(findings: Sequence[Finding]) -> Text:
+    at_risk = [finding for finding in findings if finding.could_miss and finding.verdict != "undecided"]
+    if not at_risk:
+        return NOTHING
+    # A draw on which a claim was noticed is left out of its estimates, so another's count is less puzzling.
+    shortest = min(at_risk, key=lambda finding: (finding.selected_draw is not None, finding.estimate.draws))
+    count = say("{}", how_many(shortest.estimate.draws, shortest.unit))
+    if shortest.selected_draw is not None:
+        count = say("The {} besides {}", count, name_draws([shortest.selected_draw], shortest.unit, shortest.labels))
+    common = Given(f"1 in {max(2, round(1 / (shortest.could_miss or 1))):,}")
+    return say("{} can miss a failure as common as {}.", count, common)
+
+
+def repeats(finding: Finding) -> Text:
+    """The chance that a lead which is shown comes out the same way again."""
+    if not is_shown_lead(finding) or finding.repeats is None:
+        return NOTHING
+    fresh, again = Given(f"{finding.draws:,} fresh {finding.unit}s"), chance(finding.repeats, finding.draws)
+    return say("On {}, the chance that {} is ahead of {} again is {}.", fresh, *name_models(finding), again)
+
+
+def is_shown_lead(finding: Finding) -> bool:
+    return is_plain_win(finding) and finding.claim.on_average and finding.verdict == "survived"
 
 
 # The estimates behind a verdict.
@@ -362,15 +396,15 @@ def method(finding: Finding) -> Text:
 def interval(finding: Finding) -> Text:
     scale = _POOLING_SCALES[finding.claim.statistic.pooled_on]
     kind = say("a {} over {}s{}", Given(finding.interval_name), finding.unit, scale)
+    if finding.clusters is not None:
+        kind = say("{}, made cluster-robust", kind)
+    if finding.pooled and finding.pooled.seeds:
+        kind = say("{}, with the luck of the seeds", kind)
     if not finding.overlap:
         return kind
-    wider = finding.overlap > finding.design.overlap_on(HELD_OUT)
-    return say(
-        "{}, with Nadeau and Bengio's correction{} (an overlap of {})",
-        kind,
-        " extended to the training and shifted rows" if wider else "",
-        Given(float(f"{finding.overlap:.3g}")),
-    )
+    is_plain = finding.overlap == finding.design.overlap_on(HELD_OUT)
+    correction = "Nadeau and Bengio's correction" if is_plain else "a correction for shared rows"
+    return say("{}, with {} (an overlap of {})", kind, correction, Given(float(f"{finding.overlap:.3g}")))
 
 
 def typical(finding: Finding) -> Text:
@@ -453,8 +487,9 @@ def details(finding: Finding) -> list[tuple[str, Part]]:
     rows: dict[str, Part] = {"Rule": rule(finding)}
     if finding.draws and finding.design.sequential:
         rows["Range"] = finding.range.rounded(*finding.claim.region)
-    if not obstacle(finding) and not finding.masked:
+    if finding.typical:
         rows["Typical value"] = typical(finding)
+    if not obstacle(finding):
         if finding.next_draw:
             label = "Next draw" if finding.design.independent else "A fresh sample"
             rows[label] = say("{}, the range expected of 95% of fresh samples", finding.next_draw.rounded())
@@ -472,7 +507,7 @@ def details(finding: Finding) -> list[tuple[str, Part]]:
 def failed_check(finding: Finding, fault: Part) -> Text:
     """With the effect, its interval and the threshold, so that a log says how near it came."""
     effect: Part = ""
-    if finding.rule.rests_on != "interval" and finding.typical and not finding.masked:
+    if finding.rule.rests_on != "interval" and finding.typical:
         effect = say("The typical value is {}.", typical(finding))
     parts = [say("Check failed: '{}' {}.", Given(finding.name), fault), say("Claimed: {}.", rule(finding))]
     return join([*parts, sentence(finding), effect])

@@ -2,38 +2,54 @@
 
 import math
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property, partial
 
+import numpy as np
+
 from thornbench.config.design import Design
+from thornbench.config.words import Words
 from thornbench.core import limits
 from thornbench.core.records import Array
 from thornbench.core.runs import Series, whole_tests
-from thornbench.metrics.metric import Metric
+from thornbench.metrics.metric import METRICS, Metric
 from thornbench.verdicts.claims import Claim, Placed
 from thornbench.verdicts.findings import Finding
 from thornbench.verdicts.grid import Grid
 from thornbench.verdicts.levels import Level
 from thornbench.verdicts.overall import FEWEST_TESTS, Overall
-from thornbench.verdicts.ranking import Ranking
+from thornbench.verdicts.ranking import Ranking, leads_between
+from thornbench.verdicts.resampled import Resampled, RowsFinding
 
 
 @dataclass(frozen=True, eq=False)
 class Judge:
-    """What the findings of one study share. They outlive its results, so it holds the grid and not the long table."""
+    """Makes the levels and the findings of one study. They outlive its results, so it does not hold the long table."""
 
     grid: Grid
     design: Design
+    metrics: Mapping[str, Metric]  # those that were asked for, by name
     alike: Mapping[str, int]  # by metric
     labels: Mapping[int, str]
-    masked: Collection[str]
     assume_normal: bool
     clusters: Array | None
+    words: Words
+    resampled: Mapping[Series, Resampled]
+    _levels: dict[Series, Level] = field(default_factory=dict)
 
-    def finding(self, placed: Placed, risk: float) -> Finding:
+    def level(self, series: Series) -> Level:
+        if series not in self._levels:
+            name = series.metric
+            metric = self.metrics.get(name) or METRICS.get(name) or Metric(None, name, None)
+            level = Level.of(series, metric, self.grid[series], self.design, self.clusters)
+            self._levels[series] = self.resampled[series].level(level) if self.resampled else level
+        return self._levels[series]
+
+    def finding(self, placed: Placed, risk: float, adjust: Callable[[float], float] | None = None) -> Finding:
         name, claim, metric, first, second = placed
-        return Finding(
+        kind: Callable[..., Finding] = partial(RowsFinding, resampled=self.resampled) if self.resampled else Finding
+        return kind(
             name,
             claim,
             metric,
@@ -45,21 +61,21 @@ class Judge:
             risk,
             alike=self.alike[metric.name],
             labels=self.labels,
-            on_masked_test=first.test in self.masked or second.test in self.masked,
             assume_normal=self.assume_normal,
             clusters=self.clusters,
+            adjust=adjust,
+            words=self.words,
         )
 
 
 @dataclass(frozen=True, eq=False)
 class Comparison:
-    """`levels` has the masked ones too, so that masking changes no verdict.
+    """The pairs that rank whole test sets share `risk`. Those of a subgroup or a further metric are never settled.
 
-    The pairs that rank whole test sets share `risk`. Those of a subgroup or a further metric are never settled.
+    Nothing is judged until it is asked for, so that the overall ranks of a large leaderboard need none of its pairs.
     """
 
-    levels: Sequence[Level]
-    metrics: Sequence[Metric]
+    series: Sequence[Series]
     tests: Sequence[str]
     risk: float
     judge: Judge
@@ -67,16 +83,15 @@ class Comparison:
     @cached_property
     def all_rankings(self) -> list[Ranking]:
         """In every metric that was asked for and has a direction."""
-        scored: dict[tuple[Metric, str], list[Level]] = {}
-        for level in self.levels:
-            if level.runs and level.metric.higher_is_better is not None and level.test not in self.judge.masked:
-                scored.setdefault((level.metric, level.test), []).append(level)
-        best_alone = self.possible_pairs > limits.PAIRS
+        scored: dict[tuple[str, str], list[Series]] = {}
+        for series in self.series:
+            if len(self.judge.grid[series].scores):
+                scored.setdefault((series.metric, series.test), []).append(series)
         return [
-            Ranking.of(scored[metric, test], partial(self._pair, metric, test), best_alone)
-            for metric in dict.fromkeys(self.metrics)
+            self._ranking(metric, scored[metric.name, test])
+            for metric in self._directed
             for test in self.tests
-            if (metric, test) in scored
+            if (metric.name, test) in scored
         ]
 
     @cached_property
@@ -84,48 +99,55 @@ class Comparison:
         """One for each test set, in the first metric that has a direction and scores there."""
         return [ranking for ranking in self.all_rankings if ranking.metric == self._metric_on[ranking.test]]
 
-    @property
-    def sharing_the_risk(self) -> list[Finding]:
-        return [pair for ranking in self.rankings if ranking.test in self._whole for pair in ranking.pairs]
+    def sharing_the_risk(self) -> Iterator[Finding]:
+        return (pair for ranking in self.rankings if ranking.test in self._whole for pair in ranking.pairs)
 
     @cached_property
     def possible_pairs(self) -> int:
         """All share the risk, even if there are too many to judge, since the scores chose the best model."""
-        models = Counter(level.test for level in self._levels_in(None) if level.runs)
+        models = Counter(series.test for series in self._ranked_in(None) if len(self.judge.grid[series].scores))
         return sum(math.comb(count, 2) for count in models.values())
 
-    @cached_property
-    def ranges(self) -> dict[Series, tuple[int, int]]:
-        return {
-            Series(model, ranking.test, ranking.metric.name): ranks
-            for ranking in self.all_rankings
-            for model, ranks in ranking.ranges.items()
-        }
+    @property
+    def has_too_many_pairs(self) -> bool:
+        return self.possible_pairs > limits.PAIRS
+
+    @property
+    def leaves_pairs_out(self) -> bool:
+        """Whether the overall ranks stand in for the pairs of each test set, which are then judged only on request."""
+        return self.has_too_many_pairs and self.overall is not None
 
     @cached_property
     def overall(self) -> Overall | None:
-        levels = self._levels_in(None)
-        if len({level.model for level in levels}) < 2 or len({level.test for level in levels}) < FEWEST_TESTS:
+        ranked = self._ranked_in(None)
+        if len({series.model for series in ranked}) < 2 or len({series.test for series in ranked}) < FEWEST_TESTS:
             return None
-        return Overall.of(levels)
+        return self._overall(ranked)
 
     def across_tests(self, placed: Placed, risk: float) -> Finding:
         """A claim on `test: all`. If it names its metric, it is about the test sets that have that one."""
-        overall = Overall.of(self._levels_in(placed.metric if placed.claim.metric else None))
-        return overall.finding(placed, risk, on_masked_test=not self._whole.isdisjoint(self.judge.masked))
+        overall = self._overall(self._ranked_in(placed.metric if placed.claim.metric else None))
+        return overall.finding(placed, risk, self.judge.words)
 
-    def _levels_in(self, metric: Metric | None) -> list[Level]:
+    def _overall(self, ranked: Sequence[Series]) -> Overall:
+        return Overall.of({series: self.judge.grid[series] for series in ranked}, self.judge.metrics)
+
+    def _ranking(self, metric: Metric, scored: Sequence[Series]) -> Ranking:
+        sign = 1 if metric.higher_is_better else -1
+        by_mean = sorted(scored, key=lambda series: -sign * self.judge.level(series).value)
+        leads = sign * leads_between(np.array([self.judge.grid[series].draw_means for series in by_mean]))
+        at_once = math.comb(len(scored), 2) if self.overall else self.possible_pairs
+        judge = partial(self._pair, metric, scored[0].test)
+        return Ranking([*map(self.judge.level, by_mean)], leads, judge, best_alone=at_once > limits.PAIRS)
+
+    def _ranked_in(self, metric: Metric | None) -> list[Series]:
         """On each whole test set, for each model that was run there. By default in the metric that ranks it."""
-        return [
-            level
-            for level in self.levels
-            if level.test in self._whole
-            and level.metric == (metric or self._metric_on[level.test])
-            and level.metric.higher_is_better is not None
-            and (level.runs or level.failed)
-        ]
+        wanted = {test: metric or self._metric_on[test] for test in self._whole}
+        names = {test: each.name for test, each in wanted.items() if each and each.higher_is_better is not None}
+        columns = {series: self.judge.grid[series] for series in self.series if names.get(series.test) == series.metric}
+        return [series for series, column in columns.items() if len(column.scores) or column.failed]
 
-    def _pair(self, metric: Metric, test: str, model: str, against: str) -> Finding:
+    def _pair(self, metric: Metric, test: str, model: str, against: str, adjust: Callable[[float], float]) -> Finding:
         name, risk = f"{model} beats {against}", 0.0
         if self._whole != {test}:
             name += f"/{test}"
@@ -135,14 +157,20 @@ class Comparison:
             risk = self.risk / self.possible_pairs
         first, second = Series(against, test, metric.name), Series(model, test, metric.name)
         claim = Claim(model=model, beats=against, test=test)
-        return self.judge.finding(Placed(name, claim, metric, first, second), risk)
+        return self.judge.finding(Placed(name, claim, metric, first, second), risk, adjust)
 
     @cached_property
     def _whole(self) -> set[str]:
         return set(whole_tests(self.tests))
 
+    @property
+    def _directed(self) -> list[Metric]:
+        return [metric for metric in self.judge.metrics.values() if metric.higher_is_better is not None]
+
     @cached_property
     def _metric_on(self) -> dict[str, Metric | None]:
-        measured = {(level.test, level.metric) for level in self.levels}
-        directed = [metric for metric in self.metrics if metric.higher_is_better is not None]
-        return {test: next((each for each in directed if (test, each) in measured), None) for test in self.tests}
+        measured = {(series.test, series.metric) for series in self.series}
+        return {
+            test: next((metric for metric in self._directed if (test, metric.name) in measured), None)
+            for test in self.tests
+        }

@@ -1,23 +1,24 @@
 """Models across many test sets, each of which counts once. A test set may have a metric of its own."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass
 from functools import cached_property
-from itertools import combinations
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from thornbench.config.design import Design
+from thornbench.config.words import Words
 from thornbench.core.counted import Text, say
 from thornbench.core.errors import InputError
 from thornbench.core.records import Array
+from thornbench.core.runs import Series
 from thornbench.metrics.metric import Metric
 from thornbench.verdicts.claims import Placed
 from thornbench.verdicts.findings import Finding
-from thornbench.verdicts.levels import Level
-from thornbench.verdicts.ranking import rank_ranges
+from thornbench.verdicts.grid import Column
+from thornbench.verdicts.ranking import LEVEL, Standings, best_first
 from thornbench.verdicts.statistics import significant
 from thornbench.verdicts.tallies import holm, sign_test
 
@@ -33,8 +34,7 @@ class AcrossTests(Design):
         return say("test sets, each of which counts once")
 
 
-@dataclass(frozen=True)
-class MeanRank:
+class MeanRank(NamedTuple):
     model: str
     mean_rank: float
     rank_low: int
@@ -42,10 +42,7 @@ class MeanRank:
     tests: int
 
 
-@dataclass(frozen=True)
-class HeadToHead:
-    """`model` has the better mean rank."""
-
+class HeadToHead(NamedTuple):
     model: str
     against: str
     wins: int
@@ -66,15 +63,15 @@ class Overall:
     metrics: Mapping[str, Metric]  # by test set
 
     @classmethod
-    def of(cls, levels: Sequence[Level]) -> "Overall":
-        """From one level for each model and test set, in a metric that has a direction."""
+    def of(cls, columns: Mapping[Series, Column], metrics: Mapping[str, Metric]) -> "Overall":
+        """From one series for each model and test set, in one of these metrics that has a direction."""
         merit: dict[str, dict[str, float]] = {}
-        for level in levels:
-            sign = 1 if level.metric.higher_is_better else -1
-            merit.setdefault(level.test, {})[level.model] = sign * level.value if level.runs else -np.inf
+        for (model, test, metric), column in columns.items():
+            sign = 1 if metrics[metric].higher_is_better else -1
+            merit.setdefault(test, {})[model] = sign * _mean(column) if len(column.scores) else -np.inf
         frame = pd.DataFrame(list(merit.values()), list(merit))
         frame[:] = significant(frame.to_numpy(float))
-        return cls(frame, {level.test: level.metric for level in levels})
+        return cls(frame, {series.test: metrics[series.metric] for series in columns})
 
     def __repr__(self) -> str:
         ranks = ", ".join(f"{each.model} {each.mean_rank:.2f}" for each in self.ranking)
@@ -90,30 +87,34 @@ class Overall:
         return {str(model): int(count) for model, count in self.merit.isna().sum().items() if count}
 
     @cached_property
+    def standings(self) -> Standings:
+        """The pairs decide, since no third model can change one. Mean ranks order the models that they leave open."""
+        beats = (self._adjusted_p < LEVEL) & (self._wins > self._wins.T)
+        order = best_first(beats)
+        return Standings(self._mean_ranks.index[order].tolist(), beats[np.ix_(order, order)])
+
+    @cached_property
     def ranking(self) -> list[MeanRank]:
-        """Mean ranks only describe. The ranges come from the pairs, which no third model can change."""
-        shown = [pair for pair in self.pairs if pair.p_adjusted < 0.05]
-        wins = [(pair.model, pair.against) if pair.wins > pair.losses else (pair.against, pair.model) for pair in shown]
-        ranges, counts = rank_ranges(list(self._mean_ranks), wins), self.merit.count()
-        return [MeanRank(model, mean, *ranges[model], int(counts[model])) for model, mean in self._mean_ranks.items()]
+        counts = self.merit.count()
+        return [
+            MeanRank(model, float(self._mean_ranks[model]), low, high, int(counts[model]))
+            for model, (low, high) in self.standings.ranges.items()
+        ]
 
     @cached_property
     def pairs(self) -> list[HeadToHead]:
-        names = list(combinations(self._mean_ranks, 2))
-        records = [self.record(*pair) for pair in names]
-        p_values = np.array([sign_test(wins, losses) for wins, _, losses in records])
-        adjusted = holm(p_values, len(names))
-        return [
-            HeadToHead(*pair, *record, float(p), float(p_adjusted))
-            for pair, record, p, p_adjusted in zip(names, records, p_values, adjusted, strict=True)
-        ]
+        """Each has the higher ranked of two models first. The best model's come first."""
+        order = self._mean_ranks.index.get_indexer(pd.Index(self.standings.models))
+        models, against = (order[places] for places in np.triu_indices(len(order), 1))
+        return self._head_to_head(models, against)
 
-    def record(self, model: str, against: str) -> tuple[int, int, int]:
-        """Wins, ties and losses, on the test sets on which both were run."""
-        own, rival = self._by_model[model], self._by_model[against]
-        return int((own > rival).sum()), int((own == rival).sum()), int((own < rival).sum())
+    @cached_property
+    def against_the_best(self) -> list[HeadToHead]:
+        """The first of the `pairs`."""
+        best, *others = self._mean_ranks.index.get_indexer(pd.Index(self.standings.models))
+        return self._head_to_head(np.full(len(others), best), np.array(others))
 
-    def finding(self, placed: Placed, risk: float, on_masked_test: bool) -> Finding:
+    def finding(self, placed: Placed, risk: float, words: Words) -> Finding:
         """A claim on `test: all`, in which each test set takes the place of a draw."""
         name, claim, metric, first, second = placed
         merit = self.merit.reindex(columns=[first.model, second.model]).to_numpy(copy=True)
@@ -128,18 +129,48 @@ class Overall:
             raise InputError(f"claims.{name}: the test sets have different metrics, so only a plain `beats` fits all.")
         pairs = [(rival[~np.isnan(rival)], own[~np.isnan(own)]) for rival, own in merit[:, :, None]]
         numbers, labels = np.arange(1, self.tests + 1), dict(enumerate(self.merit.index, 1))
-        return Finding(
-            name, claim, metric, numbers, pairs, AcrossTests(), first, second, risk, 0, labels, on_masked_test
-        )
+        design = AcrossTests()
+        return Finding(name, claim, metric, numbers, pairs, design, first, second, risk, 0, labels, words=words)
 
     def to_dict(self) -> dict[str, Any]:
-        return {"tests": self.tests, "ranking": [*map(asdict, self.ranking)], "pairs": [*map(asdict, self.pairs)]}
+        ranking, pairs = ([row._asdict() for row in rows] for rows in (self.ranking, self.pairs))
+        return {"tests": self.tests, "ranking": ranking, "pairs": pairs}
+
+    def _head_to_head(self, models: Array, against: Array) -> list[HeadToHead]:
+        names, wins = self._mean_ranks.index.to_numpy(), self._wins
+        ran = self._in_order.notna().to_numpy(float)
+        ties = (ran.T @ ran).astype(int) - wins - wins.T
+        numbers = [each[models, against] for each in (wins, ties, wins.T, self._p, self._adjusted_p)]
+        return list(map(HeadToHead, *(column.tolist() for column in (names[models], names[against], *numbers))))
 
     @cached_property
-    def _mean_ranks(self) -> dict[str, float]:
-        means = self.merit.rank(axis="columns", ascending=False).mean()
-        return {str(model): float(mean) for model, mean in means.sort_values(kind="stable").items()}
+    def _mean_ranks(self) -> "pd.Series[float]":
+        """Best first. The matrices below have their rows and columns in this order."""
+        return self.merit.rank(axis="columns", ascending=False).mean().sort_values(kind="stable")
+
+    @property
+    def _in_order(self) -> pd.DataFrame:
+        return self.merit[self._mean_ranks.index]
 
     @cached_property
-    def _by_model(self) -> dict[str, Array]:
-        return {model: self.merit[model].to_numpy() for model in self._mean_ranks}
+    def _wins(self) -> Array:
+        """Of each row's model over each column's, on the test sets on which both were run."""
+        merit = self._in_order.to_numpy()
+        return (merit[:, :, None] > merit[:, None, :]).sum(axis=0)
+
+    @cached_property
+    def _p(self) -> Array:
+        return sign_test(self._wins, self._wins.T)
+
+    @cached_property
+    def _adjusted_p(self) -> Array:
+        above = np.triu_indices(len(self._p), 1)
+        adjusted = np.ones_like(self._p)
+        adjusted[above] = adjusted.T[above] = holm(self._p[above], len(above[0]))
+        return adjusted
+
+
+def _mean(column: Column) -> float:
+    """Over draws, as a level is. With one run a draw, that needs no array as long as all the test sets' draws."""
+    means = column.scores if column.stride == 1 else column.means
+    return float(means.sum()) / len(means)

@@ -71,8 +71,7 @@ def _of_predictions(
     if not isinstance(groups, Mapping) or set(groups) - set(given):
         raise InputError(f"groups should map test sets ({', '.join(map(str, given))}) to a label for each row.")
     named = [metric for metric in (request.metric, *request.metrics_of_claims) if metric]
-    for_regression = {metric.for_regression for metric in named}
-    tests = read_tests(given, groups, task, None if for_regression == {None} else True in for_regression)
+    tests = read_tests(given, groups, task, named)
     by_model = next(iter(tests.values()))
     outcome = next(iter(by_model.values())).outcome
     seeds = max(len(predictions.seeds) for predictions in by_model.values())

@@ -181,4 +181,4 @@ class Bert:
 
     @property
     def _finders(self) -> Array:
-        return np.flatnonzero(self.results.claims["inversion"].claim.holds(self.lowest_in_groups))
+        return np.flatnonzero(self.results.claims["inversion"].claim.rule.holds(self.lowest_in_groups))

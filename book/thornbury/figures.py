@@ -221,7 +221,7 @@ def _threshold_curve(finding: Finding, colour: str) -> Picture:
         made.axes.patches[0].remove()  # here x is a threshold, so neither side of it "holds"
         tried = _evenly_across(made.axes, 300)
         shares = [
-            claim.model_copy(update={claim.direction: at}).holds(values).sum() / max(len(values), 1) for at in tried
+            claim.model_copy(update={claim.direction: at}).rule.holds(values).sum() / max(len(values), 1) for at in tried
         ]
         made.axes.plot(tried, shares, color=colour, linewidth=2)
         made.axes.axhline(claim.required_share, color=INK, linestyle=":", linewidth=1)

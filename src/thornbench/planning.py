@@ -129,7 +129,7 @@ class Plan(Printable):
         unit = finding.unit
         if total is None:
             larger = "" if finding.design.independent else "; it needs a larger table"
-            if finding.pooled and finding.pooled.seeds:
+            if finding.pooled and any(part.variance for part in finding.pooled.seeds):
                 larger = " alone; it needs more seeds"
             return say("out of reach by more {}s{}", unit, larger)
         more = total - finding.draws_run

@@ -6,7 +6,7 @@ They work on numbers and on arrays alike, so the interval that is printed is the
 import math
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import ClassVar, Literal, NamedTuple, Self
 
 import numpy as np
@@ -29,21 +29,23 @@ class Luck(NamedTuple):
 
     variance: Numbers
     freedom: Numbers
+    measured: float = 0.0  # the variance that it is what is left of, if that is larger. It is as uncertain as that
 
 
 def summed(lucks: Iterable[Luck]) -> Luck:
     """The sum of independent lucks, on Satterthwaite's degrees of freedom."""
-    parts = [luck for luck in lucks if np.any(luck.variance > 0)]
-    if not parts:
-        return Luck(0.0, math.inf)
+    parts = [luck for luck in lucks if np.any(luck.variance > 0) or luck.measured]
     variance = sum(part.variance for part in parts)
+    if not np.any(variance):
+        return Luck(0.0, math.inf)
+    doubt = sum((np.maximum(part.variance, part.measured) / variance) ** 2 / part.freedom for part in parts)
     with np.errstate(divide="ignore"):
-        return Luck(variance, np.divide(1, sum((part.variance / variance) ** 2 / part.freedom for part in parts)))
+        return Luck(variance, np.maximum(np.divide(1, doubt), reduce(np.minimum, (part.freedom for part in parts))))
 
 
 def seeds_part(variance: float, explained: float, seeds: int) -> Luck:
     """The luck of one model's seeds, from the variance of their means and how much of it the units' noise explains."""
-    return Luck(max(0.0, variance - explained) / seeds, seeds - 1)
+    return Luck(max(0.0, variance - explained) / seeds, seeds - 1, variance / seeds)
 
 
 def total(values: Array, running: bool) -> Numbers:

@@ -25,9 +25,9 @@ def ties_are_usual(metric: Metric, design: Design, *columns: Column) -> bool:
 
 
 def seeds_parts(design: Design, *columns: Column) -> tuple[Luck, ...]:
-    """Those that are not zero. A seed that is trained again on each draw is in the spread of the draws already."""
+    """Of the series whose seeds differ. A seed that is trained again on each draw is in the spread of the draws already."""
     parts = (column.luck_of_seeds for column in columns if design.keeps_models)
-    return tuple(part for part in parts if part.variance)
+    return tuple(part for part in parts if part.measured)
 
 
 def over_seeds(mean: float, *columns: Column) -> Pooled:

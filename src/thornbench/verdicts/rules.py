@@ -51,7 +51,7 @@ class Counts:
 
     def with_seeds(self, parts: Iterable[Luck]) -> Self:
         """Allow for these parts of the variance of the mean sign, and for how roughly they are known."""
-        variance, freedom = summed(parts)
+        variance, freedom, _ = summed(parts)
         if not variance or self.tied == self.draws:
             return self
         rough = (special.stdtrit(freedom, 0.975) / special.ndtri(0.975)) ** 2

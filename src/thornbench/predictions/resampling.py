@@ -10,7 +10,7 @@ from tqdm import tqdm
 from thornbench.core import limits
 from thornbench.core.errors import InputError, RunError, ThornbenchError, brief
 from thornbench.core.outcomes import Array
-from thornbench.metrics.metric import Metric, balanced_accuracy, stored_as
+from thornbench.metrics.metric import Metric, stored_as
 from thornbench.metrics.predictions import Predictions
 from thornbench.predictions.weighted import Scorer, weighted_scorer
 
@@ -36,25 +36,18 @@ def failures_explained(what: str) -> Iterator[None]:
         raise RunError(f"{what}: {brief(error)}") from error
 
 
-def seeds_scores(metric: Metric, predictions: Predictions) -> Array:
-    """A score for each seed, which is NaN where these rows cannot be scored."""
-    same, sign = stored_as(metric, predictions.outcome.task)
-    has_nothing_to_balance = same is balanced_accuracy and len(np.unique(predictions.outcomes)) < 2
-    scores = {} if has_nothing_to_balance or not len(predictions.outcomes) else same.defined_scores(predictions)
-    # Of a scorer that returns a dict, the first.
-    return sign * next(iter(scores.values()), np.full(len(predictions.seeds), np.nan))
-
-
 def scorer_of(metric: Metric, predictions: Predictions, part: Array | None = None) -> Scorer:
     """What scores a block of resamples of these rows, on all of them or on the `part` at some positions."""
     if part is not None:
         of_part = scorer_of(metric, predictions.only(part))
         return lambda counts: of_part(counts.take(part, axis=1))
     same, sign = stored_as(metric, predictions.outcome.task)
-    if len(predictions.outcomes) and (quick := weighted_scorer(same.known_as, predictions)):
+    if np.isnan(metric.on(predictions)).all():
+        return lambda counts: np.full((len(counts), len(predictions.seeds)), np.nan)
+    if quick := weighted_scorer(same.known_as, predictions):
         return lambda counts: sign * quick(counts)
     every_row = np.arange(len(predictions.outcomes))
-    return lambda counts: np.array([seeds_scores(metric, predictions.only(every_row.repeat(row))) for row in counts])
+    return lambda counts: np.array([metric.on(predictions.resampled(every_row.repeat(row))) for row in counts])
 
 
 def resampled_scores(

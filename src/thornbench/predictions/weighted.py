@@ -1,7 +1,6 @@
 """The commonest metrics on a block of resamples at once, from how often each resample picked each row."""
 
 from collections.abc import Callable
-from functools import partial
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -31,7 +30,7 @@ def weighted_scorer(name: str, made: Predictions) -> Scorer | None:
             return lambda counts: np.sqrt(squared_error(counts))
         case "auroc", "binary":
             return _by_seed([_auroc(outcomes, margins) for margins in made.margins])
-        case "f1", "binary":
+        case "f1", "binary" if 1 in made.labelled(np.arange(classes)).tolist():
             is_event = made.labelled(np.arange(classes)) == 1  # as scikit-learn has it
             return _by_seed([_f1(outcomes, decisions, is_event) for decisions in made.decisions])
         case "f1_macro", "binary" | "multiclass":
@@ -66,18 +65,19 @@ def _auroc(outcomes: Array, margins: Array) -> OfOneSeed:
 
 def _f1(outcomes: Array, decisions: Array, averaged: Array) -> OfOneSeed:
     """The mean F1 of the `averaged` classes, leaving out any that a resample neither has nor predicts."""
-    is_outcome, is_decision = map(partial(_members, averaged), (outcomes, decisions))
-    hits, mentions = is_outcome * is_decision, is_outcome + is_decision
+    is_outcome, is_decision = _members(outcomes, len(averaged)), _members(decisions, len(averaged))
+    hits, mentions = (is_outcome * is_decision)[averaged], (is_outcome + is_decision)[averaged]
 
     def f1(counts: Array) -> Array:
         by_row = np.ascontiguousarray(counts.T, float)
         times = mentions @ by_row
-        return (2 * (hits @ by_row) / np.maximum(times, 1)).sum(axis=0) / np.maximum((times > 0).sum(axis=0), 1)
+        mean = (2 * (hits @ by_row) / np.maximum(times, 1)).sum(axis=0) / np.count_nonzero(times, axis=0)
+        return np.where(np.count_nonzero(is_outcome @ by_row, axis=0) > 1, mean, np.nan)
 
     return f1
 
 
-def _members(wanted: Array, classes: Array) -> csr_array:
-    """A row for each wanted class, with a 1 for each of its members."""
+def _members(classes: Array, count: int) -> csr_array:
+    """A row for each class, with a 1 for each of its members."""
     rows = len(classes)
-    return csr_array((np.ones(rows), (classes.astype(int), np.arange(rows))), (len(wanted), rows))[wanted]
+    return csr_array((np.ones(rows), (classes.astype(int), np.arange(rows))), (count, rows))

@@ -13,7 +13,7 @@ from thornbench.core.runs import Series, whole_tests
 from thornbench.core.seeding import Purpose, Streams
 from thornbench.metrics.metric import Metric, require_fit
 from thornbench.metrics.predictions import Predictions
-from thornbench.predictions.resampling import failures_explained, resampled_scores, scorer_of, seeds_scores
+from thornbench.predictions.resampling import failures_explained, resampled_scores, scorer_of
 from thornbench.screening.alarms import Screen, Screened
 from thornbench.verdicts.claims import Claim, Placed, place
 from thornbench.verdicts.findings import Finding
@@ -40,10 +40,7 @@ def screen_predictions(
         resampled = _resampled(tests, placed, streams, resamples)
         screened = {}
         for name, claim, used, first, second in placed:
-            pair = (
-                seeds_scores(used, tests[first.test][first.model]),
-                seeds_scores(used, tests[second.test][second.model]),
-            )
+            pair = used.on(tests[first.test][first.model]), used.on(tests[second.test][second.model])
             on_draw = Finding(name, claim, used, np.array([streams.draw]), [pair], design, first, second)
             screened[name] = Screened(on_draw, _values(on_draw, resampled[first], resampled[second]))
     grouped = any(each.groups is not None for by_model in tests.values() for each in by_model.values())
@@ -56,7 +53,7 @@ def _ranking(tests: Mapping[str, ByModel], metric: Metric) -> Iterator[tuple[str
         by_model = tests[test]
         if len(by_model) < 2:
             raise InputError("There is nothing to screen. Give a claim, such as {statistic: score, above: 0.8}.")
-        means = {model: seeds_scores(metric, predictions).mean() for model, predictions in by_model.items()}
+        means = {model: metric.on(predictions).mean() for model, predictions in by_model.items()}
         for better, worse in pairwise(sorted(means, key=means.__getitem__, reverse=bool(metric.higher_is_better))):
             name = f"{better} beats {worse}" + (f"/{test}" if len(whole) > 1 else "")
             yield name, Claim.model_validate({"model": better, "beats": worse, "test": test})

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from typing import Any
 
@@ -90,7 +90,7 @@ class Resampled:
         if value in (0, 1) and not pooled.error and _may_be_a_share(metric):
             return replace(pooled, share_of=self.counts.trials(metric))
         if 0 < value < 1 and metric.bounds == UNIT:
-            return _OnLogitScale(**{name: getattr(pooled, name) for name in pooled.__dataclass_fields__})
+            return _OnLogitScale(**{each.name: getattr(pooled, each.name) for each in fields(pooled)})
         return pooled
 
     def pooled_difference(self, value: float, metric: Metric, rival: "Resampled | None" = None) -> Pooled:

@@ -1,0 +1,195 @@
+"""`tb.compare_predictions`: predictions become the long table's one draw, and its resamples give the intervals."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from thornbench.config.design import OneTestSet
+from thornbench.config.schema import RootSeed
+from thornbench.core.errors import InputError
+from thornbench.core.notes import Note
+from thornbench.core.outcomes import Array
+from thornbench.core.runs import COLUMNS, HELD_OUT, Series
+from thornbench.core.seeding import Purpose, Streams
+from thornbench.data.subgroups import from_columns
+from thornbench.metrics.given import read_tests
+from thornbench.metrics.metric import Metric, metrics_of, require_fit
+from thornbench.metrics.predictions import Predictions
+from thornbench.predictions.resampling import (
+    RESAMPLES,
+    failures_explained,
+    require_resamples,
+    resampled_scores,
+    scorer_of,
+)
+from thornbench.resolve import Offer, Request, default_metric, resolve
+from thornbench.results import Results
+from thornbench.verdicts.claims import place
+from thornbench.verdicts.resampled import Resampled, RowCounts, require_on_average
+
+FEW_EVENTS = 30
+FEW = f"There are fewer than {FEW_EVENTS} {{what}} in {{subject}}, so its intervals may be too narrow."
+UNDEFINED = (
+    "Up to {share:.0%} of the resamples of {subject} have no {metric}, as when one loses a class. "
+    "The intervals are from the others, and may be too narrow."
+)
+
+
+class _RequestOfPredictions(Request):
+    root_seed: RootSeed
+
+
+def compare_predictions(
+    predictions: Any,
+    y: Any,
+    *,
+    scoring: Any = None,
+    groups: Any = None,
+    subgroups: Any = None,
+    claims: Mapping[str, Any] | None = None,
+    task: str | None = None,
+    resamples: int = RESAMPLES,
+    root_seed: int = 0,
+) -> Results:
+    """Rank trained models by their predictions on one test set, allowing for the luck of its rows and of their seeds.
+
+    Args:
+        predictions: For each model's name, its chances, margins, labels, values or texts, in the order of `y`. A
+            leading axis holds separately trained seeds, and a last axis the classes.
+        y: The outcome of each row.
+        scoring: A built-in's name, a scikit-learn scorer, a function of outcomes and predictions, or a `Metric`. Of a
+            list or a dict, the first ranks the models. By default accuracy, or RMSE for a regression.
+        groups: An ID for each row. Rows with one ID are resampled together.
+        subgroups: A column, or a DataFrame of them. The rows with each value are also a test set, such as
+            "held_out/sex=F".
+        claims: By name, each a `Claim` or a mapping that holds on average.
+        task: "binary", "multiclass" or "regression", where `y` and `scoring` do not show it.
+        resamples: How many to make of the rows.
+        root_seed: The resamples derive from it.
+
+    Example:
+        >>> chances = {"old": [0.4, 0.6, 0.5, 0.7] * 20, "new": [0.2, 0.4, 0.6, 0.9] * 20}
+        >>> tb.compare_predictions(chances, [0, 0, 1, 1] * 20, scoring="auroc").ranking
+        {'held_out': ['new', 'old']}
+    """
+    metric, *others = metrics_of(scoring) or [None]
+    keys = {"claims": claims, "metric": metric, "metrics": others, "root_seed": root_seed}
+    request = _RequestOfPredictions.parse(keys, "compare_predictions")
+    if isinstance(predictions, pd.DataFrame):
+        predictions = dict(predictions.items())
+    _require_one_order([y, groups, subgroups, *(predictions.values() if isinstance(predictions, Mapping) else ())])
+    tests, divided = {HELD_OUT: (y, predictions, groups)}, {} if subgroups is None else {HELD_OUT: subgroups}
+    return judge_predictions(tests, divided, request, task, resamples, request.root_seed)
+
+
+def _require_one_order(columns: Sequence[Any]) -> None:
+    """Rows are paired by position, which is surely wrong if pandas has the same rows in two orders."""
+    indexes = [column.index for column in columns if isinstance(column, pd.Series | pd.DataFrame)]
+    for one, other in combinations(indexes, 2):
+        if len(one) == len(other) and not one.equals(other) and one.isin(other).all():
+            raise InputError(
+                "compare_predictions: the indexes of the arguments have the same rows in different orders. "
+                "Align them, as in `column.loc[y.index]`, or give arrays to pair the rows by position."
+            )
+
+
+def judge_predictions(
+    tests: Mapping[str, tuple[Any, Any, Any]],
+    subgroups: Mapping[str, Any],
+    request: Request,
+    task: str | None = None,
+    resamples: int = RESAMPLES,
+    root_seed: int = 0,
+) -> Results:
+    """The results of each test set's outcomes, predictions and groups, and of any columns that divide its rows."""
+    require_resamples(resamples)
+    require_on_average(request.claims or {})
+    named = [metric for metric in (request.metric, *request.metrics, *request.metrics_of_claims) if metric]
+    read = read_tests(tests, {}, task, named, as_given=True)
+    by_model = next(iter(read.values()))
+    outcome = next(iter(by_model.values())).outcome
+    metrics, claims, _ = resolve(request, Offer(default_metric(outcome.task)))
+    for metric in metrics:
+        require_fit(metric, outcome)
+    parts = {test: _parts(test, read[test], subgroups.get(test)) for test in read}
+    # A claim that does not fit is refused before the resampling, which may be long.
+    list(place(claims, list(by_model), [name for test in parts for name in parts[test]], metrics))
+    resampled: dict[Series, Resampled] = {}
+    with failures_explained("A metric failed on the predictions"):
+        for number, test in enumerate(read):
+            generator = Streams(root_seed, 1).generator(Purpose.SCREEN, number)
+            resampled |= _resampled(read[test], parts[test], metrics, resamples, generator)
+    if not any(
+        np.isfinite(each.scores).any() for series, each in resampled.items() if series.metric == metrics[0].name
+    ):
+        raise InputError(f"No model has a {metrics[0].label} on these rows, as when they are all of one class.")
+    scores = [
+        (1, seed, *series, score) for series, each in resampled.items() for seed, score in enumerate(each.scores, 1)
+    ]
+    notes = list(dict.fromkeys(_notes(resampled, metrics)))
+    table = pd.DataFrame(scores, columns=list(COLUMNS))
+    return Results(table, claims, metrics, OneTestSet(), notes, words=request.words, resampled=resampled)
+
+
+def _parts(test: str, by_model: Mapping[str, Predictions], subgroups: Any) -> dict[str, Array | None]:
+    """None for the whole test set, and then the positions of each subgroup's rows."""
+    rows = np.arange(len(next(iter(by_model.values())).outcomes))
+    parts: dict[str, Array | None] = {test: None}
+    for division in () if subgroups is None else from_columns(subgroups, len(rows)):
+        parts |= {name: rows[division.codes == code] for name, code in division.names(test, rows).items()}
+    return parts
+
+
+def _resampled(
+    by_model: Mapping[str, Predictions],
+    parts: Mapping[str, Array | None],
+    metrics: Sequence[Metric],
+    resamples: int,
+    generator: np.random.Generator,
+) -> dict[Series, Resampled]:
+    """Every series of one test set. Its subgroups share its resamples, so that they can be compared."""
+    rows = next(iter(by_model.values()))
+    counts = {name: _counts(rows if part is None else rows.only(part)) for name, part in parts.items()}
+    scores, scorers = {}, []
+    for model, predictions in by_model.items():
+        for name, part in parts.items():
+            for metric in metrics:
+                own = predictions if part is None else predictions.only(part)
+                scores[Series(model, name, metric.name)] = metric.on(own)
+                scorers.append(scorer_of(metric, predictions, part))
+    by_series = zip(scores, resampled_scores(scorers, rows, resamples, generator), strict=True)
+    return {series: Resampled(scores[series], each, counts[series.test]) for series, each in by_series}
+
+
+def _counts(predictions: Predictions) -> RowCounts:
+    rows, classes = len(predictions.outcomes), predictions.outcome.classes
+    units = np.arange(rows) if predictions.groups is None else pd.factorize(predictions.groups)[0]
+    sizes = np.bincount(units)
+    evenness = rows**2 / int(sizes @ sizes) / len(sizes)
+    if not classes:
+        return RowCounts(rows, len(sizes), evenness, classes, rows, len(sizes))
+    rows_by_class = np.bincount(predictions.outcomes)
+    units_by_class = np.bincount(np.unique(units * classes + predictions.outcomes) % classes)
+    events, rarest = (int(each[each > 0].min()) for each in (rows_by_class, units_by_class))
+    return RowCounts(rows, len(sizes), evenness, classes, events, rarest)
+
+
+def _notes(resampled: Mapping[Series, Resampled], metrics: Sequence[Metric]) -> Iterator[Note]:
+    """Where the intervals are in doubt. A note gives no small count, since it may be published."""
+    by_name = {metric.name: metric for metric in metrics}
+    undefined: dict[tuple[str, str], float] = {}
+    for (_, test, name), each in resampled.items():
+        counts = each.counts
+        if counts.rows < FEW_EVENTS:
+            yield Note(FEW, test, what="rows")
+        elif counts.events < FEW_EVENTS and counts.classes == 2:
+            yield Note(FEW, test, what="events, or non-events,")
+        elif counts.events < FEW_EVENTS and by_name[name].needs_every_class:
+            yield Note(FEW, test, what="rows of some class")
+        if each.undefined:
+            undefined[test, name] = max(each.undefined / len(each.resamples), undefined.get((test, name), 0.01))
+    for (test, name), share in undefined.items():
+        yield Note(UNDEFINED, test, share=share, metric=by_name[name].label)

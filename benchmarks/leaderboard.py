@@ -1,4 +1,5 @@
-"""Every pair of 60 models on 14,000 questions or draws, from the scores to the JSON's values.
+"""Every pair of 60 models on 14,000 questions or draws, from the scores to the JSON's values; and the printed
+overall ranks of 120 models on 40 tasks.
 
 The floor is a pandas pivot of the long table, already in memory, and its covariance matrix. Each case has a process
 of its own, which times the two sides in turn and keeps the best of each. Peak memory is the whole process's.
@@ -8,6 +9,7 @@ import resource
 import sys
 import tempfile
 import timeit
+from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from itertools import product
 from pathlib import Path
@@ -20,6 +22,7 @@ import thornbench as tb
 from thornbench.scores import sources
 
 MODELS, UNITS, REPEATS = 60, 14_000, 2
+BOARD_MODELS, TASKS = 120, 40
 MEGABYTE = 2**20 if sys.platform == "darwin" else 2**10  # in the units of ru_maxrss
 
 
@@ -51,16 +54,39 @@ def measure(unit: str, shape: str, form: str) -> list[str]:
         path = Path(folder, "scores.csv")
         if form == "CSV":
             source.to_csv(path, index=False)
-        times = [[timeit.timeit(side, number=1) for side in (judge, floor)] for _ in range(REPEATS)]
+        return [f"{unit}s, {shape} {form}", *timed(judge, floor)]
+
+
+def measure_tasks(questions: int) -> list[str]:
+    """With one question a task, it is a table of one score for each model and task."""
+    model, task, question = np.indices((BOARD_MODELS, TASKS, questions)).reshape(3, -1)
+    skill = model / BOARD_MODELS + np.random.default_rng(0).normal(size=len(model))
+    long = pd.DataFrame({"model": model, "test": task, "question": question}).astype(str)
+    long["score"] = (skill > 0).astype(float) if questions > 1 else 1 / (1 + np.exp(-skill))
+    source = long if questions > 1 else long.drop(columns="question")
+    str(tb.judge(source[model < 3], metric="accuracy"))
+
+    def judge() -> None:
+        assert f"over {TASKS} test sets" in str(tb.judge(source, metric="accuracy"))
+
+    def floor() -> None:
+        long.pivot(index=["test", "question"], columns="model", values="score").cov()
+
+    return [f"{TASKS} tasks, {len(long):,} scores", *timed(judge, floor)]
+
+
+def timed(judge: Callable[[], None], floor: Callable[[], None]) -> list[str]:
+    times = [[timeit.timeit(side, number=1) for side in (judge, floor)] for _ in range(REPEATS)]
     ours, theirs = np.min(times, axis=0)
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / MEGABYTE
-    return [f"{unit}s, {shape} {form}", f"{ours:.2f}", f"{theirs:.2f}", f"{ours / theirs:.1f}", f"{peak:.0f}"]
+    return [f"{ours:.2f}", f"{theirs:.2f}", f"{ours / theirs:.1f}", f"{peak:.0f}"]
 
 
 def main() -> None:
     cases = product(("question", "draw"), ("long", "wide"), ("DataFrame", "CSV"))
     with ProcessPoolExecutor(1, max_tasks_per_child=1) as pool:
         rows = [pool.submit(measure, *case).result() for case in cases]
+        rows += [pool.submit(measure_tasks, questions).result() for questions in (1, 100, 400)]
     print(markdown(["Scores", "judge, s", "Pivot and covariance, s", "Times the floor", "Peak, MB"], rows))
 
 

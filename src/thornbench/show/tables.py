@@ -376,7 +376,7 @@ def paper(results: Shown) -> Tabular:
         caption.append(say("Brackets hold a 95% {}{}.", Given(" or ".join(kinds)), corrected))
     marks = [cell.text for row in rows for cell in row.values() if isinstance(cell, Amount) and cell.bold]
     if marks:
-        tied = f" {TIED} marks a tie for first." if any(mark.endswith(TIED) for mark in marks) else ""
+        tied = f" {TIED} marks several such models." if any(mark.endswith(TIED) for mark in marks) else ""
         caption.append(
             say(
                 "Bold marks a model that no other is shown to beat, by paired tests at {} with Holm's adjustment.{}",

@@ -8,7 +8,9 @@ from thornbench.core.counted import Given, Part, Text, how_many, join, listed, s
 from thornbench.core.errors import InputError, suggestion
 from thornbench.core.render import Document, Tabular
 from thornbench.core.runs import BASELINE, HELD_OUT, MODEL, SHIFTED, whole_tests
-from thornbench.results import Results
+from thornbench.report.blocks import is_masked
+from thornbench.report.provenance import holds_predictions
+from thornbench.report.publication import Published
 from thornbench.show import conclusions, tables, wording
 from thornbench.study import Study
 from thornbench.verdicts.findings import Finding
@@ -21,7 +23,7 @@ _USUAL_TESTS = {HELD_OUT: "Held-out rows are", SHIFTED: "Shifted rows are"}
 @dataclass(frozen=True)
 class About:
     study: Study
-    results: Results
+    results: Published
 
     def require_known_names(self) -> None:
         words, table = self.study.words, self.study.table
@@ -32,7 +34,7 @@ class About:
         for key, named, known in (
             ("columns", words.columns, [column for column in columns if isinstance(column, str)]),
             ("models", words.models, self.results.models),
-            ("tests", words.tests, self.results.tests),
+            ("tests", words.tests, self.results.exact.tests),
         ):
             for name in named:
                 if name not in known:
@@ -50,7 +52,7 @@ class About:
 
     def data(self) -> Text:
         description = Given(self.study.description) if self.study.description else ""
-        unseen = "This report has seen no rows and no predictions." if self.study.scores_file else ""
+        unseen = "No row of the data is on this site." if holds_predictions(self.study) else ""
         return join([description, self.outcome(), self._what_was_done, unseen, self._names(), self._credit()])
 
     def columns(self) -> Document:
@@ -68,6 +70,8 @@ class About:
                 self._names(),
                 self._levels(),
                 self._claims() if results.stated else self._ranking(),
+                *conclusions.winners(results),
+                results.design.unseen,
                 say("The analysis used {}.", Given(f"thornbench {version('thornbench')}")),
                 self._credit(),
             ]
@@ -77,13 +81,16 @@ class About:
     def _what_was_done(self) -> Text:
         results = self.results
         if not self.study.scores_file:
-            return self.study.prepare().describe()
+            return results.sentence(self.study.prepare().describe())
         tests = whole_tests(results.tests)
         return say(
-            "The scores were made elsewhere: {}, for {}{}. They are taken to come from {}.",
-            results.heading,
+            "The {} were made elsewhere: {}, for {}{}. They are taken to come from {}.",
+            "predictions" if holds_predictions(self.study) else "scores",
+            conclusions.heading(results),
             _named(results.models, "model") if len(results.models) > 1 else "one model",
-            "" if tests == [HELD_OUT] else say(" on {}", _named(list(map(wording.name_test, tests)), "test set")),
+            ""
+            if tests == [HELD_OUT]
+            else say(" on {}", _named([wording.name_test(test, results.words) for test in tests], "test set")),
             results.design.describe(),
         )
 
@@ -100,30 +107,35 @@ class About:
         return say("Credit: {}", Given(credit)) if credit else ""
 
     def _levels(self) -> Text:
+        """In every metric where they are few, and otherwise in the study's."""
         results, whole = self.results, whole_tests(self.results.tests)
+        every = [level for level in tables.in_order(results) if level.runs and level.test in whole]
+        in_metric = [level for level in every if level.metric == results.metric]
+        shown = next((some for some in (every, in_metric) if len(some) <= MOST_IN_FULL), [])
         levels = [
             say(
                 "{}{} on {} was {}",
                 Given(level.metric.label),
-                say(" of {}", Given(level.model)) if len(results.models) > 1 else "",
-                Given(wording.name_test(level.test)),
+                say(" of {}", Given(results.words.model(level.model))) if len(results.models) > 1 else "",
+                Given(wording.name_test(level.test, results.words)),
                 level.estimate,
             )
-            for level in tables.in_order(results)
-            if level.runs and level.test in whole
+            for level in shown
         ]
-        return say("Mean {}.", join(levels, "; ")) if 0 < len(levels) <= MOST_IN_FULL else wording.NOTHING
+        return say("Mean {}.", join(levels, "; ")) if levels else wording.NOTHING
 
     def _ranking(self) -> Text:
         results, contests = self.results, conclusions.contests(self.results)
         if results.overall:
             return join([conclusions.headline(results), conclusions.across_tests(results.overall)])
-        if not contests or not conclusions.can_rank(results):
+        if not contests:
             return wording.NOTHING
+        if not conclusions.can_rank(results):
+            return conclusions.headline(results)
         return join(
             [
                 conclusions.headline(results),
-                say("Each pair of models was compared by {}.", wording.interval(conclusions.top_pair(contests[0]))),
+                say("Each pair of models was compared by {}.", wording.interval(contests[0].closest)),
                 "One was shown to beat the other if that comparison held after Holm's adjustment over the pairs.",
                 conclusions.tested(results),
             ]
@@ -149,7 +161,7 @@ def _claim(finding: Finding) -> Text:
     opening = say("The claim “{}” ({}{})", wording.statement(finding), wording.rule(finding), share)
     if reason := wording.obstacle(finding):
         return say("{} has no verdict. {}", opening, reason)
-    estimated = finding.typical and not finding.masked
+    estimated = finding.typical and not is_masked(finding)
     return join(
         [
             say("{} {}{}.", opening, "was " if finding.verdict == "undecided" else "", wording.outcome(finding)),

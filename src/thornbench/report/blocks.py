@@ -5,9 +5,10 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from html import escape
 
-from thornbench.core.counted import Given, Part, Printable, Text, how_many, join, listed, say, to_html
+from thornbench.core.counted import Given, Part, Printable, Text, how_many, join, say, to_html
 from thornbench.core.render import Document, Lines, Tabular
 from thornbench.core.runs import whole_tests
+from thornbench.report.publication import MeanOnly, VerdictOnly
 from thornbench.results import Results
 from thornbench.show import conclusions, tables, wording
 from thornbench.verdicts.claims import ALL
@@ -58,6 +59,14 @@ def paged_draws(results: Results) -> list[int]:
 def has_a_value_a_page(finding: Finding) -> bool:
     """A claim across test sets has a value for each of those, and none for a draw."""
     return finding.design.sequential and finding.claim.test != ALL
+
+
+def is_masked(finding: Finding) -> bool:
+    return isinstance(finding, VerdictOnly)
+
+
+def shows_each_value(finding: Finding) -> bool:
+    return has_a_value_a_page(finding) and finding.draws > 0 and not isinstance(finding, MeanOnly)
 
 
 def page_of(draw: int, draws: Sequence[int], unit: str) -> str:
@@ -126,12 +135,13 @@ def draws_table(results: Results) -> Document:
 def estimates(results: Results, findings: Iterable[Finding]) -> Printable:
     """A table for each finding. All the pairs of a ranking are too many for that, and get a row each."""
     findings = list(findings)
-    if not results.stated and len(findings) in (0, len(results.pairs)):
+    if not results.stated and (not findings or findings in (results.tested, results.pairs)):
         return each_test_set(results) if _has_many_tests(results) else pairs_table(results)
     html = []
     for finding in findings:
         statement = wording.statement(finding) if finding.claim.statement else "Estimates"
-        table = Tabular([claim_name(finding), statement], wording.details(finding))
+        rows = [("Rule", wording.rule(finding)), ("Values", "masked")]
+        table = Tabular([claim_name(finding), statement], rows if is_masked(finding) else wording.details(finding))
         summary = say("{}: {}", claim_name(finding), wording.outcome(finding))
         html.append(table.html() if len(findings) <= MOST_CLAIMS_UNFOLDED else _folded(summary, table.html()))
     return Block("".join(html))
@@ -161,14 +171,12 @@ def each_test_set(results: Results) -> Block:
     contests = {ranking.test: ranking for ranking in conclusions.contests(results)}
     html = []
     for test in whole_tests(results.tests):
-        summary, details = say("{}", Given(wording.name_test(test))), [tables.ranking(results, test)]
+        summary, details = say("{}", Given(wording.name_test(test, results.words))), [tables.ranking(results, test)]
         if test in contests:
             details.append(tables.pairs(results, contests[test].pairs[: tables.PAIRS_SHOWN]))
-        if test in contests and conclusions.can_rank(results):
-            leaders = conclusions.leaders(contests[test])
-            place = "is first" if len(leaders) == 1 else "tie for first"
-            summary = say("{}: {} {}", summary, Given(listed(leaders, conclusions.MOST_NAMED)), place)
-        if test not in results.masked:
+            who, doubt = conclusions.who_leads(contests[test])
+            summary = say("{}: {}{}", summary, who, Given(doubt))
+        if any(details):
             html.append(_folded(summary, "".join(table.html() for table in details if table)))
     return Block("".join(html))
 

@@ -16,7 +16,6 @@ from matplotlib import figure
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 
 from thornbench.core.counted import Printable, Text
-from thornbench.core.runs import HELD_OUT
 
 WIDTH_INCHES = 3.7
 DOTS_AN_INCH = 200
@@ -89,7 +88,3 @@ def panel(title: str, alt: str, x: str, y: str = "", height: float = 2.9) -> Ite
 def name_of(draw: int, of: int, unit: str) -> str:
     """Scores made elsewhere may number their draws in any way."""
     return f"{unit.capitalize()} {draw} of {of}" if 1 <= draw <= of else f"{unit.capitalize()} {draw}, one of {of}"
-
-
-def name_set(test: str) -> str:
-    return "held-out" if test == HELD_OUT else test

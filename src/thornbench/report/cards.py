@@ -2,12 +2,13 @@
 
 from html import escape
 
-from thornbench.core.counted import Given, Part, Text, how_many, join, say, to_html
+from thornbench.core.counted import Given, Part, Text, join, say, to_html
 from thornbench.report import blocks
-from thornbench.report.blocks import Block, claim_name, has_a_value_a_page, paragraph
+from thornbench.report.blocks import Block, claim_name, has_a_value_a_page, is_masked, paragraph, shows_each_value
 from thornbench.report.figures import every_draw
+from thornbench.report.publication import MeanOnly
 from thornbench.results import Results
-from thornbench.show import conclusions, wording
+from thornbench.show import wording
 from thornbench.show.intervals import VERDICT_COLOURS
 from thornbench.verdicts.findings import Finding
 
@@ -42,29 +43,36 @@ def _card(place: int, finding: Finding, long_run: Finding | None, link: bool) ->
     colour, unit = VERDICT_COLOURS[finding.verdict], finding.unit
     verdict = "No verdict"
     if not finding.design.one_draw:
-        verdict = f"{finding.verdict.capitalize()} <small>{'settled' if finding.settled else 'provisional'}</small>"
+        verdict = f"{finding.verdict.capitalize()} <small>{wording.standing(finding)}</small>"
     details = [paragraph(_rule(finding))]
-    if has_a_value_a_page(finding) and finding.draws and not finding.masked and place <= MOST_WITH_FIGURES:
+    if shows_each_value(finding) and place <= MOST_WITH_FIGURES:
         details.append(every_draw(finding, colour).html())
     details.append(paragraph(join([wording.left_out(finding), "" if long_run else wording.settlement(finding)])))
     if has_a_value_a_page(finding) and link:
         details.append(paragraph(blocks.link(f"each.html#claim-{place}", f"See each {unit}")))
     stated = wording.statement(finding) if finding.claim.statement else wording.claimed(finding)
-    repeats = conclusions.lead_repeats(finding) if wording.is_plain_win(finding) else ""
     return (
         f'<div class="thornbench-card" data-claim="{escape(finding.name)}" data-verdict="{finding.verdict}" '
         f'data-settled="{str(finding.settled).lower()}" style="--claim: {colour}">'
         f'<p class="verdict">{verdict}</p>'
         + paragraph(say("{}: {}", claim_name(finding), stated), "statement")
-        + paragraph(join([wording.sentence(finding), repeats]), "evidence")
+        + paragraph(_evidence(finding), "evidence")
         + paragraph(_long_run(long_run) if long_run else "", "long-run")
         + f"<details open><summary>The rule and the evidence</summary>{''.join(details)}</details></div>"
     )
 
 
+def _evidence(finding: Finding) -> Text:
+    if is_masked(finding):
+        return say("It held on {}. Its values are masked.", finding.tally)
+    if isinstance(finding, MeanOnly) and not finding.claim.on_average:
+        return say("It held on {}. Its typical value is {}.", finding.tally, wording.typical(finding))
+    return join([wording.sentence(finding), wording.repeats(finding)])
+
+
 def _rule(finding: Finding) -> Text:
     if finding.rule.rests_on != "tally":
-        counted = "" if finding.design.one_draw else say(" Counted: {}.", wording.counts(finding))
+        counted = say(" Counted: {}.", wording.counts(finding)) if wording.has_standing(finding.design) else ""
         return say("Claims that {}.{}", wording.claimed(finding), counted)
     share = Given(f"{100 * finding.claim.required_share:.10g}%")
     return say(
@@ -73,16 +81,14 @@ def _rule(finding: Finding) -> Text:
         wording.bound(finding),
         share,
         finding.unit,
-        wording.evidence(finding) if finding.verdict == "survived" and not finding.masked else "",
+        wording.evidence(finding) if finding.verdict == "survived" else "",
     )
 
 
 def _long_run(finding: Finding) -> Text:
-    standing = say("{}, still provisional", finding.verdict)
-    if finding.settles_at:
-        # The card's own draws are others, and as many of them may still be provisional.
-        standing = say("settled as {} after {} of its own", finding.verdict, how_many(finding.settles_at, finding.unit))
-    return say("Long run: held on {}; {}.", finding.tally, standing)
+    """It gives no count at which it settled, which would stand beside the card's own count of draws."""
+    standing = f"settles it as {finding.verdict}" if finding.settled else f"leaves it {finding.verdict}, provisionally"
+    return say("In a separate long run it held on {}, which {}.", finding.tally, standing)
 
 
 def terms(results: Results) -> Block:
@@ -97,13 +103,10 @@ def terms(results: Results) -> Block:
     for finding in findings:
         meanings[finding.rule.phrase(finding.unit)] = finding.rule.meaning(finding.unit)
     if results.overall or (results.pairs and not findings):
-        meanings["rank"] = (
-            "A model's place, as a range where the evidence does not fix it. Models tie for first when none of them "
-            "is shown to be beaten."
-        )
+        meanings["rank"] = "A model's place, as a range where a lead could be chance."
     if results.overall:
         meanings["test set"] = "One task. Across them, the question is whether a lead would last on fresh tasks."
-    if findings or (results.pairs and not results.overall):
+    if wording.has_standing(results.design) and (findings or (not results.overall and results.pairs)):
         meanings["settled, provisional"] = (
             "A verdict is settled when the evidence is strong enough to allow for repeated looks and for the other "
             "claims. Until then it is provisional."

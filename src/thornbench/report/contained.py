@@ -1,4 +1,4 @@
-"""Mathematics and a notebook's images, published so that a page loads nothing from outside the site."""
+"""A user's notebook as a page that loads nothing from outside the site, and links to nothing that the site lacks."""
 
 import base64
 import mimetypes
@@ -7,49 +7,42 @@ from html import escape, unescape
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote, urlsplit
-from xml.etree import ElementTree
 
 from docutils import nodes
-from latex2mathml.converter import convert_to_element
 from sphinx.util import logging
 
 _IMAGE = re.compile(r"""(?i)(?P<before><img\b[^>]*?\ssrc\s*=\s*(["']))(?P<source>.*?)(?P<after>\2[^>]*>)""")
-# The converter knows the starred `align`, which lays out any of these.
-_DISPLAYED = re.compile(r"\\(begin|end)\{(?:align|aligned|equation|eqnarray|gather|multline|split)\*?\}")
-_NOT_SHOWN = re.compile(r"\\label\{[^}]*\}|\\nonumber|\\notag")
+_TAG_THAT_LOADS = re.compile(r"(?i)<(?=/?(?:script|iframe|link|object|embed|video|audio|source|style)\b)")
 
 
-def mathml(latex: str, display: str) -> str:
-    """Browsers draw MathML themselves. What cannot be converted is shown as it was typed."""
-    try:
-        root = convert_to_element(_DISPLAYED.sub(r"\\\1{align*}", _NOT_SHOWN.sub("", latex)), display=display)
-    except Exception:  # its errors have no common base, and some are plain IndexError or StopIteration
-        return f"<code>{escape(latex)}</code>"
-    # It writes character references into the text, and its own serialiser would then let `\text{<b>}` through.
-    for element in root.iter():
-        element.text = unescape(element.text or "")
-    return ElementTree.tostring(root, encoding="unicode", method="html")
+def contain(doctree: nodes.document, folder: Path, environment: Any) -> None:
+    """`folder` is where the notebook lies."""
+    _disarm_markdown_cells(doctree)
+    _mend_links(doctree)
+    _carry_images(doctree, folder, environment)
 
 
-def _write_inline(writer: Any, node: nodes.math) -> None:
-    writer.body.append(mathml(node.astext(), "inline"))
-    raise nodes.SkipNode
+def _disarm_markdown_cells(doctree: nodes.document) -> None:
+    """Show as text any tag in a Markdown cell that would load or run something."""
+    for markup in doctree.findall(nodes.raw):
+        if "mime_type" not in markup.parent:  # which marks an output
+            markup.children = [nodes.Text(_TAG_THAT_LOADS.sub("&lt;", markup.astext()))]
 
 
-def _write_block(writer: Any, node: nodes.math_block) -> None:
-    if "amsmath" in node["classes"]:  # MyST labels these at random, so that no two builds would agree
-        node["ids"], node["number"] = [], None
-    number = f'<span class="eqno">({node["number"]})</span>' if node.get("number") else ""
-    opening = writer.starttag(node, "div", CLASS="thornbench-math")
-    writer.body.append(f"{opening}{number}{mathml(node.astext(), 'block')}</div>")
-    raise nodes.SkipNode
+def _mend_links(doctree: nodes.document) -> None:
+    """Give headings the anchors that Jupyter does. A link to a file beside the notebook keeps only its words."""
+    for section in doctree.findall(nodes.section):
+        anchor = section[0].astext().replace(" ", "-")
+        if anchor not in doctree.ids:
+            section["ids"].append(anchor)
+            doctree.ids[anchor] = section
+    for link in list(doctree.findall(nodes.reference)):
+        address = urlsplit(link.get("refuri", ""))
+        if address.path and not (address.scheme or address.netloc):
+            link.parent.replace(link, link.children)
 
 
-def render_mathematics(app: Any) -> None:
-    app.add_html_math_renderer("mathml", (_write_inline, None), (_write_block, None))
-
-
-def carry_images(doctree: nodes.document, folder: Path, environment: Any) -> None:
+def _carry_images(doctree: nodes.document, folder: Path, environment: Any) -> None:
     """Put into a page the images that its notebook names, which lie in `folder`. One on the web becomes a link."""
 
     def carried(tag: re.Match[str]) -> str:

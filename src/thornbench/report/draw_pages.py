@@ -10,14 +10,14 @@ from thornbench.core.errors import InputError, RunError
 from thornbench.core.files import write_atomically
 from thornbench.report import launch
 from thornbench.report.blocks import page_of, paged_draws
+from thornbench.report.publication import Published
 from thornbench.results import Results
 from thornbench.running.notebook_kernel import reused_kernel
 from thornbench.running.runner import progress_bar
 from thornbench.study import Study
 
-# Dollar signs hold mathematics, in cells and in Markdown outputs, unless they stand as in "from $5 to $9".
 AS_JUPYTER_READS_IT = {
-    "myst": {"enable_extensions": ["dollarmath", "amsmath"], "dmath_allow_digits": False, "dmath_double_inline": True},
+    "myst": {"enable_extensions": ["dollarmath", "amsmath"], "dmath_double_inline": True, "all_links_external": True},
     "mystnb": {"render_markdown_format": "myst"},
 }
 
@@ -31,7 +31,7 @@ def own_notebooks(results: Results) -> Mapping[int, str]:
     return {run.draw: run.notebook for run in reversed(results.entries) if run.notebook}
 
 
-def write_pages(book: Path, study: Study, results: Results) -> None:
+def write_pages(book: Path, study: Study, results: Published) -> None:
     import nbformat
 
     for old in (book / "draws").glob("*-[0-9]*.ipynb"):
@@ -79,7 +79,7 @@ def _from_template(book: Path, draws: Sequence[int], unit: str) -> Iterator[Any]
             yield notebook
 
 
-def _from_runs(study: Study, results: Results) -> Iterator[Any]:
+def _from_runs(study: Study, results: Published) -> Iterator[Any]:
     """The user's notebook, under a title and this draw's claims and scores."""
     import nbformat
     from nbformat import v4
@@ -90,9 +90,13 @@ def _from_runs(study: Study, results: Results) -> Iterator[Any]:
     for draw in results.draw_numbers:
         notebook = nbformat.reads(stored.get(draw) or stored[min(stored)], 4)
         page = DrawPage(study, results.only([draw]))
+        results.withhold_outputs(notebook)
         for cell in notebook.cells:
             if cell.cell_type == "markdown":
                 cell.source = _demoted(_with_attachments(cell.source, cell.pop("attachments", {})))
+            for bundle in (output.get("data", {}) for output in cell.get("outputs", ())):
+                if "$" in bundle.get("text/latex", ""):  # it may be prose with formulas in it
+                    bundle["text/markdown"] = bundle.pop("text/latex")
         notebook.metadata.update(AS_JUPYTER_READS_IT)
         summary = (page.claims().html() if results.stated else "") + page.scores().html()
         which = " with its first seed" if results.seed_range[1] > 1 else ""

@@ -14,16 +14,16 @@ from filelock import FileLock, Timeout
 from thornbench.config.schema import Schema
 from thornbench.core import limits
 from thornbench.core.errors import INTERRUPTED, InputError, RunError, ThornbenchError
-from thornbench.report import blocks, contained, draw_pages, freshness, launch, markup, starter, theme
+from thornbench.report import blocks, contained, draw_pages, freshness, launch, markup, mathematics, theme
 from thornbench.report.about import About
 from thornbench.report.freshness import Stamp
+from thornbench.report.publication import publish
 from thornbench.results import Results
 from thornbench.running import notebook_kernel as kernel
 from thornbench.running.reuse import VERIFIED_VARIABLE
 
 BEFORE_OTHER_LISTENERS = 400  # such as those that read the table of contents, and collect images
 NAMES_EVENT = "thornbench-names"  # a book's own extension answers it with more names for its chapters
-RELEASED_PROMISE = "There is a page for each of the {result}`draws`."
 
 
 @contextmanager
@@ -75,7 +75,7 @@ class Build(logging.Handler):
         self._lock()
         os.environ[launch.STUDY_VARIABLE] = str(self.book / "study.yml")
         self.study = launch.open_study()
-        self.results = self._run().published()
+        self.results = publish(self.study, self._run())
         About(self.study, self.results).require_known_names()
         os.environ[VERIFIED_VARIABLE] = "1"
         kernel.prefer_own_kernel(self.site.parent / ".jupyter")
@@ -125,14 +125,10 @@ class Build(logging.Handler):
             )
         return judged or self.study.run(jobs=int(os.environ.get(launch.JOBS_VARIABLE, 1)))
 
-    def mend_released_page(self, _app: Any, page: str, source: list[str]) -> None:
-        """Books that an earlier `init` wrote promise a page for each draw, which questions do not get."""
-        if page == "each" and RELEASED_PROMISE in source[0] and not blocks.paged_draws(self.results):
-            source[0] = (starter.SHARED / "book/each.md").read_text("utf-8")
-
-    def carry_images(self, app: Any, doctree: Any) -> None:
-        if self.study.experiment and self.study.experiment.notebook and app.env.docname.startswith("draws/"):
-            contained.carry_images(doctree, self.study.experiment.notebook.parent, app.env)
+    def contain_notebook(self, app: Any, doctree: Any) -> None:
+        if self.study.notebook and app.env.docname.startswith("draws/"):
+            mathematics.restore_prices(doctree)
+            contained.contain(doctree, self.study.notebook.parent, app.env)
 
     @reporting()
     def require_executed(self, app: Any, _doctree: Any) -> None:
@@ -173,11 +169,10 @@ def setup(app: Any) -> dict[str, Any]:
     app.setup_extension("sphinx.ext.githubpages")
     app.setup_extension("sphinx.ext.autodoc")
     app.setup_extension("sphinx.ext.napoleon")
-    contained.render_mathematics(app)
+    mathematics.register(app)
     markup.register(app, markup.Chapters(build.names, build.memory.remember), reporting)
     app.connect("config-inited", build.start, priority=BEFORE_OTHER_LISTENERS)
-    app.connect("source-read", build.mend_released_page, priority=BEFORE_OTHER_LISTENERS)
-    app.connect("doctree-read", build.carry_images, priority=BEFORE_OTHER_LISTENERS)
+    app.connect("doctree-read", build.contain_notebook, priority=BEFORE_OTHER_LISTENERS)
     app.connect("doctree-read", build.require_executed)
     app.connect("autodoc-process-signature", _signature_from_keys)
     app.connect("object-description-transform", _keep_quotes_straight)

@@ -6,15 +6,15 @@ from typing import Any
 from thornbench import planning
 from thornbench.core.counted import Tally, how_many
 from thornbench.core.runs import whole_tests
-from thornbench.report import blocks, cards, figures, launch, provenance
+from thornbench.report import blocks, calibration, cards, figures, launch, provenance
 from thornbench.report.about import About
-from thornbench.results import Results
+from thornbench.report.publication import Published
 from thornbench.show import conclusions, wording
 from thornbench.study import Study
 from thornbench.verdicts.rules import FEWEST_DRAWS
 
 
-def names(study: Study, results: Results) -> dict[str, Any]:
+def names(study: Study, results: Published) -> dict[str, Any]:
     about = About(study, results)
     return {
         "study": study,
@@ -52,16 +52,18 @@ def names(study: Study, results: Results) -> dict[str, Any]:
         # The pages behind it.
         "has_pages": bool(blocks.paged_draws(results)),
         "draws_table": partial(blocks.draws_table, results),
-        "estimated": results.tested,
+        "estimated": list(results.claims.values()),
         "estimates": partial(blocks.estimates, results),
         "comparisons": partial(figures.comparisons, results),
         "one_draw": lambda draw: figures.one_draw(results, draw, results.draws),
         "compares_seeds": bool(figures.sides_of_seeds(results)),
         "scatters": partial(figures.scatters, results),
-        "has_calibration": bool(figures.curves(results)),
-        "calibration": partial(figures.calibration, results),
+        "has_calibration": bool(calibration.curves(results)),
+        "miscalibration": partial(calibration.miscalibration, results),
+        "calibration": partial(calibration.figure, results),
         "plan": partial(planning.plan, timed=False),  # two builds must give the same page
         "papermill_command": partial(provenance.papermill_command, study, results),
+        "has_scores": provenance.has_scores_to_download(study, results),
         "methods": about.methods,
         "parameters": partial(provenance.parameters, study, results),
         "versions": partial(provenance.versions, study, results),

@@ -12,8 +12,8 @@ from thornbench.core.counted import Counted, Given, Part, Printable, how_many, j
 from thornbench.core.records import Array
 from thornbench.core.runs import HELD_OUT, MODEL, SHIFTED, Series, whole_tests
 from thornbench.metrics.metric import Metric
-from thornbench.report.blocks import MOST_ROWS_UNFOLDED, TOP_ROWS, Block, has_a_value_a_page
-from thornbench.report.canvas import GREY, Figure, Picture, name_of, name_set, panel, series_colour
+from thornbench.report.blocks import MOST_ROWS_UNFOLDED, TOP_ROWS, Block, shows_each_value
+from thornbench.report.canvas import Figure, Picture, name_of, panel, series_colour
 from thornbench.results import Results
 from thornbench.show import conclusions, tables, wording
 from thornbench.show.figures import Chart, charts
@@ -28,7 +28,6 @@ MOST_SCATTERS = 12
 MOST_COMPARISONS = 12
 MOST_ROWS, LABEL_WIDTH = 40, 20
 MOST_PANELS, MOST_PANELS_OF_A_DRAW = 6, 2
-MOST_CURVES = 40
 
 
 def every_draw(finding: Finding, colour: str) -> Picture:
@@ -51,7 +50,8 @@ def every_draw(finding: Finding, colour: str) -> Picture:
 
 def sides_of_seeds(results: Results) -> Sides | None:
     """The two test sets on which seeds are compared: by the first claim that does so, or else across the shift."""
-    claimed = [(f.first, f.second) for f in results.claims.values() if f.claim.statistic.between_seeds]
+    shown = filter(shows_each_value, results.claims.values())
+    claimed = [(each.first, each.second) for each in shown if each.claim.statistic.between_seeds]
     usual = Series(MODEL, HELD_OUT, results.metric.name), Series(MODEL, SHIFTED, results.metric.name)
     candidates = [sides for sides in (*claimed, usual) if set(sides) <= set(results.series)]
     return candidates[0] if candidates and results.seed_range[1] > 1 and results.design.sequential else None
@@ -64,7 +64,7 @@ def seed_scores(results: Results, sides: Sides, draw: int) -> tuple[Array, Array
 def scatter(results: Results, sides: Sides, draw: int, of: int, spans: Sequence[float] = ()) -> Picture:
     """One dot a seed. `spans` fixes the width and height of the axes, so that panels can be compared."""
     scores, unit = seed_scores(results, sides, draw), results.unit
-    x, y = (f"{name_set(side.test)} {metric_of(results, side).label}" for side in sides)
+    x, y = (f"{metric_of(results, side).label} on {_name_test(results, side.test)}" for side in sides)
     r = Counted(correlation(*scores), 1, unit)
     alt = f"One dot for each of {plural(len(scores[0]), 'seed')}: {y} against {x}."
     with panel(f"{name_of(draw, of, unit)}: r = {r}", alt, x, y, 2.7) as made:
@@ -91,7 +91,7 @@ def spread_on(results: Results, draw: int, side: str) -> Counted:
 
 def _spread(results: Results, series: Series, draw: int) -> Counted:
     scores = results.grid[series].by_draw[results.draw_numbers.index(draw)]
-    value = spread(scores) if len(scores) and results.shows(series) else math.nan
+    value = spread(scores) if len(scores) and series in results.series else math.nan
     return Counted(value, 1, results.unit, style_for(value, 0) if value < 1e-4 else ".4f")
 
 
@@ -101,14 +101,17 @@ def one_draw(results: Results, draw: int, of: int) -> Printable:
     panels: list[Picture] = []
     caption: list[Part] = [Given(f"{name}.")]
     if sides:
-        metric, tests = metric_of(results, sides[0]).label, [name_set(side.test) for side in sides]
+        metric, tests = metric_of(results, sides[0]).label, [_name_test(results, side.test) for side in sides]
         panels.append(scatter(results, sides, draw, of))
         caption.append(
             say(
-                "Best and worst seed differ in {} by {} on the {} set and by {} on the {} set. "
+                "Best and worst seed differ in {} by {} on {} and by {} on {}. "
                 "In the first panel one dot is one seed, and r is their correlation.",
                 Given(metric),
-                *(part for side in sides for part in (_spread(results, side, draw), Given(name_set(side.test)))),
+                _spread(results, sides[0], draw),
+                Given(tests[0]),
+                _spread(results, sides[1], draw),
+                Given(tests[1]),
             )
         )
         if len(results.levels) == len(sides):
@@ -143,17 +146,17 @@ def paired_means(finding: Finding) -> Array:
 
 def comparisons(results: Results) -> Printable:
     """Both things that a claim compares, on one axis: two models, or one model on two test sets."""
-    compared = results.claims.values() if results.stated else results.pairs
-    if not results.stated and len(compared) > MOST_COMPARISONS:  # any few of them would be arbitrary
-        return Block("")
-    paired = [f for f in compared if f.claim.statistic.of_means and len(f.series) == 2 and has_a_value_a_page(f)]
-    findings = [finding for finding in paired if finding.draws and not finding.masked]
+    if not results.stated and (results.overall or len(results.tested) > MOST_COMPARISONS):
+        return Block("")  # any few of so many pairs would be arbitrary
+    shown = filter(shows_each_value, results.tested)
+    findings = [each for each in shown if each.claim.statistic.of_means and len(each.series) == 2]
     panels, unit = [], results.unit
     for finding in findings[:MOST_COMPARISONS]:
-        of_models = finding.first.model != finding.second.model
-        names = [side.model if of_models else name_set(side.test) for side in finding.series]
+        names, metric = [_name_test(results, side.test) for side in finding.series], finding.metric.label
+        if finding.first.model != finding.second.model:
+            names = [results.words.model(side.model) for side in finding.series]
+            metric += f" on {_name_test(results, finding.second.test)}" if len(results.tests) > 1 else ""
         alt = f"One line a {unit}, from {names[0]} to {names[1]}."
-        metric = f"{name_set(finding.second.test)} {finding.metric.label}" if of_models else finding.metric.label
         title = f"{finding.name}: held on" if results.stated else f"{names[1]} is ahead of {names[0]} on"
         panels.append(joined(f"{title} {finding.tally}", alt, names, paired_means(finding), metric))
     caption = say(
@@ -163,6 +166,10 @@ def comparisons(results: Results) -> Printable:
         unit,
     )
     return Figure(panels, caption) if panels else Block("")
+
+
+def _name_test(results: Results, test: str) -> str:
+    return wording.name_test(test, results.words)
 
 
 def metric_of(results: Results, series: Series) -> Metric:
@@ -177,9 +184,9 @@ def _levels_of_draw(results: Results, draw: int, title: str) -> list[Picture]:
     for level in levels:
         scores = results.grid[Series(level.model, level.test, level.metric.name)].by_draw[place]
         if len(results.models) > 1:
-            heading, label = f"{title}, on the {name_set(level.test)} set", level.model
+            heading, label = f"{title}, on {_name_test(results, level.test)}", results.words.model(level.model)
         else:
-            heading, label = title, name_set(level.test)
+            heading, label = title, _name_test(results, level.test)
         row = Interval(wrapped(label), None, scores, series_colour(results.models.index(level.model)))
         by_test.setdefault(heading, []).append(row)
     axis, alt = tables.metric_and_direction(results.metric), say("One dot is one seed.")
@@ -226,38 +233,3 @@ def ranking(results: Results) -> Printable:
 def subgroups(results: Results) -> Block:
     table = tables.subgroups(results)
     return Block(table.html() + _charts(results, "subgroups").html() if table else "")
-
-
-def curves(results: Results) -> dict[tuple[str, str], list[Array]]:
-    """For each model and test set that has any, each draw's predicted and observed risk in bins."""
-    by_set: dict[tuple[str, str], list[Array]] = {}
-    for test in (test for test in whole_tests(results.tests) if test not in results.masked):
-        for model, runs in results.runs.items():
-            binned = [np.array(run.diagnostics[test].calibration) for run in runs if test in run.diagnostics]
-            by_set[model, test] = [curve for curve in binned if curve.size]
-    return {key: each for key, each in by_set.items() if each}
-
-
-def overestimate(binned: Sequence[Array]) -> float:
-    """Predicted less observed risk. Bins hold equal shares of the rows, so their plain mean will do."""
-    return float(np.mean([predicted.mean() - observed.mean() for predicted, observed in binned]))
-
-
-def calibration(results: Results) -> Printable:
-    panels, errors, unit = [], [], results.unit
-    for (model, test), binned in list(curves(results).items())[:MOST_PANELS]:
-        name = f"{name_set(test)} set" if results.models == [MODEL] else f"{model}, {name_set(test)} set"
-        errors.append(say("{} for {}", Counted(overestimate(binned), len(binned), unit, "+z.3f"), Given(name)))
-        title = f"{name}: {plural(len(binned[:MOST_CURVES]), unit)}"
-        with panel(title, "Observed against predicted risk.", "predicted risk", "share with the outcome") as made:
-            made.axes.plot([0, 1], [0, 1], "--", color=GREY, linewidth=1)
-            for curve in binned[:MOST_CURVES]:
-                made.axes.plot(*curve, ".-", color=series_colour(results.models.index(model)), alpha=0.4)
-        panels.append(made)
-    caption = say(
-        "Predicted less observed risk averages {}. One line is the first seed of one of the {}, and one dot an equal "
-        "share of its rows. A calibrated model follows the diagonal.",
-        join(errors, "; "),
-        how_many(results.draws, unit),
-    )
-    return Figure(panels, caption) if panels else Block("")

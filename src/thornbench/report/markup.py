@@ -142,7 +142,14 @@ def register(app: Any, chapters: Chapters, reporting: Callable[[], Any]) -> None
     app.add_role("given", Result())
     app.add_directive("show", Show)
     app.connect("source-read", choose_wording)
+    app.connect("doctree-read", _space_blocks)
     app.connect("doctree-read", _plain_headings, priority=400)  # before titles are collected
+
+
+def _space_blocks(_: Any, doctree: nodes.document) -> None:
+    """The search index drops tags, which would join the last word of a cell to the first of the next."""
+    for node in doctree.findall(nodes.raw):
+        node.children = [nodes.Text(re.sub(r"</(?:t[dh]|p|d[td]|li|summary)>|<br>", "\\g<0>\n", node.astext()))]
 
 
 def _plain_headings(_: Any, doctree: nodes.document) -> None:

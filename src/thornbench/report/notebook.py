@@ -3,7 +3,6 @@
 import math
 import os
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import cached_property
 
 from thornbench.core.counted import Given, Part, Printable, how_many, listed, number, say
@@ -12,7 +11,7 @@ from thornbench.core.render import Document, Tabular
 from thornbench.core.runs import MODEL, Series, parent_of
 from thornbench.report import blocks, figures
 from thornbench.report.blocks import Block
-from thornbench.report.canvas import name_set
+from thornbench.report.publication import Published, publish
 from thornbench.results import Results
 from thornbench.running.reuse import VERIFIED_VARIABLE
 from thornbench.show import wording
@@ -23,7 +22,7 @@ PARAMETERS = ("draw", "study_file", "settings")
 MOST_COLUMNS = 6
 
 # During a build, one kernel makes every page. It reads the table or the scores for the first, and keeps the results.
-_of_this_build: dict[str, Results] = {}
+_of_this_build: dict[str, Published] = {}
 
 
 def check_parameters(cells_run: Sequence[str]) -> None:
@@ -42,19 +41,17 @@ def run_draw(study: Study, draw: int) -> Results:
     return whole.only([draw]) if whole and draw in whole.draw_numbers else study.run_draw(draw)
 
 
-def _whole(study: Study) -> Results:
+def _whole(study: Study) -> Published:
     key = study.model_dump_json()
     if key not in _of_this_build:
-        _of_this_build[key] = study.run(progress=False)
+        _of_this_build[key] = publish(study, study.run(progress=False))
     return _of_this_build[key]
 
 
 class DrawPage:
     def __init__(self, study: Study, results: Results) -> None:
-        if results.cohort and os.environ.get(VERIFIED_VARIABLE):  # what any draw masks is masked on every page
-            results = replace(results, cohort=_whole(study).cohort)
-        self.study, self.results = study, results.published()
-        self.draw = results.draw_numbers[0]
+        self.study, self.draw = study, results.draw_numbers[0]
+        self.results = results if isinstance(results, Published) else publish(study, results).only([self.draw])
 
     @cached_property
     def of(self) -> int:
@@ -90,8 +87,8 @@ class DrawPage:
         by_metric: dict[str, list[Level]] = {}
         for level in self.results.levels:
             by_metric.setdefault(level.metric.name, []).append(level)
-        masked = [wording.name_test(test) for test in self.results.masked]
-        note = say("Scores on {} are masked.", Given(listed(masked))) if masked else ""
+        masked = [wording.name_test(test, self.results.words) for test in self.results.masked]
+        note = say("Not shown for one {}: scores on {}.", self.results.unit, Given(listed(masked))) if masked else ""
         return Document([*map(self._table, by_metric.values()), note])
 
     def _table(self, levels: Sequence[Level]) -> Tabular:
@@ -102,8 +99,8 @@ class DrawPage:
         columns: dict[str, None] = {}
         rows: dict[tuple[str, ...], dict[str, Part]] = {}
         for level in levels:
-            test = name_set(level.test)
-            model = "" if results.models == [MODEL] else level.model
+            test = results.words.test(level.test)
+            model = "" if results.models == [MODEL] else results.words.model(level.model)
             column = ", ".join(filter(None, [model, "" if tests_down_the_side else test, level.metric.label]))
             columns[column] = None
             missing = "undefined" if parent_of(level.test) else "failed"

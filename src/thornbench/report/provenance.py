@@ -1,6 +1,8 @@
 """How the results were made, in forms that can be published: no path of this machine, and no row of a table."""
 
 import json
+import os
+import re
 import shlex
 from collections.abc import Callable
 from functools import partial
@@ -9,15 +11,21 @@ from pathlib import Path
 from typing import Any
 
 from thornbench.config import studyfile
-from thornbench.core import privacy
+from thornbench.config.design import RandomSplits, Resplit
 from thornbench.core.counted import Given
 from thornbench.core.files import to_csv, write_atomically
 from thornbench.core.render import Tabular
 from thornbench.report import launch
 from thornbench.report.blocks import Block
+from thornbench.report.publication import MeanOnly, Published, is_public
 from thornbench.results import Results
 from thornbench.show import tables
 from thornbench.study import Study
+
+_NOT_AS_BUILT = (
+    "# This site is private, so these keys are not quite those that were run, and will not give the same numbers.\n"
+    "# Counts of rows are rounded, and claims about scores that the site withholds are left out.\n"
+)
 
 
 def judging_keys(results: Results) -> dict[str, Any]:
@@ -29,24 +37,35 @@ def judging_keys(results: Results) -> dict[str, Any]:
             del claims[name]["statement"]
         if claim.rule.rests_on != "tally":
             del claims[name]["required_share"]
-    keys: dict[str, Any] = {"metric": results.metric.as_written(), "claims": claims}
-    if len(results.metrics) > 1 and not claims:
+    keys: dict[str, Any] = {"metric": results.metric.as_written()}
+    if len(results.metrics) > 1:
         keys["metrics"] = [metric.as_written() for metric in results.metrics[1:]]
+    keys["claims"] = claims
     if results.assume:
         keys["assume"] = results.assume
-    return keys | {"resplit" if results.resplit else "design": results.shown_design.model_dump()}
+    design = results.shown_design
+    return keys | {"resplit" if isinstance(design, Resplit) else "design": design.model_dump(mode="json")}
 
 
 def own_words(study: Study) -> dict[str, Any]:
-    return study.model_dump(mode="json", include={"description", "repository", "words"}, exclude_defaults=True)
+    words = study.model_dump(mode="json", include={"description", "repository", "words"}, exclude_defaults=True)
+    return words | ({"public": True} if is_public(study) else {})
 
 
-def published_study(study: Study, results: Results) -> str:
+def holds_predictions(study: Study) -> bool:
+    return bool(study.scores_file and study.scores_file.columns.outcome)
+
+
+def has_scores_to_download(study: Study, results: Results) -> bool:
+    return len(results.table) > 0 and not holds_predictions(study)
+
+
+def published_study(study: Study, results: Published) -> str:
     """Only the keys that were used. With the downloaded scores, it is enough to judge the claims again."""
     dump, judging = study.model_dump(mode="json", by_alias=True, exclude_none=True), judging_keys(results)
+    judging["claims"] = {name: claim for name, claim in judging["claims"].items() if _can_be_judged(name, results)}
     if study.scores_file:
-        columns = {"cluster": "cluster"} if results.clusters else {}  # clusters are used only when they are named
-        made = {"data": {"kind": "scores", "path": "scores.csv", "columns": columns}}
+        made = {"data": _scores_file(study, results)}
     elif study.experiment:
         made = {key: dump[key] for key in ("draws", "seeds", "experiment")}
     else:
@@ -57,7 +76,25 @@ def published_study(study: Study, results: Results) -> str:
         made["data"] = _table(study, results)
     if "long_run" in study.model_fields_set:
         judging["long_run"] = study.long_run.sized().model_dump()
-    return studyfile.to_yaml({"title": study.title, **own_words(study), **_publishable(made), **judging})
+    text = studyfile.to_yaml({"title": study.title, **own_words(study), **_publishable(made), **judging})
+    return text if results.is_public else _NOT_AS_BUILT + text
+
+
+def _can_be_judged(claim: str, results: Published) -> bool:
+    """Whether the downloaded scores are enough. A claim about each test set has a finding for each."""
+    findings = [
+        each for name, each in results.claims.items() if claim in (name, name.removesuffix(f"/{each.second.test}"))
+    ]
+    return any(not isinstance(finding, MeanOnly) for finding in findings)
+
+
+def _scores_file(study: Study, results: Results) -> dict[str, Any]:
+    assert study.scores_file
+    keys = study.scores_file.model_dump(mode="json", exclude_defaults=True)
+    if holds_predictions(study):
+        return {"kind": "scores"} | keys | {"path": study.scores_file.path.name}
+    credit = {"credit": keys["credit"]} if "credit" in keys else {}
+    return {"kind": "scores", "path": "scores.csv", **credit}
 
 
 def _models(study: Study, dump: dict[str, Any]) -> dict[str, Any]:
@@ -69,17 +106,14 @@ def _models(study: Study, dump: dict[str, Any]) -> dict[str, Any]:
     return {key: dump[key] for key in ("model", "baseline", "models") if key in dump}
 
 
-def _table(study: Study, results: Results) -> dict[str, Any]:
-    """With the sizes that were used, rounded as every count of rows is."""
+def _table(study: Study, results: Published) -> dict[str, Any]:
+    """With the sizes that its splits aimed for."""
     assert study.table
     keys = study.table.model_dump(mode="json", by_alias=True, exclude_defaults=True)
-    design = results.design.model_dump()
-    used = {"train": design.get("train"), "held_out": design.get("held_out", design.get("test"))}
-    for key in ("train", "held_out", "shifted"):
-        size = keys.pop(key, None) or used.get(key, design.get(key))
-        if isinstance(size, int) and not privacy.is_small(size):
-            keys[key] = privacy.rounded(size)
-    return {"kind": "table"} | keys
+    splitting = study.table.source(study.design).splitting
+    if isinstance(splitting, RandomSplits):
+        keys |= {"train": splitting.train, "held_out": splitting.test}
+    return {"kind": "table"} | results.sizes(keys)
 
 
 def _publishable(value: Any) -> Any:
@@ -91,7 +125,7 @@ def _publishable(value: Any) -> Any:
     return Path(value).name if isinstance(value, str) and Path(value).is_absolute() else value
 
 
-def _files(study: Study, results: Results) -> dict[str, tuple[str, Callable[[], str | bytes]]]:
+def _files(study: Study, results: Published) -> dict[str, tuple[str, Callable[[], str | bytes]]]:
     """Each download's name, with what it is and what makes it."""
     parts: dict[str, object] = {"claims": results.claims, "levels": results.levels, "pairs": results.pairs}
     parts |= {"overall": results.overall, "subgroups": tables.subgroup_rows(results)}
@@ -99,9 +133,14 @@ def _files(study: Study, results: Results) -> dict[str, tuple[str, Callable[[], 
     def as_csv(part: str) -> str:
         return to_csv(results.to_frame(part))
 
-    return {
-        "scores.csv": ("every score", results.scores_csv),
-        "study.yml": ("the study, as built", lambda: published_study(study, results)),
+    what_scores, what_study = "every score", "the study, as built"
+    if not results.is_public:
+        what_scores = "the scores that this site shows, rounded"
+        what_study = "an outline of the study, which will not rerun to the same numbers"
+    files = {
+        "scores.csv": (what_scores, results.scores_csv),
+        "study.yml": (what_study, lambda: published_study(study, results)),
+        **{path.name: ("code that the study names", path.read_bytes) for path in _own_code(study, results)},
         "verdicts.json": ("the verdicts", results.to_json),
         **{f"{part}.csv": (f"the {part} table", partial(as_csv, part)) for part, rows in parts.items() if rows},
         "tables.md": ("those tables for a paper, in Markdown", results.to_markdown),
@@ -109,23 +148,35 @@ def _files(study: Study, results: Results) -> dict[str, tuple[str, Callable[[], 
         "figure.pdf": ("a vector figure for a paper", lambda: results.figure_file("pdf")),
         "figure.svg": ("the same for the web", lambda: results.figure_file("svg")),
     }
+    if not has_scores_to_download(study, results):
+        del files["scores.csv"]
+    return files
 
 
-def write_downloads(study: Study, results: Results, site: Path) -> None:
+def _own_code(study: Study, results: Published) -> list[Path]:
+    """The modules beside a public study that it names, as in `factory: my_model:make`."""
+    if not results.is_public:
+        return []
+    named = re.findall(r"(?m)^ *(?:factory|function): ['\"]?(\w+):", published_study(study, results))
+    folder = Path(os.environ.get(launch.STUDY_VARIABLE, "study.yml")).parent
+    return [path for name in dict.fromkeys(named) if (path := folder / f"{name}.py").is_file()]
+
+
+def write_downloads(study: Study, results: Published, site: Path) -> None:
     for name, (_, make) in _files(study, results).items():
         content = make()
         write_atomically(site / "downloads" / name, content.encode() if isinstance(content, str) else content)
 
 
-def downloads(study: Study, results: Results) -> Block:
+def downloads(study: Study, results: Published) -> Block:
     links = (
-        f'<li>Download <a href="site:downloads/{name}" download>{name}</a>: {what}.</li>'
+        f'<li>Download <a href="site:downloads/{name}" download>{Given(name).html()}</a>: {what}.</li>'
         for name, (what, _) in _files(study, results).items()
     )
     return Block(f"<ul>{''.join(links)}</ul>")
 
 
-def parameters(study: Study, results: Results) -> Block:
+def parameters(study: Study, results: Published) -> Block:
     return _verbatim(published_study(study, results))
 
 

@@ -11,6 +11,7 @@ from typing import Any
 import markupsafe
 
 from thornbench.core.files import write_atomically
+from thornbench.report import mathematics
 
 STATIC = Path(__file__).parent / "static"
 
@@ -18,7 +19,7 @@ STATIC = Path(__file__).parent / "static"
 def configure(app: Any, title: str, notice: str, repository: str | None) -> None:
     """`notice` is HTML for the top of the front page."""
     config = app.config
-    config.html_math_renderer = "mathml"
+    config.html_math_renderer = mathematics.RENDERER
     config.html_title = config.project = title
     config.html_favicon = config.html_favicon or str(STATIC / "favicon.svg")
     config.html_static_path = [*config.html_static_path, str(STATIC)]

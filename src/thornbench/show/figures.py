@@ -95,17 +95,25 @@ def charts(results: Shown, part: str | None = None) -> list[Chart]:
     return (_claims(results) or _overall(results) or _differences(results) or _levels(results)) + _subgroups(results)
 
 
-def _marks(results: Shown, large: str) -> Text:
-    if results.draws == 1:
-        return say("A large dot is {} of {}, which has no interval.", large, how_many(1, results.unit))
-    small = f" A small dot is one {results.unit}." if results.design.sequential else ""
-    count = how_many(results.draws, results.unit)
-    return say("A large dot is {} over {}, and its bar the 95% interval.{}", large, count, small)
+def _marks(results: Shown, large: str, small: str = "") -> Text:
+    """The caption of a chart of intervals. `small` is what one small dot stands for, if there are any."""
+    dots = f" A small dot is one {small}." if small else ""
+    if results.design.one_draw and results.seed_range[1] > 1:
+        over = say("the seeds of {}", how_many(1, results.unit))
+    elif results.draws == 1:
+        return say("A large dot is {} of {}, which has no interval.{}", large, how_many(1, results.unit), dots)
+    else:
+        over = say("{}", how_many(results.draws, results.unit))
+    return say("A large dot is {} over {}, and its bar the 95% interval.{}", large, over, dots)
+
+
+def _dot_of_findings(results: Shown) -> str:
+    """One question's score is 0 or 1, which as a dot would only stretch the axis."""
+    return results.unit if results.design.sequential and results.draws > 1 else ""
 
 
 def _of_finding(label: str, finding: Finding) -> Interval:
-    """One question's score is 0 or 1, which as a dot would only stretch the axis."""
-    dots = finding.values if finding.design.sequential and not finding.masked else NO_DOTS
+    dots = finding.values if finding.design.sequential and finding.draws > 1 else NO_DOTS
     return Interval(label, finding.estimate, dots, VERDICT_COLOURS[finding.verdict])
 
 
@@ -125,47 +133,47 @@ def _claims(results: Shown) -> list[Chart]:
         groups.setdefault((title, axis), []).append(finding)
     made = []
     for (title, axis), findings in groups.items():
-        rows = [_of_finding(f"{wrapped(each.name)}\n{wording.verdict(each)}\n{each.tally}", each) for each in findings]
-        made.append(Chart(title, axis, rows, _marks(results, "the mean"), findings[0].claim))
+        rows = [_of_finding(_label_of_claim(each), each) for each in findings]
+        made.append(Chart(title, axis, rows, _marks(results, "the mean", _dot_of_findings(results)), findings[0].claim))
     return made
 
 
+def _label_of_claim(finding: Finding) -> str:
+    count = finding.tally if wording.has_standing(finding.design) else plural(finding.draws, finding.unit)
+    return f"{wrapped(finding.name)}\n{wording.verdict(finding)}\n{count}"
+
+
 def _leads(results: Shown, title: str, axis: str, rows: Sequence[Interval]) -> Chart:
-    caption = _marks(results, "the mean paired difference")
+    has_dots = any(len(row.dots) for row in rows)
+    caption = _marks(results, "the mean difference", results.unit if has_dots else "")
     if any(row.colour != VERDICT_COLOURS["undecided"] for row in rows if row.estimate):
-        caption = say("{} Colour marks an interval that leaves out zero, for that pair alone.", caption)
+        caption = say("{} Colour marks a difference that is shown, given all the pairs.", caption)
     return Chart(f"{title} ({plural(results.draws, results.unit)})", axis, rows, caption, from_zero=True)
 
 
 def _on(results: Shown, test: str) -> str:
-    return f", on {wording.name_test(test)}" if len(results.tests) > 1 else ""
+    return f", on {wording.name_test(test, results.words)}" if len(results.tests) > 1 else ""
 
 
 def _differences(results: Shown) -> list[Chart]:
     """Levels can overlap where the paired difference is clear, since models share their good and bad draws."""
-    made = []
-    contests = conclusions.contests(results)
-    for ranking in contests:
+    made, named = [], results.words.model
+    for ranking in conclusions.contests(results):
         best, *others = ranking.models
         gaps = [ranking.pair(best, model) for model in others]
-        rows = [_of_finding(_counted(gap.first.model, gap.draws, results), gap) for gap in gaps]
+        rows = [_of_finding(_counted(named(gap.first.model), gap.draws, results), gap) for gap in gaps]
         axis = f"how much worse in {ranking.metric.label}"
-        chart = _leads(results, f"Behind {best}{_on(results, ranking.test)}", axis, rows)
-        tied = conclusions.leaders(ranking)
-        if len(tied) > 1 and conclusions.can_rank(results) and len(contests) == 1:
-            names = Given(listed(tied, conclusions.MOST_NAMED))
-            chart = replace(chart, caption=say("{} Tied for first, given all the pairs: {}.", chart.caption, names))
-        made.append(chart)
+        made.append(_leads(results, f"Behind {named(best)}{_on(results, ranking.test)}", axis, rows))
     return made
 
 
 def _pairs(results: Shown) -> list[Chart]:
     made = []
     for ranking in results.all_rankings:
-        rows = [
-            _of_finding(f"{wrapped(pair.second.model)}\nover {_counted(pair.first.model, pair.draws, results)}", pair)
-            for pair in ranking.pairs
-        ]
+        rows = []
+        for pair in ranking.pairs:
+            model, rival = wording.name_models(pair)
+            rows.append(_of_finding(f"{wrapped(model)}\nover {_counted(str(rival), pair.draws, results)}", pair))
         if rows:
             title, axis = f"Each pair{_on(results, ranking.test)}", f"how much better in {ranking.metric.label}"
             made.append(_leads(results, title, axis, rows))
@@ -175,43 +183,45 @@ def _pairs(results: Shown) -> list[Chart]:
 def _levels(results: Shown) -> list[Chart]:
     """A chart for each test set; or for a single model, a row for each."""
     groups: dict[tuple[str, str], list[Interval]] = {}
-    several_models, whole = len(results.models) > 1, whole_tests(results.tests)
+    whole, count = whole_tests(results.tests), plural(results.draws, results.unit)
+    dot = _dot_of_findings(results)
+    if results.seed_range[1] > 1 and (results.draws == 1 or results.resampled):
+        dot = "seed"
     for level in tables.in_order(results):
         if level.test not in whole:
             continue
-        name = level.model if several_models else wording.name_test(level.test)
-        dots = level.dots if results.design.sequential else NO_DOTS
-        row = Interval(_counted(name, level.estimate.draws, results), level.estimate, dots)
-        title = (
-            f"Mean scores{_on(results, level.test) if several_models else ''} ({plural(results.draws, results.unit)})"
-        )
+        title, name = f"Mean scores ({count})", wording.name_test(level.test, results.words)
+        if len(results.models) > 1:
+            title, name = f"Mean scores{_on(results, level.test)} ({count})", results.words.model(level.model)
+        row = Interval(_counted(name, level.estimate.draws, results), level.estimate, level.dots if dot else NO_DOTS)
         groups.setdefault((title, tables.metric_and_direction(level.metric)), []).append(row)
-    caption = _marks(results, "the mean")
-    if results.draws == 1:
-        caption = say("{} A small dot is one seed.", caption)
-    return [Chart(title, axis, rows, caption) for (title, axis), rows in groups.items()]
+    return [Chart(title, axis, rows, _marks(results, "the mean", dot)) for (title, axis), rows in groups.items()]
 
 
 def _subgroups(results: Shown) -> list[Chart]:
-    """A forest plot of the lead over the rival, or with one model of its level."""
-    model, rival = tables.rivals(results)
-    groups, rows = tables.subgroup_rows(results), []
-    for group in groups:
-        if not group.level or not group.level.runs:
-            why = "masked" if group.test in results.masked else "undefined"
-            rows.append(Interval(f"{wrapped(group.name)}\n({why})", None, NO_DOTS))
-        elif group.lead:
-            rows.append(_of_finding(_counted(group.name, group.lead.draws, results), group.lead))
-        elif not rival:
-            level = group.level
-            rows.append(Interval(_counted(group.name, level.estimate.draws, results), level.estimate, level.dots))
-    if any(group.lead for group in groups):
-        axis = f"how much better in {results.metric.label}"
-        return [_leads(results, f"Lead of {model} over {rival}, by subgroup", axis, rows)]
-    title = f"By subgroup ({plural(results.draws, results.unit)})"
-    return (
-        [Chart(title, tables.metric_and_direction(results.metric), rows, _marks(results, "the mean"))] if rows else []
-    )
+    """In each metric that their claims use, a forest plot of the lead over the rival, or else of the model's level."""
+    model, rival = (results.words.model(name or "") for name in tables.rivals(results))
+    groups, made = tables.subgroup_rows(results), []
+    for metric in dict.fromkeys(group.metric for group in groups):
+        column = [group for group in groups if group.metric == metric]
+        of_leads = any(group.lead for group in column)
+        rows = [_of_subgroup(group, of_leads, results) for group in column]
+        if of_leads:
+            axis = f"how much better in {metric.label}"
+            made.append(_leads(results, f"Lead of {model} over {rival}, by subgroup", axis, rows))
+        else:
+            title = f"By subgroup ({plural(results.draws, results.unit)})"
+            made.append(Chart(title, tables.metric_and_direction(metric), rows, _marks(results, "the mean")))
+    return made
+
+
+def _of_subgroup(group: tables.Subgroup, of_lead: bool, results: Shown) -> Interval:
+    """Only its mean: one draw's score in a subgroup can tell of a few individuals."""
+    if of_lead and group.lead and group.lead.draws:
+        return replace(_of_finding(_counted(group.name, group.lead.draws, results), group.lead), dots=NO_DOTS)
+    if not of_lead and group.level and group.level.runs:
+        return Interval(_counted(group.name, group.level.estimate.draws, results), group.level.estimate, NO_DOTS)
+    return Interval(f"{wrapped(group.name)}\n(no score)", None, NO_DOTS)
 
 
 def _overall(results: Shown) -> list[Chart]:
@@ -219,7 +229,7 @@ def _overall(results: Shown) -> list[Chart]:
     if not overall:
         return []
     rows = [
-        Interval(wrapped(f"{each.model} ({each.mean_rank:.2f})"), None, np.array([each.mean_rank]))
+        Interval(wrapped(f"{results.words.model(each.model)} ({each.mean_rank:.2f})"), None, np.array([each.mean_rank]))
         for each in overall.ranking
     ]
     caption = say(

@@ -56,7 +56,9 @@ def made(kind):
 def test_resampled_scores_are_scikit_learns_on_the_picked_rows(name, kind, reference, part, monkeypatch):
     monkeypatch.setattr(resampling, "COUNTS_AT_ONCE", 300)
     outcomes, predicted = made(kind)
-    read = read_tests({"t": (outcomes, predicted, GROUPS)}, {}, "regression" if kind == "values" else None)["t"]["model"]
+    read = read_tests({"t": (outcomes, predicted, GROUPS)}, {}, "regression" if kind == "values" else None)["t"][
+        "model"
+    ]
     (scores,) = resampled_scores([scorer_of(metric_named(name), read, part)], read, 5, np.random.default_rng(1))
     counts = np.concatenate(list(times_picked(ROWS, GROUPS, 5, np.random.default_rng(1))))
     rows = np.arange(ROWS) if part is None else part

@@ -4,10 +4,13 @@ import designs
 import evidence
 import intervals
 import learners
+import luck
 import numpy as np
+import pandas as pd
 import planner
 import pytest
 import questions
+import real_draws
 import settling
 from hypothesis import given
 from hypothesis import strategies as st
@@ -139,3 +142,28 @@ def test_resplits_of_many_tables_settle_the_population_and_not_the_table(design)
         settling.ON_AVERAGE, settling.one_feature_gains(design, 0.9, 50, 40), 1, overlap
     )
     assert (sides == 1).mean() > 0.9
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "A slope, 100 resplits of 900 and 100",
+        "10 x 10 folds of 100 rows, and 500 that only train",
+        "40 windows of 30 rows, 1 apart",
+        "11 clusters, one with 75%",
+        "Questions, 3 seeds with an SD of 0.5",
+        "Questions, 3 seeds, skewed losses, usually",
+        "One sample, 3 noisy seeds and 10 steady",
+    ],
+)
+def test_intervals_allow_for_the_luck_that_is_there(name):
+    coverage, settled = luck.rates(luck.cases()[name], 60)
+    assert coverage >= 0.85 and settled <= 0.1  # three standard errors from 93% and from 2.5%
+
+
+def test_real_runs_are_centred_and_dealt_again():
+    runs = np.random.default_rng(0).normal([0.5, 0.6, 0.7], 0.01, (100, 3))
+    frame = pd.DataFrame(runs, columns=["base", "extra", "test"]).assign(train_rows=1, test_rows=1, lm="a", task="b")
+    series = real_draws.centred_series(frame)
+    assert len(series) == 2 and max(real_draws.wrong_settlements(series[0], 200)) <= 0.06
+    assert real_draws.coverage(series, 5, 40) >= 0.85

@@ -177,3 +177,44 @@ def test_an_assumed_direction_is_said_first_and_settles_nothing_that_depends_on_
     results = judged(ahead_by(0.2, 80), metric, wins=BEATS, level={"model": "a", "statistic": "score", "above": 0})
     assert [finding.settled for finding in results.claims.values()] == [False, True]
     assert str(results).startswith("A higher mine is assumed")
+
+
+@pytest.mark.parametrize("models", ["a", "ab"])
+@pytest.mark.parametrize("decimals", [6, 16])
+def test_copies_count_once_in_any_order(models, decimals):
+    generator = np.random.default_rng(1)
+    real, order = generator.normal(0.85, 0.02, (2, 6)).round(decimals), generator.permutation(42) % 6
+    assert judged(dict(zip(models, real[:, order], strict=False))).draws == 6
+
+
+@pytest.mark.parametrize("rows", [10, 60, 2500])
+@pytest.mark.parametrize("decimals", [3, 4, 6])
+@pytest.mark.parametrize("errors", [1, 6])
+def test_rounded_ratios_that_merely_tie_are_not_copies(rows, decimals, errors):
+    for missed, false in np.random.default_rng(0).binomial(rows, errors / (rows + 10), (3, 2, 300)):
+        f1 = 2 * (rows - missed) / (2 * rows - missed + false)
+        accuracy = 1 - missed / (rows + np.arange(300) % 2)
+        for scores in (f1, accuracy):
+            assert judged({"a": scores.round(decimals)}).repeated_draws == []
+
+
+def test_a_score_in_32_bits_ties_with_the_one_that_it_was_rounded_from():
+    exact = np.random.default_rng(0).choice([0.55, 0.6, 2 / 3, 0.85], 40)
+    results = judged({"a": exact.astype("float32"), "b": exact})
+    assert (results.pairs[0].record, results.settled) == ((0, 40, 0), False)
+    assert results.levels[0].value == results.levels[1].value
+    above = {"statistic": "score", "above": 0.6, "holds": "usually"}
+    assert judged({"a": exact.astype("float32")}, claim=above).claims["claim"].record[1] == (exact == 0.6).sum()
+
+
+@pytest.mark.parametrize(
+    ("scores", "count"),
+    [
+        ([0.9] * 19 + [0.1], 1),
+        ([0.9] * 18 + [0.5, 0.1], 2),
+        ([1] * 38 + [0.5, 0.1], 2),
+        ([1] * 17 + [0.8, 0.8, 0.6], 0),
+    ],
+)
+def test_a_second_bad_run_does_not_hide_the_first(scores, count):
+    assert len(judged({"a": scores}).outliers) == count

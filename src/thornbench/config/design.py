@@ -129,16 +129,13 @@ class OneSample(Design):
     independent = False
     one_draw = True
     keeps_models = True
-    unseen = "Other test rows and other training data were not tried."
+    unseen = (
+        "Whether that survives other data was not tested. "
+        "With each row's predictions, tb.compare_predictions tests other test rows."
+    )
 
     def describe(self) -> Text:
         return say("one sample of data, on which only the seed varies")
-
-    @property
-    def caveat(self) -> str:
-        return (
-            "All runs share one sample of data, so they count as one draw. Intervals are over seeds, with no verdict."
-        )
 
 
 class OfTrainedModels(Design):

@@ -29,12 +29,12 @@ class Luck(NamedTuple):
 
     variance: Numbers
     freedom: Numbers
-    measured: float = 0.0  # the variance that it is what is left of, if that is larger. It is as uncertain as that
+    measured: Numbers = 0.0  # the variance from which it was found by subtraction, and whose uncertainty it keeps
 
 
 def summed(lucks: Iterable[Luck]) -> Luck:
     """The sum of independent lucks, on Satterthwaite's degrees of freedom."""
-    parts = [luck for luck in lucks if np.any(luck.variance > 0) or luck.measured]
+    parts = [luck for luck in lucks if np.any(luck.variance > 0) or np.any(luck.measured)]
     variance = sum(part.variance for part in parts)
     if not np.any(variance):
         return Luck(0.0, math.inf)
@@ -199,7 +199,15 @@ class Pooled:
         added = more / self.size
         with np.errstate(invalid="ignore"):
             drift = luck * self.sd * np.sqrt(added) / (self.draws + added)
-        return replace(self, mean=self.mean + drift, draws=self.draws + added)
+        return replace(self.at(self.draws + added), mean=self.mean + drift)
+
+    def at(self, draws: Numbers) -> Self:
+        """As it would be with so many units in all. More of them leave less of their noise in a seed's mean."""
+        seeds = tuple(
+            Luck(variance, freedom, variance + (measured - variance) * self.draws / draws)
+            for variance, freedom, measured in self.seeds
+        )
+        return replace(self, draws=draws, seeds=seeds)
 
     @cached_property
     def _luck(self) -> Luck:

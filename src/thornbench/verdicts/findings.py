@@ -12,7 +12,7 @@ from scipy import special
 from thornbench.config.design import Design, Fresh
 from thornbench.config.sharing import Sharing
 from thornbench.config.words import Words
-from thornbench.core.counted import Bound, Counted, Masked, Tally, style_for
+from thornbench.core.counted import Bound, Counted, Tally, style_for
 from thornbench.core.errors import RunError, brief
 from thornbench.core.records import Array
 from thornbench.core.runs import HELD_OUT, MODEL, SHIFTED, Series
@@ -41,7 +41,6 @@ from thornbench.verdicts.rules import FEWEST_DRAWS, RISK, VERDICTS, Rule, Totals
 from thornbench.verdicts.statistics import advantage, gap, score, spread
 
 _HELD_OUT, _SHIFTED = Series(MODEL, HELD_OUT, ""), Series(MODEL, SHIFTED, "")
-_SAFE_WHEN_MASKED = ("statement", "statistic", "metric", "holds", "verdict", "settled", "held", "draws")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -60,7 +59,6 @@ class Finding:
         risk: Its share of the 5% chance that anything is settled the wrong way.
         alike: How many draws pass before anything else shows that they differ, if that is known.
         labels: The names that a file gave its draws.
-        on_masked_test: Whether a site hides the scores of one of its test sets.
         assume_normal: Whether a claim on average may settle by the quicker rule for normal draws.
         clusters: A code for each draw, where those with one code belong together.
         adjust: What turns its p-value into Holm's, if it is a pair of a ranking.
@@ -83,7 +81,6 @@ class Finding:
     risk: float = RISK
     alike: int | None = None
     labels: Mapping[int, str] = field(default_factory=dict)
-    on_masked_test: bool = False
     assume_normal: bool = False
     clusters: Array | None = None
     adjust: Callable[[float], float] | None = None
@@ -118,11 +115,6 @@ class Finding:
     @property
     def overlap(self) -> float:
         return self._sharing.overlap
-
-    @property
-    def masked(self) -> bool:
-        """Whether its values are hidden. A ratio or a correlation has no units, so it gives no score away."""
-        return self.on_masked_test and self.claim.statistic.pooled_on == "plain"
 
     # Draw by draw.
 
@@ -315,12 +307,12 @@ class Finding:
     @property
     def share_at_least(self) -> Counted:
         """The one-sided 95% lower bound on the share of draws on which the claim holds."""
-        low, _ = tallies.share_bounds(self.held, self.draws)
+        low, _ = self.totals.every.bounds
         return Bound(low, self.draws, self.unit)
 
     @property
     def share_at_most(self) -> Counted:
-        _, high = tallies.share_bounds(self.held, self.draws)
+        _, high = self.totals.every.bounds
         return Bound(high, self.draws, self.unit, is_lower=False)
 
     @property
@@ -357,7 +349,7 @@ class Finding:
     @property
     def next_draw(self) -> Counted | None:
         """Where the statistic falls on 95% of fresh draws."""
-        if not self.pooled or self.design.keeps_models or not self.design.sequential or self._pooling is not Pooled:
+        if not self.pooled or self.design.one_draw or not self.design.sequential or self._pooling is not Pooled:
             return None
         return self.counted(None, self.pooled.count, *self._natural(self.pooled.next_draw()))
 
@@ -368,8 +360,6 @@ class Finding:
     @cached_property
     def p(self) -> float | None:
         """Of a comparison, two-sided. It is the sign test's if the claim usually holds, and else is against no lead."""
-        if self.masked:
-            return None
         if self.rule.rests_on == "record":
             if self._all_alike:
                 return None
@@ -385,7 +375,7 @@ class Finding:
     @property
     def repeats(self) -> float | None:
         """The chance that a lead that is shown on average keeps its sign on as many fresh draws. Both are noisy."""
-        if not (self.pooled and self._is_difference and self.design.independent) or self.masked:
+        if not (self.pooled and self._is_difference and self.design.independent):
             return None
         if self.verdict == "undecided" or not self.claim.on_average or not self.pooled.differs_from(0):
             return None
@@ -424,7 +414,7 @@ class Finding:
     @property
     def heterogeneity(self) -> Heterogeneity | None:
         """For a correlation, whether draws differ by more than the noise of their seeds."""
-        if self.claim.statistic.pooled_on != "fisher" or self.on_masked_test:
+        if self.claim.statistic.pooled_on != "fisher":
             return None
         seeds = self._paired.first.seeds
         usable = self.in_pool & (seeds > 3)
@@ -442,11 +432,7 @@ class Finding:
         return style_of(self.values)
 
     def counted(self, value: float | None, draws: int, low: float | None = None, high: float | None = None) -> Counted:
-        """A number in this statistic's style and this finding's unit. Every number that is shown comes through here."""
-        if self.masked:
-            return Masked(None, draws, self.unit)
-        if self.on_masked_test:
-            value, low, high = (each and _coarse(each) for each in (value, low, high))
+        """A number in this statistic's style and this finding's unit."""
         return Counted(value, draws, self.unit, self.style, low, high)
 
     def to_dict(self) -> dict[str, Any]:
@@ -456,8 +442,8 @@ class Finding:
         claim, heterogeneity = self.claim, self.heterogeneity
         other = {"against": self.first.model} if claim.statistic.against_baseline else {"reference": self.first.test}
         wins, ties, losses = self.record
-        whole = {
-            **claim.model_dump(exclude_none=True, by_alias=True),
+        return {
+            **claim.model_dump(exclude_none=True),
             "metric": self.metric.name,
             "model": self.second.model,
             "test": self.second.test,
@@ -476,7 +462,7 @@ class Finding:
             "repeats": self.repeats,
             "could_miss": self.could_miss,
             "held_back": self.held_back or None,
-            "values": [*map(_coarse, self.values)] if self.on_masked_test else self.values.tolist(),
+            "values": self.values.tolist(),
             "undefined_draws": self.undefined_draws,
             "missing_draws": self.missing_draws,
             "unpoolable_draws": self.unpoolable_draws,
@@ -489,9 +475,6 @@ class Finding:
             "margin": self.margin,
             "heterogeneity": heterogeneity and asdict(heterogeneity),
         }
-        if self.masked:
-            return {key: whole[key] for key in _SAFE_WHEN_MASKED} | {"masked": True}
-        return whole
 
     def _natural(self, interval: Interval) -> tuple[float, float]:
         return within(self._possible, lambda: self.values, map(self.claim.statistic.scale.natural, interval))
@@ -549,9 +532,9 @@ class Finding:
         if self.design.one_draw:
             return replace(totals, pooled=self._over_seeds(pooled))
         pooled = replace(pooled, seeds=seeds_parts(self.design, *self._columns))
-        in_signs = (
-            () if self.rule.rests_on == "interval" else luck_of_seeds_in_signs(self.rule.lead(values), self._columns)
-        )
+        if self.claim.on_average:
+            return replace(totals, pooled=pooled)
+        in_signs = luck_of_seeds_in_signs(self.rule.lead(values), self._columns)
         return Totals(totals.every.with_seeds(in_signs), totals.unselected.with_seeds(in_signs), pooled)
 
     def _over_seeds(self, of_the_draw: Pooled) -> Pooled:
@@ -570,9 +553,7 @@ class Finding:
         if self.design.assumption:
             return "It is not settled until you state the design."
         if self.design.keeps_models and not self._is_mean and max(len(each.seed_means) for each in self._columns) > 1:
-            return (
-                f"It is not settled, because the same seeds meet every {self.unit}, and their luck is not allowed for."
-            )
+            return f"It is not settled, because the same seeds meet every {self.unit}."
         return self.design.never_settles
 
     @property
@@ -631,11 +612,6 @@ def _values(finding: Finding) -> Array:
         except Exception as error:
             raise RunError(f"The statistic of '{finding.name}' failed on draw {draw}: {brief(error)}") from error
     return np.array(values)
-
-
-def _coarse(value: float) -> float:
-    """With all its digits, a ratio of two accuracies' spreads would give their denominators away."""
-    return float(f"{value:.2g}")
 
 
 def _seeds_tie(pairs: Sequence[Pair]) -> bool:

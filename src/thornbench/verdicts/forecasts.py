@@ -141,7 +141,7 @@ def draws_for_precision(pooled: Pooled, half_width: float, most: int = limits.DR
     totals, freedom = counts_from(int(pooled.draws) + 1, most), pooled.draws - 1
     more = totals - pooled.draws
     growth = (freedom + more * special.fdtri(more, freedom, ASSURANCE)) / (totals - 1)
-    low, high = replace(pooled, sd=pooled.sd * np.sqrt(growth), draws=totals).typical()
+    low, high = replace(pooled.at(totals), sd=pooled.sd * np.sqrt(growth)).typical()
     return _in_questions(first_of(totals[high - low <= 2 * half_width]), pooled)
 
 
@@ -157,7 +157,7 @@ def draws_to_detect(pooled: Pooled, lead: float) -> int | None:
     # That is the count for a known SD. A t test needs a few more, or with little freedom many more.
     fewest = max(FEWEST_DRAWS, math.floor(1 / room))
     totals = counts_from(fewest, 100 * fewest)
-    later = Pooled(0, sd, totals, pooled.overlap, seeds=pooled.seeds, evenness=pooled.evenness)
+    later = Pooled(0, sd, pooled.draws, pooled.overlap, seeds=pooled.seeds, evenness=pooled.evenness).at(totals)
     errors = special.stdtrit(later.freedom, 0.975) + special.stdtrit(later.freedom, ASSURANCE)
     return _in_questions(first_of(totals[errors * later.error <= lead]), pooled)
 
@@ -196,5 +196,5 @@ def narrowing_from_seeds(finding: Finding) -> float | None:
 
 def narrowing_from_draws(pooled: Pooled) -> float:
     plain = Pooled(0, pooled.sd or 1, pooled.draws, pooled.overlap, seeds=pooled.seeds)
-    now, later = (replace(plain, draws=pooled.draws * times).typical()[1] for times in (1, MORE_SEEDS))
+    now, later = (plain.at(pooled.draws * times).typical()[1] for times in (1, MORE_SEEDS))
     return float(1 - later / now)

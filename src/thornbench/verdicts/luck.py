@@ -25,7 +25,7 @@ def ties_are_usual(metric: Metric, design: Design, *columns: Column) -> bool:
 
 
 def seeds_parts(design: Design, *columns: Column) -> tuple[Luck, ...]:
-    """Of the series whose seeds differ. A seed that is trained again on each draw is in the spread of the draws already."""
+    """Of the series whose seeds differ. Seeds that are trained again on each draw are in the draws' own spread."""
     parts = (column.luck_of_seeds for column in columns if design.keeps_models)
     return tuple(part for part in parts if part.measured)
 

@@ -16,7 +16,7 @@ from thornbench.core.counted import Text, how_many, say
 from thornbench.core.records import Array
 from thornbench.verdicts.estimates import Interval, Luck, Pooled, summed, total
 from thornbench.verdicts.statistics import SCALES, Scale
-from thornbench.verdicts.tallies import Numbers, Sides, share_shown, sign_test
+from thornbench.verdicts.tallies import Numbers, Sides, share_bounds, share_shown, sign_test
 
 Verdict = Literal["survived", "died", "undecided"]
 VERDICTS: dict[int, Verdict] = {1: "survived", -1: "died", 0: "undecided"}
@@ -48,6 +48,11 @@ class Counts:
     @property
     def lost(self) -> Numbers:
         return self.draws - self.held - self.tied
+
+    @property
+    def bounds(self) -> tuple[float, float]:
+        """The two one-sided 95% bounds on the share on which the claim holds."""
+        return share_bounds(int(self.independent.held), int(self.independent.draws))
 
     def with_seeds(self, parts: Iterable[Luck]) -> Self:
         """Allow for these parts of the variance of the mean sign, and for how roughly they are known."""

@@ -240,6 +240,12 @@ class OfOneTable(Design):
     def caveat(self) -> str:
         return f"They are not fresh samples: the intervals allow for the rows that {self.unit}s share."
 
+    def agrees_with(self, other: Design) -> bool:
+        """Where it records how splits came out, its sizes are their means, and not what was asked for."""
+        if self.size_keys and self.train_range:
+            return type(self) is type(other)
+        return super().agrees_with(other)
+
     def with_sizes(self, train: Sequence[int], test: Sequence[int], groups: int | None) -> Self:
         means = (round(float(np.mean(sizes))) for sizes in (train, test))
         ranges = {"train_range": (min(train), max(train)), "test_range": (min(test), max(test))}
@@ -378,7 +384,8 @@ class RandomSplits(Splitting):
 
     def describe_splits(self, rows: Rows) -> Text:
         stratified = _STRATIFIED if rows.stratify else ""
-        train, test = (Given(privacy.count_text(size)) for size in _apart(self.train, self.test))
+        shown = map(privacy.count_text, _apart(self.train, self.test))
+        train, test = map(privacy.RowCount, shown, (self.train, self.test))
         if self._uses_all(rows) and rows.could_cut_a_group(self.test):
             template = "Each resplit holds out the whole groups that come nearest to {} rows, chosen at random{}, {}."
             return say(template, test, stratified, "and trains on the rest")

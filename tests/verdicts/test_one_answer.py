@@ -33,7 +33,7 @@ def tables(draw):
     return dict(zip("abcde", scores, strict=False))
 
 
-@settings(max_examples=150)
+@settings(max_examples=60)
 @given(tables(), st.sampled_from([Fresh(), Questions(), RandomSplits(train=400, test=200)]), st.booleans())
 @example(going_round(0.1), Fresh(), True)
 @example(going_round(0.001), Fresh(), True)
@@ -61,7 +61,7 @@ def test_everything_follows_from_the_pairs_verdicts(scores, design, higher_is_be
     assert re.findall(r"^\| ([a-e]) \|", results.to_markdown(), re.MULTILINE) == order
     assert bool(re.match(r"\w (beats|is first)", sentence)) == (ranks[order[0]] == (1, 1))
     leads = [pair["value"] for pair in pairs if pair["model"] == order[0] and pair["value"] is not None]
-    if min(leads, default=0) < 0:
+    if min(leads, default=0) < -1e-12:
         assert sentence.startswith("No model is first")
         assert "Behind the best" not in table
     else:

@@ -116,7 +116,7 @@ def first_place(ranking: Ranking, name_the_test: bool = False) -> Text:
         return _going_round(ranking.circle, verb, pair.words, Given(f"{where} on the {pair.unit}s that each two share"))
     if not pair.draws:
         return say("{} and {} share no {}{}, so neither is ahead.", model, rival, pair.unit, Given(where))
-    if not pair.estimate.value:
+    if ranking.is_level:
         return say("{} and {} differ by {}.", model, rival, wording.lead(pair, where))
     if pair.verdict != "survived":
         return say("{} is ahead of {} by {}.", model, rival, wording.lead(pair, where, _doubt(ranking)))
@@ -160,7 +160,7 @@ def who_leads(ranking: Ranking) -> tuple[Given, str]:
     """In brief, as in "a is first", and what follows the names of the test sets on which that is so."""
     pair = ranking.closest
     model, _ = wording.name_models(pair)
-    if ranking.circle or not pair.draws or not pair.estimate.value:
+    if ranking.circle or not pair.draws or ranking.is_level:
         return Given("no model is ahead"), ""
     if pair.verdict == "survived":
         return Given(f"{model} is first"), ""

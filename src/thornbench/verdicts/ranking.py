@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import combinations, islice
+from itertools import combinations, islice, pairwise
 
 import numpy as np
 
@@ -141,11 +141,16 @@ class Ranking:
         pairs = [self.pair(best, model) for model in others]
         return next((pair for pair in pairs if not is_clear(pair)), pairs[0])
 
+    @property
+    def is_level(self) -> bool:
+        """Whether the `closest` two differ by rounding error at most."""
+        return self.behind_the_best[self.models.index(self.closest.first.model)] == 0 or not self.closest.estimate.value
+
     @cached_property
     def places(self) -> dict[str, int]:
         """Each model's row, counting from 1. Models that are level share a place."""
         places = [1]
-        for row, (above, below) in enumerate(zip(self._order, self._order[1:], strict=False), 2):
+        for row, (above, below) in enumerate(pairwise(self._order), 2):
             places.append(places[-1] if self.leads[above, below] == 0 else row)
         return dict(zip(self.models, places, strict=True))
 

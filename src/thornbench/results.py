@@ -203,6 +203,8 @@ class Results(Printable):
 
     def only(self, draws: Iterable[int]) -> Self:
         """The results of these draws alone."""
+        if self.resampled:
+            raise InputError("These results hold no row. Choose the rows of the predictions, and compare them again.")
         kept = set(draws)
         if unknown := kept - {*self.draw_numbers, *self.repeated_draws}:
             raise InputError(f"There is no {self.unit} {min(unknown)}.")

@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 from scipy import special
@@ -176,6 +176,10 @@ class RowsFinding(Finding):
     @property
     def draws_run(self) -> int:
         return self.draws or self.resampled[self.second].counts.rows
+
+    @property
+    def tally(self) -> NoReturn:
+        raise InputError(f"'{self.name}' is about predictions, so it has no tally. Its result is `typical`.")
 
     @property
     def worst_draw(self) -> None:

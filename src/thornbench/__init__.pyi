@@ -30,6 +30,7 @@ from .models.mlp.model import MLP as MLP
 from .models.python_model import PythonModel as PythonModel
 from .planning import Plan as Plan
 from .planning import plan as plan
+from .predictions.compare import compare_predictions as compare_predictions
 from .results import CheckError as CheckError
 from .results import Results as Results
 from .running.experiment import Experiment as Experiment

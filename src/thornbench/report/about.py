@@ -27,7 +27,7 @@ class About:
 
     def require_known_names(self) -> None:
         words, table = self.study.words, self.study.table
-        columns = []
+        columns: list[object] = list(words.columns)  # scores made elsewhere do not say what their table had
         if table:
             divided = [subgroups.column for subgroups in table.subgroups]
             columns = [table.outcome, *table.features, *divided, table.group, table.shift and table.shift.column]
@@ -38,8 +38,7 @@ class About:
         ):
             for name in named:
                 if name not in known:
-                    remedy = suggestion(name, known) if known else "it reads no table, so remove the key."
-                    raise InputError(f"words.{key}: the study has no '{name}'; {remedy}")
+                    raise InputError(f"words.{key}: the study has no '{name}'; {suggestion(name, known)}")
 
     def outcome(self) -> Part:
         outcome = self.study.words.outcome

@@ -12,8 +12,11 @@ from urllib.parse import unquote
 from thornbench.config.studyfile import read, to_yaml
 from thornbench.core.counted import listed
 from thornbench.core.errors import InputError
+from thornbench.io.delimited import OPENERS
+from thornbench.io.formats import TABLE_ENDINGS
 from thornbench.report.launch import require_jupyter_book_1
-from thornbench.report.provenance import judging_keys, own_words
+from thornbench.report.provenance import holds_predictions, judging_keys, own_words
+from thornbench.report.publication import SHOW_TAG
 from thornbench.study import Study
 
 TEMPLATE = Path(__file__).parent / "template"
@@ -23,7 +26,7 @@ SHARED = TEMPLATE.with_name("shared") if TEMPLATE.with_name("shared").is_dir() e
 STUDY = Path("book/study.yml")
 TITLE = "Does the finding survive?"
 LARGEST_COPY_BYTES = 50_000_000  # GitHub warns of larger files
-IGNORED = (".csv", ".tsv", ".xlsx", ".xls", ".parquet")  # by the starter's .gitignore
+GITIGNORE = Path(".gitignore")
 Files = Mapping[Path, bytes]
 
 _DESIGNS = """
@@ -41,23 +44,33 @@ _PATHS = (
     r'"([^"\n]+)"',
     r"'([^'\n]+)'",
     r"!\[.*?\]\(<?((?<=<)[^>]+|[^)\s]+)",  # a Markdown image
+    r"(?m)^ {0,3}\[[^\]]+\]: *<?((?<=<)[^>]+|\S+)",  # the address of a reference-style one
     r"(?m)^\s*(?:%run|!\w+) +(?:-\S+ +)*(\S+)",  # a script that a cell runs
 )
 _MODULES = r"(?m)^\s*(?:from +(\w+)|import +(.+))"
 
 
-def for_scores(study: Study) -> Files:
-    """The file is copied as it is, so that a claim added later can use any of its columns."""
+def for_scores(study: Study, folder: Path = Path()) -> Files:
+    """Scores are copied as they are, so that a later claim can use any column. Predictions stay where they lie."""
     assert study.scores_file
-    path, keys = study.scores_file.path, judging_keys(study.run())
-    name = "scores" + "".join(path.suffixes[-2:] if path.suffix.lower() == ".gz" else [path.suffix]).lower()
+    results = study.run()
+    path, keys = study.scores_file.path, judging_keys(results)
+    if holds_predictions(study):
+        name, copies = _from_book(path, folder), {}
+    else:
+        name = "scores" + "".join(path.suffixes[-2:] if path.suffix.lower() in OPENERS else [path.suffix]).lower()
+        copies = {Path("book", name): path.read_bytes()}
     data = {"kind": "scores"} | study.scores_file.model_dump(mode="json", exclude_defaults=True) | {"path": name}
     if keys["claims"] and "claims" not in study.model_fields_set:  # the usual two, as the starter words them
         keys["claims"] = read(TEMPLATE / STUDY)["claims"]
     title = study.title if "title" in study.model_fields_set else TITLE
-    words = own_words(study)
-    words.get("words", {}).pop("columns", None)  # of a table that this study no longer reads
-    return {STUDY: _study_file({"title": title, **words, "data": data, **keys}), Path("book", name): path.read_bytes()}
+    tests = {test: text for test, text in study.words.tests.items() if test in results.tests}
+    words = own_words(study.model_copy(update={"words": study.words.model_copy(update={"tests": tests})}))
+    return {STUDY: _study_file({"title": title, **words, "data": data, **keys}), **copies}
+
+
+def _from_book(path: Path, folder: Path) -> str:
+    return Path(os.path.relpath(path.resolve(), folder.resolve() / "book")).as_posix()
 
 
 def for_notebook(notebook: Path, folder: Path, keys: Mapping[str, Any]) -> Files:
@@ -70,8 +83,7 @@ def for_notebook(notebook: Path, folder: Path, keys: Mapping[str, Any]) -> Files
     if not notebook.is_relative_to(folder) and all(_can_be_copied(path, notebook.parent) for path in needed):
         copies = {path.relative_to(notebook.parent): path.read_bytes() for path in needed}
         notebook = folder / notebook.name
-    from_book = Path(os.path.relpath(notebook, folder / "book")).as_posix()
-    return {STUDY: _study_file(fields | {"experiment": {"notebook": from_book}}), **copies}
+    return {STUDY: _study_file(fields | {"experiment": {"notebook": _from_book(notebook, folder)}}), **copies}
 
 
 def _files_named(notebook: Path) -> list[Path]:
@@ -107,11 +119,12 @@ def _can_be_copied(path: Path, home: Path) -> bool:
 
 def _about_notebook(notebook: Path, folder: Path) -> Iterator[str]:
     """What will be published, and what a clone of the folder would lack."""
-    yield "\nEach run becomes a page. Its code and whatever it displays are published, so show no private rows."
+    yield "\nEach run becomes a page, with its code, figures, mathematics and recorded scores."
+    yield f"Other outputs are withheld, unless a cell has the tag {SHOW_TAG} or the study says `public: true`."
     notebook, folder = notebook.resolve(), folder.resolve()
     needed = _files_named(notebook)
     outside = [path for path in needed if not path.is_relative_to(folder)]
-    ignored = [path.name for path in needed if path.suffix in IGNORED and not path.name.startswith("scores.")]
+    ignored = [path.name for path in needed if path.suffix.lower() in TABLE_ENDINGS]
     if outside:
         names = listed(os.path.relpath(path, folder) for path in outside)
         yield f"The study uses {names}, outside its folder, so it builds here but not from a pushed repository."
@@ -154,6 +167,7 @@ def write_starter(folder: Path, own: Files) -> Iterator[str]:
         if path.is_file()
     }
     files |= {Path(name): (SHARED / name).read_bytes() for name in SHARED_FILES}
+    files[GITIGNORE] += _ignored_tables()
     for name, content in (files | dict(own)).items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         try:
@@ -162,8 +176,34 @@ def write_starter(folder: Path, own: Files) -> Iterator[str]:
             yield f"wrote {folder / name}"
         except FileExistsError:
             yield f"kept  {folder / name}, which was already there"
+    if not (folder / GITIGNORE).read_bytes().startswith(files[GITIGNORE]):
+        yield "Your own .gitignore was kept. Check that it keeps your tables, _build, book/draws and .thornbench out."
     study = Study.load(folder / STUDY) if own else None
+    if study and study.scores_file and holds_predictions(study):
+        yield _keep_out_of_git(study.scores_file.path.resolve(), folder.resolve())
     if study and study.experiment and study.experiment.notebook and study.design:
         yield from _about_notebook(study.experiment.notebook, folder)
         yield f"Check `design` in the study: its draws are taken to be {study.design.describe()}."
     yield f"\nEdit {folder / STUDY}. Then, in {folder}, run: jupyter-book build book/"
+    yield "A GitHub Pages site is public even when its repository is private."
+
+
+def _ignored_tables() -> bytes:
+    """Lines of a .gitignore for every kind of table, in any letter case."""
+    patterns = [
+        "*" + re.sub("[a-z]", lambda letter: f"[{letter[0]}{letter[0].upper()}]", each) for each in TABLE_ENDINGS
+    ]
+    return "\n".join([*patterns, "!/book/scores.*", "!requirements*.txt", ""]).encode()
+
+
+def _keep_out_of_git(predictions: Path, folder: Path) -> str:
+    """Add the file to .gitignore, whatever it is called, and say so."""
+    if predictions.is_relative_to(folder):
+        line = "/" + re.sub(r"[\\*?\[ ]", r"\\\g<0>", predictions.relative_to(folder).as_posix())
+        if line not in (folder / GITIGNORE).read_text("utf-8").splitlines():
+            with (folder / GITIGNORE).open("a", encoding="utf-8") as file:
+                file.write(f"\n{line}\n")
+    return (
+        f"{predictions.name} has a row for each example, so it is not copied, and stays out of the repository and the "
+        "site. Build where it lies, and upload _build/html."
+    )

@@ -8,7 +8,7 @@ execute:
   stderr_output: remove # progress bars, and warnings that name local paths
 
 parse:
-  # Braces and dollar signs stay text in chapters. Add dollarmath for $mathematics$, which is drawn without a script.
+  # Braces and dollar signs stay text in chapters. Add dollarmath for $mathematics$.
   myst_enable_extensions: [colon_fence, deflist]
 
 html:

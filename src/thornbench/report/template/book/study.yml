@@ -1,6 +1,7 @@
 title: Does my finding survive?
 # description: What a stranger should know first, such as how the task was chosen.
 # words: {outcome: died within 30 days, columns: {age: age in years}, models: {model: a small network}}
+# public: true # if no data here are private. Otherwise the site masks small groups and rounds its numbers.
 draws: 5
 seeds: 20
 metric: accuracy # or balanced_accuracy, auroc, brier, log_loss; for regression rmse, mae, r2

@@ -1,5 +1,6 @@
 # In the repository's settings, set Pages to deploy from GitHub Actions, and set the Actions variable
 # THORNBENCH_SOURCE to what pip should install: the git URL of thornbench, or the path of a wheel.
+# A Pages site is public even when its repository is private.
 # The runner has no patient table. Commit the scores instead, and use `data: {kind: scores}`.
 name: Book
 

@@ -13,7 +13,7 @@ from thornbench.config.studyfile import read, to_yaml
 from thornbench.core.counted import listed
 from thornbench.core.errors import InputError
 from thornbench.io.delimited import OPENERS
-from thornbench.io.formats import TABLE_ENDINGS
+from thornbench.io.formats import WORKBOOKS
 from thornbench.report.launch import require_jupyter_book_1
 from thornbench.report.provenance import holds_predictions, judging_keys, own_words
 from thornbench.report.publication import SHOW_TAG
@@ -26,6 +26,7 @@ SHARED = TEMPLATE.with_name("shared") if TEMPLATE.with_name("shared").is_dir() e
 STUDY = Path("book/study.yml")
 TITLE = "Does the finding survive?"
 LARGEST_COPY_BYTES = 50_000_000  # GitHub warns of larger files
+TABLE_ENDINGS = (".csv", ".tsv", ".parquet", *WORKBOOKS, *OPENERS)
 GITIGNORE = Path(".gitignore")
 Files = Mapping[Path, bytes]
 

@@ -3,6 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
+from thornbench.core import latex
 from thornbench.core.counted import Amount, Given
 from thornbench.core.render import LINE_WIDTH, Document, Tabular, wrap
 
@@ -20,7 +21,10 @@ def test_a_wide_table_repeats_its_names_and_counts_in_each_band():
     rows = [line for line in str(table).splitlines() if "[" in line]
     assert len(rows) == 3
     assert all(row.startswith("forest") and row.endswith("20") and len(row) <= LINE_WIDTH for row in rows)
-    assert all(str(cell) in str(table) and str(cell) in table.latex() for cell in numbers.values())
+    assert all(
+        str(cell) in str(table) and str(cell) in latex.floats(table).replace(r"}\hbox{\strut {}", " ")
+        for cell in numbers.values()
+    )
 
 
 def test_empty_columns_and_tables_are_left_out():

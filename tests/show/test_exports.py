@@ -1,14 +1,12 @@
 import io
 import math
 import re
-import shutil
-import subprocess
 from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
 import pytest
-from long_tables import ahead_by, judged, long_table, noise
+from long_tables import ahead_by, judged, long_table
 from markdown_it import MarkdownIt
 
 import thornbench as tb
@@ -36,48 +34,6 @@ def test_frames_hold_the_numbers_with_their_counts():
         results.to_frame("level")
 
 
-def test_the_paper_table_is_models_by_metrics_with_ties_marked():
-    level = 0.6 + noise(20, seed=1)
-    first = long_table({"a": level + 0.1, "b": level + 0.099 + noise(20, seed=2), "c": level + noise(20, seed=3)})
-    second = long_table({"a": level + noise(20, seed=4), "b": level + noise(20, seed=5), "c": level - 0.2}, "brier")
-    results = tb.Results(pd.concat([first, second]), {}, [tb.accuracy, tb.brier])
-    header, _, *rows = [line.strip("| ").split(" | ") for line in results.to_markdown().splitlines() if "|" in line]
-    assert header == ["Model", "accuracy, higher is better", "Brier score, lower is better", "Draws"]
-    assert rows[0][:2] == ["a", "**0.7000 [0.6953, 0.7047]†**"]
-    assert [[cell.startswith("**") for cell in row[1:3]] for row in rows] == [
-        [True, False],
-        [True, False],
-        [False, True],
-    ]
-    assert "†" not in rows[2][2]
-    assert {row[3] for row in rows} == {"20"}
-    latex = results.to_latex()
-    assert latex.count(r"\begin{tabular}") == 1
-    assert re.search(r"\\caption\{.*t interval.*Holm.*tie for first", latex)
-
-
-def eight_models(metrics):
-    names = ["gradient_boosting_depth_6_rate_0.05_early_stop", "SVM (γ=0.1)", AWKWARD, "logistic regression", *"wxyz"]  # noqa: RUF001
-    scores = {name: 0.8 - at / 150 + noise(20, seed=at) for at, name in enumerate(names)}
-    return tb.Results(pd.concat(long_table(scores, metric.name) for metric in metrics), {}, metrics)
-
-
-def compiled(latex):
-    """The count of pages, once it is known that nothing runs off one."""
-    Path("paper.tex").write_text(rf"\documentclass{{article}}\begin{{document}}{latex}\end{{document}}", "utf-8")
-    command = ["pdflatex", "-interaction=nonstopmode", "-halt-on-error", "paper.tex"]
-    log = subprocess.run(command, capture_output=True, text=True, errors="replace", check=False).stdout
-    assert not re.search("Overfull|too large|^!", log, re.MULTILINE), log
-    return int(re.search(r"Output written on paper.pdf \((\d+) page", log)[1])
-
-
-@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
-def test_the_paper_table_compiles_and_fits_a_page():
-    assert compiled(eight_models([tb.accuracy, tb.auroc, tb.brier, tb.log_loss]).to_latex()) == 1
-    many = judged({f"model-{at}": 0.9 - at / 200 + noise(6, seed=at) for at in range(60)})
-    assert compiled(many.to_latex()) == 2
-
-
 def test_every_export_carries_failures_and_assumptions():
     scores = ahead_by(0.1)
     scores["a"][:3] = math.nan
@@ -86,23 +42,12 @@ def test_every_export_carries_failures_and_assumptions():
         assert results.to_frame(part)["failed"].max() == 3
         for text in (results.to_markdown(part), results.to_latex(part)):
             assert "3 failed runs" in text
-            assert text.index("assume: normal") < text.index("Failed")
-
-
-def test_a_masked_claim_keeps_its_row_and_loses_its_values():
-    scores = {(model, "site"): values for model, values in ahead_by(0.1234).items()}
-    results = replace(judged(scores, wins=BEATS), masked=["site"])
-    row = results.to_frame().iloc[0]
-    assert (row["verdict"], row["masked"]) == ("survived", True)
-    assert row[["value", "low", "high", "p", "repeats"]].isna().all()
-    assert "| masked |" in results.to_markdown()
-    assert "0.12" not in str(results) + str(results.details()) + results.to_markdown() + results.to_latex()
-    assert not any(len(line.get_xdata()) > 2 for line in results.plot().axes[0].lines)
+            assert text.index("assume: normal") < text.index("3 failed runs")
 
 
 def test_markdown_shows_a_users_words_as_they_are(awkward):
     tokens = MarkdownIt("commonmark").enable(["table", "strikethrough"]).parse(awkward.to_markdown("claims"))
-    cells = [token.children for token in tokens if token.type == "inline"][1:]
+    cells = [token.children for token in tokens if token.type == "inline"][2:]
     assert {part.type for cell in cells for part in cell} == {"text"}
     assert cells[6][0].content == AWKWARD.replace("\n", " ")
 

@@ -1,14 +1,14 @@
-"""Tables, and documents of tables and paragraphs, as text, HTML, Markdown or LaTeX. A user's words stay words."""
+"""Tables, and documents of tables and paragraphs, as text, HTML or Markdown. A user's words stay words."""
 
+import math
 import re
 import textwrap
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import zip_longest
 from typing import NamedTuple, Self
 
-from thornbench.core import latex
-from thornbench.core.counted import Amount, Given, Part, Printable, join, to_html
+from thornbench.core.counted import Amount, Given, Part, Printable, to_html
 
 LINE_WIDTH = 120
 GAP = 2  # characters between columns
@@ -69,7 +69,7 @@ class Tabular(Printable):
     def __str__(self) -> str:
         bands = [
             "\n".join(_aligned([band.header, *band.rows], widths))
-            for band, widths in self._fitted(LINE_WIDTH, NARROWEST_IN_TEXT)
+            for band, widths in self.fitted(LINE_WIDTH, NARROWEST_IN_TEXT, Measure())
         ]
         return "\n".join(filter(None, [_wrapped(self.title), "\n\n".join(bands), _wrapped(self.caption)]))
 
@@ -88,41 +88,11 @@ class Tabular(Printable):
         title = f"**{_markdown_text(self.title)}**" if self.title else ""
         return "\n\n".join(filter(None, [title, table, _markdown_text(self.caption)]))
 
-    def latex(self) -> str:
-        """A `table` that needs no package. One that is longer than a page goes on over several."""
-        pages: list[list[str]] = [[]]
-        lines_left = latex.PAGE_LINES
-        for band, widths in self._fitted(latex.PAGE_WIDTH, latex.NARROWEST, latex.DIGIT_WIDTH):
-            for tabular, lines in band._tabulars(widths):
-                if lines > lines_left and pages[-1]:
-                    pages.append([])
-                    lines_left = latex.PAGE_LINES
-                pages[-1].append(tabular)
-                lines_left -= lines
-        captions = [join([self.title, self.caption], ". "), *[join([self.title, "(continued)"])] * (len(pages) - 1)]
-        return latex.floats(map(_latex_text, captions), pages)
-
-    def _tabulars(self, widths: Sequence[int]) -> Iterator[tuple[str, int]]:
-        """Each is no longer than a page, and comes with its count of lines."""
-
-        def tabular(rows: Sequence[Sequence[Part]]) -> tuple[str, int]:
-            cells = [list(map(_latex_cell, row, widths)) for row in (self.header, *rows)]
-            return latex.tabular(cells), len(_aligned([self.header, *rows], widths)) + 1
-
-        start, lines = 0, 0
-        for place, row in enumerate(self.rows):
-            height = len(_aligned([row], widths))
-            if lines and lines + height > latex.PAGE_LINES:
-                yield tabular(self.rows[start:place])
-                start, lines = place, 0
-            lines += height
-        yield tabular(self.rows[start:])
-
-    def _fitted(self, room: int, narrowest: int, digit_width: float = 1) -> Iterator[tuple[Self, list[int]]]:
+    def fitted(self, room: int, narrowest: int, measure: "Measure") -> Iterator[tuple[Self, list[int]]]:
         """Each band of columns, with their widths. Headings wrap first, and then words down to `narrowest`."""
         header = self.header or [""] * len(self.rows[0] if self.rows else ())
         columns = [
-            _Column.of(heading, [row[place] for row in self.rows], digit_width) for place, heading in enumerate(header)
+            _Column.of(heading, [row[place] for row in self.rows], measure) for place, heading in enumerate(header)
         ]
 
         def fits(widths: Sequence[int]) -> bool:
@@ -136,7 +106,7 @@ class Tabular(Printable):
                 bands.append(in_each)
             bands[-1] = sorted([*bands[-1], place])
         for band in bands:
-            widths = [max(columns[place].width(room), len(one_line(header[place]))) for place in band]
+            widths = [max(columns[place].width(room), measure.of(header[place])) for place in band]
             for widest in range(room, narrowest - 1, -1):
                 if not fits(widths):
                     widths = [columns[place].width(widest) for place in band]
@@ -144,20 +114,33 @@ class Tabular(Printable):
             yield replace(self, header=[header[place] for place in band] if self.header else [], rows=rows), widths
 
 
+class Measure(NamedTuple):
+    """How a medium sets text: how wide it is, and the lines into which a number with its interval may break."""
+
+    width: Callable[[str], float] = len
+    lines_of_number: Callable[[str], list[str]] = str.splitlines
+
+    def of(self, part: Part) -> int:
+        return math.ceil(self.width(one_line(part)))
+
+
 class _Column(NamedTuple):
     least: int  # for its numbers and its short words, which never wrap
     most: int
+    has_numbers: bool
 
     @classmethod
-    def of(cls, heading: Part, cells: Sequence[Part], digit_width: float) -> Self:
-        numbers = [cell for cell in cells if isinstance(cell, Amount)]
-        texts = [one_line(cell) for cell in cells if not isinstance(cell, Amount)]
-        words = [word for text in (one_line(heading), *texts) for word in text.split()]
-        unbroken = [len(word) for word in words if len(word) <= LONGEST_WHOLE_WORD]
-        unbroken += [round(len(cell.text) * digit_width) for cell in numbers]
-        return cls(max(unbroken, default=1), max(map(len, [*texts, *words]), default=1))
+    def of(cls, heading: Part, cells: Sequence[Part], measure: Measure) -> Self:
+        texts = [cell for cell in cells if not isinstance(cell, Amount)]
+        words = [word for text in (heading, *texts) for word in one_line(text).split()]
+        unbroken = [word for word in words if len(word) <= LONGEST_WHOLE_WORD]
+        unbroken += [line for cell in cells if isinstance(cell, Amount) for line in measure.lines_of_number(cell.text)]
+        least, most = (max(map(measure.of, parts), default=1) for parts in (unbroken, [*cells, *words]))
+        return cls(least, most, len(texts) < len(cells))
 
     def width(self, widest: int) -> int:
+        if self.has_numbers and widest < self.most:
+            return self.least
         return max(self.least, min(self.most, widest))
 
 
@@ -184,16 +167,6 @@ def _pieces(cell: Part, width: int) -> list[str]:
     return [text] if len(text) <= width or isinstance(cell, Amount) else wrap(text, width)
 
 
-def _latex_text(part: Part) -> str:
-    return latex.digits(part.text, part.bold) if isinstance(part, Amount) else latex.words(one_line(part))
-
-
-def _latex_cell(cell: Part, width: int) -> str:
-    if len(_pieces(cell, width)) == 1:
-        return _latex_text(cell)
-    return latex.wrapped([wrap(word, width) for word in one_line(cell).split()], width)
-
-
 class Lines(Printable):
     """Sentences that each start a line, with no gap between them."""
 
@@ -213,9 +186,6 @@ class Lines(Printable):
         # A paragraph that starts with a user's name must not become a heading or a list.
         paragraphs = (_markdown_text(sentence).lstrip() for sentence in self.sentences)
         return "\n\n".join(re.sub(r"^(\d+(?=[.)] )|(?=[#+-]))", r"\1\\", text) for text in paragraphs)
-
-    def latex(self) -> str:
-        return latex.remarks(map(_latex_text, self.sentences))
 
 
 class Document(Printable):
@@ -242,9 +212,6 @@ class Document(Printable):
 
     def markdown(self) -> str:
         return "\n\n".join(block.markdown() for block in self.blocks) + "\n"
-
-    def latex(self) -> str:
-        return "\n\n".join(block.latex() for block in self.blocks) + "\n"
 
 
 def _paragraph(part: Part) -> str:

@@ -189,6 +189,27 @@ def test_scores_never_overwrite_the_table(command):
     assert Path("patients.csv").read_text() == "precious"
 
 
+@pytest.mark.parametrize(
+    ("option", "name"), [("--scores", "data.csv"), *(("--figure", f"it.{kind}") for kind in ("pdf", "svg", "png"))]
+)
+def test_an_output_replaces_an_earlier_one_and_nothing_else(command, option, name):
+    Path(name).write_text("x\n0.1\n")
+    code, out, err = command(f"run {option} {name}")
+    assert (code, out, Path(name).read_text()) == (2, "", "x\n0.1\n")
+    assert "Name another file" in err
+    Path(name).unlink()
+    assert command(f"run {option} {name}")[0] == 0
+    earlier = Path(name).read_bytes()
+    assert command(f"run --draws 6 {option} {name}")[0] == 0
+    assert Path(name).read_bytes() != earlier
+
+
+def test_a_long_file_of_scores_is_replaced_too(command):
+    write_study(models={"a": QUICK, "b": {"kind": "logistic"}}, claims={})
+    assert [command("run --scores scores.csv")[0] for _ in range(2)] == [0, 0]
+    assert Path("scores.csv").read_text().startswith("draw,seed,model,test")
+
+
 def test_a_failed_run_is_exit_1(command):
     code, out, err = command("run --set data.train=2")
     assert (code, out) == (1, "")

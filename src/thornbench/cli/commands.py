@@ -7,16 +7,11 @@ import json
 import sys
 from argparse import Namespace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from thornbench.cli import options as shared
+from thornbench.cli import outputs
 from thornbench.core.errors import InputError
-
-if TYPE_CHECKING:
-    from thornbench.results import Results
-    from thornbench.study import Study
-
-FIGURES = (".pdf", ".svg", ".png")
 
 
 def register(commands: Any) -> None:
@@ -73,7 +68,8 @@ def register(commands: Any) -> None:
 
 def run(options: Namespace) -> int:
     study = shared.open_study(options)
-    require_outputs(study, options)
+    outputs.require_options(study, options)
+    outputs.require_place_for_scores(study, options.scores)
     results = study.run(
         jobs=options.jobs,
         client=options.scheduler,
@@ -81,7 +77,8 @@ def run(options: Namespace) -> int:
         retrain=options.retrain,
         reuse=options.reuse,
     )
-    return deliver(results, options)
+    outputs.write_scores(study, results, options.scores)
+    return outputs.report(results, options)
 
 
 def plan(options: Namespace) -> int:
@@ -119,7 +116,7 @@ def sweep(options: Namespace) -> int:
         grid[key.strip()] = studyfile.parse_yaml(f"[{values}]", f"--over {key}")
     rows = api.sweep(shared.open_study(options), grid, jobs=options.jobs, client=options.scheduler)
     print(to_csv(rows), end="")
-    _print_notes(rows.attrs["notes"])
+    outputs.print_notes(rows.attrs["notes"])
     return 0
 
 
@@ -133,8 +130,8 @@ def screen(options: Namespace) -> int:
 
 def judge(options: Namespace) -> int:
     study = shared.study_of_scores(options)
-    require_expectations(study, options)
-    return report(study.run(), options)
+    outputs.require_options(study, options)
+    return outputs.report(study.run(), options)
 
 
 def build(options: Namespace) -> int:
@@ -145,9 +142,12 @@ def build(options: Namespace) -> int:
     site = launch.project_folder(options.book) / "_build" / "html"
     settings = shared.settings(options) + (["long_run.quick=true"] if options.quick else [])
     study = Study.load(options.book / "study.yml", settings)
-    require_outputs(study, options)
+    outputs.require_options(study, options)
+    outputs.require_place_for_scores(study, options.scores)
     launch.build_book(options.book, settings, options.jobs)
-    code = deliver(study.run(), options)
+    results = study.run()
+    outputs.write_scores(study, results, options.scores)
+    code = outputs.report(results, options)
     print(f"\nThe book is built: {site / 'index.html'}", file=sys.stderr)
     return code
 
@@ -166,77 +166,3 @@ def init(options: Namespace) -> int:
     for line in starter.write_starter(options.folder, own):
         print(line)
     return 0
-
-
-def require_expectations(study: "Study", options: Namespace) -> None:
-    """Refuse before any work what could only fail after it, among the options of `add_verdicts`."""
-    if options.settled and not options.check:
-        raise InputError("--settled goes with --check. To draw until the claims are settled, use --until-settled.")
-    if options.check and not any(claim.expect for claim in study.claims.values()):
-        raise InputError("--check has nothing to check. Give a claim an `expect`, such as `expect: survived`.")
-    if options.json and options.format not in (None, "json"):
-        raise InputError(f"--json and --format {options.format} ask for different things. Remove one.")
-    if options.table and not options.figure and options.format not in ("markdown", "latex", "csv"):
-        raise InputError("--table needs --figure, or --format markdown, latex or csv.")
-    if options.table == "differences" and options.format in ("markdown", "latex", "csv"):
-        raise InputError("--table differences is a figure. For their table, use --table pairs.")
-    if options.details and (options.json or options.format not in (None, "text")):
-        raise InputError("--details goes with the text. The JSON has everything already.")
-    if options.figure and (options.figure.suffix.lower() not in FIGURES or options.figure.is_dir()):
-        raise InputError(f"--figure {options.figure}: name a file that ends in {', '.join(FIGURES)}.")
-    if options.figure:
-        import matplotlib  # noqa: F401 - a light install lacks it
-
-
-def require_outputs(study: "Study", options: Namespace) -> None:
-    """The same for the options of `add_outputs`."""
-    require_expectations(study, options)
-    if options.scores:
-        read = study.data.path if study.data else None
-        is_input = read and options.scores.resolve() == read.resolve()
-        if is_input or options.scores.is_dir() or options.scores.suffix.lower() != ".csv":
-            raise InputError(f"--scores {options.scores}: name a .csv file that the study does not read.")
-
-
-def deliver(results: "Results", options: Namespace) -> int:
-    from thornbench.core.files import write_atomically
-
-    if options.scores:
-        write_atomically(options.scores, results.scores_csv().encode())
-        if not results.design.independent:
-            shared = f"These scores are of {results.unit}s that share data."
-            print(f"{shared} Judge them with --study, which widens the intervals.", file=sys.stderr)
-    return report(results, options)
-
-
-def report(results: "Results", options: Namespace) -> int:
-    from thornbench.core.files import to_csv, write_atomically
-    from thornbench.results import CheckError
-
-    shown = {
-        "text": lambda: str(results.details() if options.details else results),
-        "json": results.to_json,
-        "markdown": lambda: results.to_markdown(options.table),
-        "latex": lambda: results.to_latex(options.table),
-        "csv": lambda: to_csv(results.to_frame(options.table)),
-    }
-    print(shown[options.format or ("json" if options.json else "text")]().removesuffix("\n"))
-    if options.format == "csv":
-        _print_notes([*results.assumptions, *results.caveats])
-    if options.figure:
-        write_atomically(options.figure, results.figure_file(options.figure.suffix[1:].lower(), options.table))
-    try:
-        if options.check:
-            results.check(options.settled)
-    except CheckError as failure:
-        print(failure, file=sys.stderr)
-        return 1
-    return 0
-
-
-def _print_notes(notes: list[str]) -> None:
-    """A CSV has no place for them."""
-    from thornbench.core.render import one_line
-
-    for note in notes:
-        print(one_line(f"Note: {note}"), file=sys.stderr)

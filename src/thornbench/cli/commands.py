@@ -157,7 +157,7 @@ def init(options: Namespace) -> int:
 
     own: starter.Files = {}
     if options.scores:
-        own = starter.for_scores(shared.study_of_scores(options))
+        own = starter.for_scores(shared.study_of_scores(options), options.folder)
     else:
         keys = shared.study_keys(options, Path())
         if options.study or set(keys.pop("data")) - {"kind", "path"} or (keys and not options.notebook):

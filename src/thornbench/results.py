@@ -21,7 +21,8 @@ from thornbench.core.records import Array
 from thornbench.core.runs import MODEL, Run, Runs, Series, whole_tests
 from thornbench.data.summary import CohortSummary
 from thornbench.metrics.metric import Metric
-from thornbench.show import caveats, conclusions, documents, tables
+from thornbench.show import caveats, conclusions, documents, paper, tables
+from thornbench.show.scoreboard import CellStyle
 from thornbench.verdicts.claims import ALL, EACH, Claim, Placed, place, require_expectations
 from thornbench.verdicts.comparison import Comparison, Judge
 from thornbench.verdicts.findings import Finding
@@ -352,13 +353,28 @@ class Results(Printable):
     def html(self) -> str:
         return documents.summary(self).html()
 
-    def to_markdown(self, part: str | None = None) -> str:
-        """Tables of the "claims", "levels" or "pairs"; by default all, with the design and the caveats."""
-        return documents.export(self, part).markdown()
+    def to_markdown(self, part: str | None = None, *, cells: CellStyle = "interval") -> str:
+        """The finding, then the tables of `to_latex` and their notes."""
+        return paper.markdown(self, part, cells)
 
-    def to_latex(self, part: str | None = None) -> str:
-        """The tables of `to_markdown`, as LaTeX that needs no package."""
-        return documents.export(self, part).latex()
+    def to_latex(
+        self,
+        part: str | None = None,
+        *,
+        label: str | None = None,
+        booktabs: bool = False,
+        cells: CellStyle = "interval",
+    ) -> str:
+        """Tables for a paper, each a float with its notes inside.
+
+        Args:
+            part: "claims", "levels", "pairs", "overall" or "subgroups". By default one table of the models by test
+                sets and metrics, with the claims and the subgroups if there are any.
+            label: Of the models' table. Any other adds its part, as in "tab:main:claims".
+            booktabs: Whether to rule it with that package. Otherwise it needs none.
+            cells: Beside each mean, its 95% "interval" or its "sd".
+        """
+        return paper.as_latex(self, part, label, booktabs, cells)
 
     def to_frame(self, part: str | None = None) -> pd.DataFrame:
         """A row for each of the "claims", "levels" or "pairs". By default the claims, or with none the levels."""

@@ -6,8 +6,9 @@ from itertools import pairwise
 
 from thornbench.config.words import Words
 from thornbench.core.counted import Given, Part, Text, how_many, join, listed, plural, say
+from thornbench.core.notes import Note
 from thornbench.core.render import Lines, one_line
-from thornbench.core.runs import MODEL, whole_tests
+from thornbench.core.runs import MODEL, parent_of, whole_tests
 from thornbench.show import wording
 from thornbench.show.protocol import Shown
 from thornbench.verdicts.findings import Finding
@@ -243,11 +244,13 @@ def unseen(results: Shown) -> Text:
     return join([seen, design.unseen])
 
 
-def caveats(results: Shown) -> list[Part]:
-    """Less that of the design, which `design` gives."""
+def caveats(results: Shown, of_subgroups: bool | None = None) -> list[Part]:
+    """The caveats but the design's, which `design` gives. By default all, or else those on subgroups or the others."""
     dropped = results.cohort.dropped if results.cohort else {}
     said = [caveat for caveat in results.caveats if caveat != results.design.caveat]
     said += [f"Rows dropped because {reason}: {count}." for reason, count in dropped.items()]
+    if of_subgroups is not None:
+        said = [each for each in said if (isinstance(each, Note) and bool(parent_of(each.subject))) == of_subgroups]
     return [say("Note: {}", Given(caveat)) for caveat in said]
 
 

@@ -50,32 +50,6 @@ def details(results: Shown) -> Document:
     )
 
 
-def export(results: Shown, part: str | None) -> Document:
-    """For a paper. Whichever part is asked for, the assumptions and the caveats go with it."""
-    tables.require_part(results, part)
-    parts = {
-        None: lambda: [
-            tables.claims(results),
-            tables.overall(results) or tables.paper(results),
-            tables.subgroups(results),
-        ],
-        "claims": lambda: [tables.claims(results)],
-        "levels": lambda: tables.levels(results),
-        "pairs": lambda: [tables.pairs(results, results.pairs)],
-        "overall": lambda: [tables.overall(results)],
-        "subgroups": lambda: [tables.subgroups(results)],
-    }
-    standing = conclusions.standing(results) if results.stated or not results.overall else ""
-    remarks = [
-        *conclusions.winners(results),
-        conclusions.design(results) if part else "",
-        conclusions.unseen(results),
-        standing,
-        *conclusions.caveats(results),
-    ]
-    return Document([_assumptions(results), *parts[part](), Lines(remarks)])
-
-
 def _where_the_pairs_are(results: Shown) -> Part:
     template = 'For the {} of models, use to_frame("pairs"), or --table pairs --format csv.'
     return say(template, how_many(_count_of_pairs(results), "pair"))

@@ -21,7 +21,6 @@ from thornbench.verdicts.ranking import Ranking
 
 PARTS = ("claims", "levels", "pairs", "overall", "subgroups")
 PAIRS_SHOWN = 30  # beyond this, each model is shown against the best alone
-TIED = "†"
 FAILED, SEEDS = "Failed runs", "Seeds"
 
 OVER_SEEDS = "Scores are the mean ± SD over seeds. Intervals are Welch's, at 95%, and the adjusted p is Holm's."
@@ -216,11 +215,8 @@ def _whole_tests(results: Shown) -> list[str]:
     return whole_tests(results.tests)
 
 
-def _model_rows(results: Shown, levels: Sequence[Level], ranked: bool = False, marked: bool = False) -> list[Cells]:
-    """A row for each model on one test set, best first, and a column for each metric of the levels.
-
-    `ranked` adds each model's ranks and how far it is behind. `marked` marks the first in each metric.
-    """
+def _model_rows(results: Shown, levels: Sequence[Level]) -> list[Cells]:
+    """A row for each model on one test set, best first, and a column for each metric of the levels."""
     if not levels:
         return []
     test = levels[0].test
@@ -234,15 +230,12 @@ def _model_rows(results: Shown, levels: Sequence[Level], ranked: bool = False, m
     named: Cells = {"Test set": Given(results.words.test(test)), "Rank": ""}
     rows: dict[str, Cells] = {model: named | {"Model": Given(results.words.model(model))} for model in order}
     for metric, column in by_metric.items():
-        firsts = _firsts(results, test, metric) if marked else []
         for level, estimate in zip(column, rounded_alike([level.estimate for level in column]), strict=True):
             cell = _in_a_row_of(counts[level.model], estimate)
             if has_seeds_alone(results):
-                cell = _with_sd(level, estimate)
-            if level.model in firsts:
-                cell = replace(cell, text=cell.text + (TIED if len(firsts) > 1 else ""), bold=True)
+                cell = with_sd(level, estimate)
             rows[level.model][metric_and_direction(metric)] = cell
-        if ranked and contest and metric == contest.metric:
+        if contest and metric == contest.metric:
             for model, cells in _standings(results, contest, counts).items():
                 rows[model] |= cells
     for model, row in rows.items():
@@ -251,13 +244,6 @@ def _model_rows(results: Shown, levels: Sequence[Level], ranked: bool = False, m
         row[_count_heading(results.unit)] = Given(counts[model])
         row[FAILED] = Given(level.failed) if level.failed else ""
     return list(rows.values())
-
-
-def _firsts(results: Shown, test: str, metric: Metric) -> list[str]:
-    for ranking in results.all_rankings:
-        if (ranking.test, ranking.metric.name) == (test, metric.name) and len(ranking.models) > 1:
-            return conclusions.leaders(ranking) if conclusions.can_rank(results) else []
-    return []
 
 
 def _standings(results: Shown, ranking: Ranking, counts: Mapping[str, int]) -> dict[str, Cells]:
@@ -274,7 +260,7 @@ def _standings(results: Shown, ranking: Ranking, counts: Mapping[str, int]) -> d
     return cells
 
 
-def _with_sd(level: Level, estimate: Counted) -> Amount:
+def with_sd(level: Level, estimate: Counted) -> Amount:
     spread = "" if level.sd is None else f" ± {number(level.sd, estimate.style)}"
     return Amount(f"{estimate.bare}{spread}", estimate.draws)
 
@@ -296,7 +282,7 @@ def _of_models(results: Shown, rows: Sequence[Cells], title: Part = "", caption:
 
 def ranking(results: Shown, test: str, title: Part = "") -> Tabular:
     """The models on one test set, in the metrics that were asked for."""
-    return _of_models(results, _model_rows(results, _asked_for(results, test), ranked=True), title)
+    return _of_models(results, _model_rows(results, _asked_for(results, test)), title)
 
 
 def answer(results: Shown) -> Tabular:
@@ -305,7 +291,7 @@ def answer(results: Shown) -> Tabular:
         return replace(overall(results), title="", caption="")
     if has_seeds_alone(results) and len(conclusions.contests(results)) > 1:
         return over_seeds(results)
-    rows = [_model_rows(results, _asked_for(results, test), ranked=True) for test in _whole_tests(results)]
+    rows = [_model_rows(results, _asked_for(results, test)) for test in _whole_tests(results)]
     said_already = len(results.models) == 1 and len(_asked_for(results, results.tests[0])) == len(rows) == 1
     return _of_models(results, [] if said_already and not results.failed else [row for each in rows for row in each])
 
@@ -339,7 +325,7 @@ def over_seeds(results: Shown) -> Tabular:
 def _welch_cells(ranking: Ranking) -> dict[str, Cells]:
     cells: dict[str, Cells] = {}
     for level, mean in zip(ranking.levels, rounded_alike([each.estimate for each in ranking.levels]), strict=True):
-        cells[level.model] = {"mean ± SD": _with_sd(level, mean), "seeds": Given(level.runs)}
+        cells[level.model] = {"mean ± SD": with_sd(level, mean), "seeds": Given(level.runs)}
     pairs = _against_the_best([ranking])
     for pair, gap in zip(pairs, rounded_alike([pair.estimate for pair in pairs]), strict=True):
         cells[pair.first.model] |= {
@@ -353,7 +339,7 @@ def _welch_cells(ranking: Ranking) -> dict[str, Cells]:
 def levels(results: Shown) -> list[Tabular]:
     """Every level that there is: a table for each test set, or for a single model one table."""
     by_test = {test: [level for level in results.levels if level.test == test] for test in results.tests}
-    rows = {test: _model_rows(results, each, ranked=True) for test, each in by_test.items() if each}
+    rows = {test: _model_rows(results, each) for test, each in by_test.items() if each}
     if len(results.models) == 1:
         return [_of_models(results, [row for each in rows.values() for row in each], "Mean scores, with 95% intervals")]
     title = "Mean scores on {}, with 95% intervals"
@@ -361,31 +347,6 @@ def levels(results: Shown) -> list[Tabular]:
         _of_models(results, each, say(title, Given(wording.name_test(test, results.words))))
         for test, each in rows.items()
     ]
-
-
-def paper(results: Shown) -> Tabular:
-    """Models by metrics, with the first marked, and the method in the caption."""
-    tests = _whole_tests(results)
-    rows = [row for test in tests for row in _model_rows(results, _asked_for(results, test), marked=True)]
-    if not rows:
-        return Tabular.of([])
-    kinds = dict.fromkeys(level.interval_name for test in tests for level in _asked_for(results, test))
-    caption: list[Part] = [conclusions.design(results)]
-    if not results.design.one_draw:
-        corrected = ", with Nadeau and Bengio's correction" if results.design.overlap_on(tests[0]) else ""
-        caption.append(say("Brackets hold a 95% {}{}.", Given(" or ".join(kinds)), corrected))
-    marks = [cell.text for row in rows for cell in row.values() if isinstance(cell, Amount) and cell.bold]
-    if marks:
-        tied = f" {TIED} marks several such models." if any(mark.endswith(TIED) for mark in marks) else ""
-        caption.append(
-            say(
-                "Bold marks a model that no other is shown to beat, by paired tests at {} with Holm's adjustment.{}",
-                Given("5%"),
-                tied,
-            )
-        )
-    where = f" on {wording.name_test(tests[0])}" if len(tests) == 1 < len(results.tests) else ""
-    return _of_models(results, rows, Given(f"Mean scores{where}"), join(caption))
 
 
 # Across test sets, and within them.

@@ -39,7 +39,6 @@ dependencies:
   - sphinx-design==0.7.0
   - sphinx-external-toc==1.0.1
   - jinja2
-  - latex2mathml
   - ipykernel>=6.29
   - filelock
   - pooch
@@ -55,3 +54,6 @@ dependencies:
   - ruff
   - mypy
   - actionlint
+  # Not on conda-forge
+  - pip:
+      - sphinx-mathjax-offline

@@ -31,7 +31,9 @@ def above(threshold: float, **keys: str) -> dict:
 def slope(splitter: object, rows: int, design: dict, generator: Generator) -> tb.Finding:
     """The fitted slope of an outcome on pure noise."""
     x, y = generator.normal(size=(2, rows))
-    slopes = [np.cov(x[train], y[train])[0, 1] / x[train].var(ddof=1) for train, _ in splits_of(splitter, rows)]
+    train = np.array([train for train, _ in splits_of(splitter, rows)])
+    centred = x[train] - x[train].mean(1, keepdims=True)
+    slopes = (centred * y[train]).sum(1) / (centred**2).sum(1)
     scores = {"draw": range(len(slopes)), "slope": slopes}
     return tb.judge(scores, above(0), metric="slope", design=design).claims["claim"]
 

@@ -63,7 +63,7 @@ class Plan(Printable):
     def lines(self, name: str) -> list[tuple[str, Part]]:
         advice = self.claims[name]
         finding, unit = advice.finding, advice.finding.unit
-        evidence = finding.estimate if finding.rule.rests_on == "interval" else say("held on {}", finding.tally)
+        evidence = finding.estimate if finding.claim.on_average else say("held on {}", finding.tally)
         now = say("{}, {}", advice.verdict, evidence)
         can_settle = not finding.design.never_settles
         if can_settle:
@@ -76,7 +76,12 @@ class Plan(Printable):
         if finding.pooled is None:
             return [*lines, (goal_of_more, say("too few {}s to say; run {} first", unit, Given(FEWEST_DRAWS)))]
         if advice.detect:
-            lead, cost = wording.size(finding, advice.detect), self._cost(finding, advice.draws_to_detect)
+            lead = (
+                wording.size(finding, advice.detect)
+                if finding.claim.statistic.scale.by_factor
+                else Given(advice.detect)
+            )
+            cost = self._cost(finding, advice.draws_to_detect)
             lines.append(("To detect", say("a lead of {}: {}", lead, cost)))
         if advice.verdict == "undecided":
             lines.append(("For a verdict", self._deciding(finding, advice)))
@@ -96,7 +101,7 @@ class Plan(Printable):
     def _deciding(self, finding: Finding, advice: Advice) -> Text:
         cost = self._cost(finding, advice.draws_to_settle)
         if not advice.draws_to_settle:
-            if finding.rule.rests_on == "interval" and finding.claim.margin is None:
+            if finding.claim.on_average and finding.claim.margin is None:
                 return say("{}. If there is no difference, a `margin` would let the claim die", cost)
             return cost
         edges = (Given(f"{share:.0%}") for share in too_close_to_call(finding.claim.required_share))

@@ -6,7 +6,7 @@ from sklearn import model_selection as cv
 from sklearn.naive_bayes import GaussianNB
 
 import thornbench as tb
-from thornbench.config.design import RandomSplits, spelled
+from thornbench.config.design import RandomSplits, parse_design
 from thornbench.data.indices import checked, design_of
 
 GENERATOR = np.random.default_rng(0)
@@ -44,7 +44,7 @@ def test_any_splitter_gives_the_scores_of_cross_validate_and_its_own_design(spli
     expected = cv.cross_validate(GaussianNB(), X, Y, cv=splitter, groups=groups)["test_score"]
     np.testing.assert_allclose(results.table["score"], expected)
     assert (results.unit, results.design.overlap_on("held_out")) == (unit, pytest.approx(overlap))
-    assert results.design.settles == (unit != "period")
+    assert bool(results.design.never_settles) == (unit == "period")
     assert results.design.model_dump().get("groups") == (None if groups is None else 12)
 
 
@@ -101,7 +101,7 @@ def test_few_groups_show_in_the_indices_alone():
 def test_folds_are_recognised_however_often_they_are_repeated(folds, repeats, rows, seed):
     splitter = cv.RepeatedKFold(n_splits=folds, n_repeats=repeats, random_state=seed)
     design = design_of(checked(splitter.split(np.zeros(rows))))
-    assert design.agrees_with(spelled(f"kfold:{folds}")) and design.test_sharing is None
+    assert design.agrees_with(parse_design(f"kfold:{folds}")) and design.test_sharing is None
 
 
 def test_the_overlap_of_a_small_training_set_comes_from_the_size_of_its_table():

@@ -12,7 +12,7 @@ import thornbench as tb
 from thornbench.config.design import Questions
 from thornbench.core import limits
 from thornbench.verdicts.estimates import PairedProportions, Pooled, Proportion, anytime_width, within
-from thornbench.verdicts.forecasts import draws_for_precision, draws_to_detect, narrowing_from_draws
+from thornbench.verdicts.forecasts import Advice, draws_for_precision, draws_to_detect, narrowing_from_draws
 from thornbench.verdicts.rules import Counts, EveryDraw, OnAverage, Totals, Usually, counts_from, too_close_to_call
 from thornbench.verdicts.statistics import SCALES, significant
 from thornbench.verdicts.tallies import share_bounds, share_evidence, share_shown
@@ -202,7 +202,10 @@ def test_four_times_the_draws_narrow_an_interval():
 def test_a_count_allows_for_draws_that_give_no_value():
     scores = ahead_by(0.2, 12)
     finding = judged(scores | {"b": scores["b"][:9]}, wins=BEATS | {"found_on": 1}).claims["wins"]
-    assert (finding.count_with(9), finding.count_with(8, pooled=True)) == (12 + 12, 12 + 11)
+    more = finding.rule.draws_needed(finding.totals)[1]
+    assert finding.draws_until_settled == 12 + math.ceil(more * 12 / 9)
+    pooled_more = draws_for_precision(finding.pooled, 0.002) - 8
+    assert Advice(finding, 0.002).draws_for_precision == 12 + math.ceil(pooled_more * 11 / 8)
 
 
 @pytest.mark.parametrize("usual", [0, 200])

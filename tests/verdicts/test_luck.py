@@ -51,7 +51,7 @@ def test_a_fitted_number_on_periods_has_little_freedom():
 def test_what_windows_share_is_measured_and_read_back():
     design = design_of(WINDOWS)
     assert design.sharing("held_out", False) == pytest.approx((0.83, 2.8), rel=0.02)
-    assert not design.settles
+    assert design.never_settles
     stated = tb.judge({"draw": range(20), "accuracy": 0.5 + noise(20)}, design=json.loads(design.model_dump_json()))
     assert stated.design.sharing("held_out", False) == design.sharing("held_out", False)
     assert "sharing" not in design.rounded().model_dump_json()

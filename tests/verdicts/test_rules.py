@@ -12,6 +12,7 @@ from scipy import stats
 import thornbench as tb
 from thornbench.config.design import RandomSplits
 from thornbench.verdicts.estimates import anytime_width
+from thornbench.verdicts.forecasts import Advice
 
 BEATS = {"model": "a", "beats": "b"}
 USUALLY = BEATS | {"holds": "usually"}
@@ -40,7 +41,7 @@ def test_usually_takes_six_straight_wins_and_settles_in_eight():
         ("survived", False),
         ("survived", True),
     ]
-    assert findings[5].draws_needed == (6, 8)
+    assert (Advice(findings[5]).draws_to_settle, findings[5].draws_until_settled) == (6, 8)
     assert not judged(record(7, 0, ties=20), wins=USUALLY).settled
     assert judged(record(0, 20), wins=USUALLY).settles_at() == 8
 

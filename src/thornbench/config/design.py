@@ -40,7 +40,7 @@ class Design(Schema):
     most_units: ClassVar[int] = limits.DRAWS  # that a study can have
     unseen: ClassVar[str] = ""  # the luck that it cannot see, in a sentence
     meaning: ClassVar[str] = "A fresh sample of data, with the whole experiment run again on it."
-    spelled_with: ClassVar[tuple[str, ...]] = ()  # the keys that follow its kind on the command line, as in kfold:10
+    flag_keys: ClassVar[tuple[str, ...]] = ()  # the keys that follow its kind on the command line, as in kfold:10
 
     def overlap_on(self, test: str) -> float:
         """The data's own sampling variance in a score on this test set, as a multiple of the variance between draws."""
@@ -67,11 +67,6 @@ class Design(Schema):
         return ""
 
     @property
-    def settles(self) -> bool:
-        """Whether enough units can settle a claim."""
-        return not self.assumption and not self.never_settles
-
-    @property
     def assumption(self) -> str:
         """What was taken on trust about the design. It is said before any result."""
         return ""
@@ -93,7 +88,7 @@ class Design(Schema):
 
     def agrees_with(self, other: "Design") -> bool:
         """Whether both ask for the same draws, whatever else either records of how they came out."""
-        return type(self) is type(other) and all(getattr(self, key) == getattr(other, key) for key in self.spelled_with)
+        return type(self) is type(other) and all(getattr(self, key) == getattr(other, key) for key in self.flag_keys)
 
     def with_sizes(self, train: Sequence[int], test: Sequence[int], groups: int | None) -> Self:
         """As it came out: with these counts of rows, one for each draw, and so many groups kept whole."""
@@ -187,7 +182,7 @@ class OneTestSet(OfTrainedModels):
         return "Nothing is settled on one test set."
 
 
-def _apart(train: int, test: int) -> tuple[int, int]:
+def _publishable(train: int, test: int) -> tuple[int, int]:
     """Two sizes to publish beside their sum. A small one is hidden in the other."""
     if privacy.is_small(test):
         train += test
@@ -257,7 +252,7 @@ class OfOneTable(Design):
         keys = self.model_dump(exclude={"folds", "train_sharing", "test_sharing"})
         counts: dict[str, Any] = {key: privacy.rounded(value) for key, value in keys.items() if type(value) is int}
         if self.size_keys:
-            counts.update(zip(self.size_keys, _apart(*(keys[key] for key in self.size_keys)), strict=True))
+            counts.update(zip(self.size_keys, _publishable(*(keys[key] for key in self.size_keys)), strict=True))
         ranges = {key: value for key, value in keys.items() if isinstance(value, tuple)}
         has_small = any(privacy.is_small(fewest) for fewest, _ in ranges.values())
         counts |= {key: None if has_small else tuple(map(privacy.rounded, ends)) for key, ends in ranges.items()}
@@ -330,7 +325,7 @@ class RandomSplits(Splitting):
 
     unit = "resplit"
     meaning = "The same table dealt at random into new training and test rows, with the models trained again."
-    spelled_with = size_keys = ("train", "test")
+    flag_keys = size_keys = ("train", "test")
 
     @model_validator(mode="after")
     def _fits(self) -> Self:
@@ -384,7 +379,7 @@ class RandomSplits(Splitting):
 
     def describe_splits(self, rows: Rows) -> Text:
         stratified = _STRATIFIED if rows.stratify else ""
-        shown = map(privacy.count_text, _apart(self.train, self.test))
+        shown = map(privacy.count_text, _publishable(self.train, self.test))
         train, test = map(privacy.RowCount, shown, (self.train, self.test))
         if self._uses_all(rows) and rows.could_cut_a_group(self.test):
             template = "Each resplit holds out the whole groups that come nearest to {} rows, chosen at random{}, {}."
@@ -415,7 +410,7 @@ class KFold(Splitting):
 
     unit = "fold"
     meaning = "One part of the table, held out for testing while the models train on the rest."
-    spelled_with = ("folds",)
+    flag_keys = ("folds",)
 
     @property
     def draws(self) -> int:
@@ -476,7 +471,7 @@ class Forward(Splitting):
 
     unit = "period"
     meaning = "One stretch of time, used for testing while the models train on the rows that came before it."
-    spelled_with = ("folds",)
+    flag_keys = ("folds",)
 
     @property
     def draws(self) -> int:
@@ -559,7 +554,7 @@ class Resplit(OfOneTable):
 
     unit = RandomSplits.unit
     meaning = RandomSplits.meaning
-    spelled_with = ("train", "held_out", "shifted")
+    flag_keys = ("train", "held_out", "shifted")
     size_keys = ("train", "held_out")
 
     def overlap_on(self, test: str) -> float:
@@ -567,17 +562,17 @@ class Resplit(OfOneTable):
         training and shifted rows the table happens to hold, so the largest of the three terms is used.
         """
         if HELD_OUT in (test, parent_of(test)):
-            return self.held_out_overlap
+            return self._held_out_overlap
         is_site = SHIFTED not in (test, parent_of(test))
         resampled = 1.0 if is_site else self.shifted / self.shifted_rows  # one site is resampled whole
-        return max(self.held_out_overlap, self.training_overlap, resampled)
+        return max(self._held_out_overlap, self.training_overlap, resampled)
 
     @property
     def resplit(self) -> "Resplit":
         return self
 
     @property
-    def held_out_overlap(self) -> float:
+    def _held_out_overlap(self) -> float:
         return self.held_out / max(self.train, self.source_rows - self.held_out)
 
     @property
@@ -601,15 +596,16 @@ DESIGNS: dict[str, type[Design]] = {
     "rows": OneTestSet,
 }
 DesignField = Annotated[SerializeAsAny[Design], by_kind(DESIGNS, Resplit)]
-SPELLINGS = listed(
-    (":".join([kind, *map(str.upper, design.spelled_with)]) for kind, design in DESIGNS.items()), last="or"
-)
+SPELLINGS = listed((":".join([kind, *map(str.upper, design.flag_keys)]) for kind, design in DESIGNS.items()), last="or")
 
 
-def spelled(written: str) -> Design:
+def parse_design(written: str) -> Design:
     """The design that a command line names, such as kfold:10."""
     kind, *sizes = written.strip().lower().replace("-", "_").replace("k_fold", "kfold").replace("/", ":").split(":")
     design = DESIGNS.get(kind)
-    if not design or len(sizes) != len(design.spelled_with) or not all(size.isdecimal() for size in sizes):
+    if not design or len(sizes) != len(design.flag_keys) or not all(size.isdecimal() for size in sizes):
         raise InputError(f"--design {written}: write {SPELLINGS}, such as kfold:10.")
-    return design.parse(dict(zip(design.spelled_with, map(int, sizes), strict=True)), f"--design {written}")
+    return design.parse(dict(zip(design.flag_keys, map(int, sizes), strict=True)), f"--design {written}")
+
+
+spelled = parse_design

@@ -16,7 +16,7 @@ from thornbench.core.counted import Bound, Counted, Tally, style_for
 from thornbench.core.errors import RunError, brief
 from thornbench.core.records import Array
 from thornbench.core.runs import HELD_OUT, MODEL, SHIFTED, Series
-from thornbench.metrics.metric import ANY, Metric, log_loss
+from thornbench.metrics.metric import ANY, Metric
 from thornbench.verdicts import estimates, tallies
 from thornbench.verdicts.claims import Claim
 from thornbench.verdicts.estimates import (
@@ -37,7 +37,7 @@ from thornbench.verdicts.luck import (
     seeds_parts,
     ties_are_usual,
 )
-from thornbench.verdicts.rules import FEWEST_DRAWS, RISK, VERDICTS, Rule, Totals, Verdict
+from thornbench.verdicts.rules import FEWEST_DRAWS, RISK, VERDICTS, Rule, Totals, Verdict, total_with
 from thornbench.verdicts.statistics import advantage, gap, score, spread
 
 _HELD_OUT, _SHIFTED = Series(MODEL, HELD_OUT, ""), Series(MODEL, SHIFTED, "")
@@ -87,7 +87,7 @@ class Finding:
     words: Words = field(default_factory=Words)
 
     def __repr__(self) -> str:
-        if self.rule.rests_on == "interval":
+        if self.claim.on_average:
             return f"{self.name}: {self.verdict}, {self.estimate}"
         return f"{self.name}: {self.verdict}, held on {self.tally}"
 
@@ -254,37 +254,15 @@ class Finding:
         share = 1 - 0.05 ** (1 / float(self.pooled.draws))
         return share if self.rule.turns_on_failures(self.totals, share, self._possible) else None
 
-    @property
-    def can_be_judged(self) -> bool:
-        """Whether enough draws like these could give a verdict."""
-        return self.draws > 0 and not self.identical_draws and not self.design.one_draw
-
     @cached_property
-    def draws_needed(self) -> tuple[int | None, int | None]:
-        """The counts in all for a verdict, and to settle it, if later draws are like these. None if none would do."""
-        if not self.can_be_judged:
-            return None, None
-        decide, settle = self.rule.draws_needed(self.totals, self.design.most_units)
-        if self._could_be_one_of_many and self.rule.verdict(self.totals):
-            decide = settle  # which allows for the other pairs, as its verdict must
-        to_decide = self.count_with(decide if self.verdict == "undecided" else 0)
-        if self.held_back:
-            return to_decide, None
-        return to_decide, self.count_with(0 if self.settled else settle)
-
-    @property
     def draws_until_settled(self) -> int | None:
         """The count in all that would settle it, if later draws are like these. None if none would."""
-        return self.draws_needed[1]
-
-    def count_with(self, more: int | None, pooled: bool = False) -> int | None:
-        """The draws to run in all for so many more to be tallied, or pooled, at the rate seen so far."""
-        run = self.draws_run
-        usable = self.totals.pooled.count if pooled else self.draws
-        if more is None or not usable:
+        if not self.draws or self.identical_draws or self.design.one_draw or self.held_back:
             return None
-        lost_once = pooled and self.selected_draw is not None
-        return run + math.ceil(more * max(1, (run - lost_once) / usable))
+        if self.settled:
+            return self.draws_run
+        _, more = self.rule.draws_needed(self.totals, self.design.most_units)
+        return total_with(more, self.draws, self.draws_run)
 
     @property
     def identical_draws(self) -> bool:
@@ -382,23 +360,17 @@ class Finding:
         return float(special.stdtr(self.pooled.freedom, self.pooled.z / math.sqrt(2)))
 
     @property
-    def units_are_known(self) -> bool:
-        """Whether a default margin means anything. A gain of 0.01 is small in accuracy, and may be anything in RMSE."""
-        is_bounded = 0 < self.metric.bounds[1] < math.inf
-        return self.claim.statistic.pooled_on != "plain" or is_bounded or self.metric == log_loss
-
-    @property
     def margin(self) -> float | None:
         if self.claim.direction == "between" and self.claim.statistic.pooled_on == "plain":
             return self.claim.region[1] - self.read_against
-        return self.claim.equivalence_margin if self.units_are_known else self.claim.margin
+        return self.claim.equivalence_margin if self.claim.statistic.has_known_units(self.metric) else self.claim.margin
 
     @property
     def read_against(self) -> float:
         """The threshold of a claim on average or on a score, and otherwise the statistic's value for no effect."""
         if self.claim.direction == "between":
             return sum(self.claim.region) / 2
-        if self.rule.rests_on == "interval" or self.claim.statistic.alone:
+        if self.claim.on_average or self.claim.statistic.alone:
             return self.claim.threshold
         return self.claim.statistic.scale.natural(0)
 
@@ -569,7 +541,7 @@ class Finding:
         for direction, values in extremes(self._paired, self.values, self.claim.statistic, self.metric).items():
             filled = self._totals(values, running)
             stands = self.rule.settled(filled) & (self.rule.verdict(filled) == verdict)
-            if self.rule.rests_on == "interval":  # one score that may be anything can carry a mean anywhere
+            if self.claim.on_average:  # one score that may be anything can carry a mean anywhere
                 unbounded = has_failure & ~np.isfinite(self.claim.statistic.scale.pooled(values))
                 stands = stands & (estimates.total(unbounded, running) == 0)
             could_only_help = (verdict * self.claim.sign == direction) & (self.claim.direction != "between")

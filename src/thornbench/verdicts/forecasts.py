@@ -13,7 +13,7 @@ from thornbench.core.errors import InputError
 from thornbench.core.records import Array
 from thornbench.verdicts.estimates import Pooled, summed
 from thornbench.verdicts.findings import Finding
-from thornbench.verdicts.rules import ASSURANCE, FEWEST_DRAWS, counts_from, first_of
+from thornbench.verdicts.rules import ASSURANCE, FEWEST_DRAWS, counts_from, first_of, total_with
 
 MORE_SEEDS = 4  # the multiple of the present seeds that the advice considers
 FEWEST_SEEDS = 8  # to split into halves
@@ -72,10 +72,17 @@ class Advice:
     def pooled_draws(self) -> int:
         return self.finding.pooled.count if self.finding.pooled else 0
 
-    @property
+    @cached_property
     def draws_to_settle(self) -> int | None:
         """For a verdict other than undecided, which may still be provisional."""
-        return self.finding.draws_needed[0]
+        finding = self.finding
+        if not self._more_would_help:
+            return None
+        if finding.verdict != "undecided":
+            return finding.draws_run
+        decide, settle = finding.rule.draws_needed(finding.totals, finding.design.most_units)
+        waits_for_other_pairs = finding.rule.verdict(finding.totals) != 0  # for which only settling allows
+        return total_with(settle if waits_for_other_pairs else decide, finding.draws, finding.draws_run)
 
     @property
     def draws_until_settled(self) -> int | None:
@@ -99,7 +106,7 @@ class Advice:
     def precision(self) -> float | None:
         """In units that we do not know, about half of the present half-width, which only fresh draws can reach."""
         pooled = self.finding.pooled
-        if self.half_width or self.finding.units_are_known:
+        if self.half_width or self.finding.claim.statistic.has_known_units(self.finding.metric):
             return self.half_width or self.finding.claim.statistic.scale.precision
         if not pooled or not pooled.sd or pooled.overlap:
             return None
@@ -108,15 +115,17 @@ class Advice:
     @cached_property
     def draws_for_precision(self) -> int | None:
         pooled = self.finding.pooled
-        if not pooled or not self.precision or not self.finding.can_be_judged:
+        if not pooled or not self.precision or not self._more_would_help:
             return None
         half_width = float(self.finding.claim.statistic.scale.pooled(self.precision))
         total = draws_for_precision(pooled, half_width, self.finding.design.most_units)
-        return self.finding.count_with(total and total - pooled.count, pooled=True)
+        found_on = int(self.finding.selected_draw is not None)  # that draw is lost to the pool only once
+        total = total_with(total and total - pooled.count, pooled.count, self.draws - found_on)
+        return total and total + found_on
 
     @cached_property
     def draws_to_detect(self) -> int | None:
-        if not self.finding.pooled or not self.detect or not self.finding.can_be_judged:
+        if not self.finding.pooled or not self.detect or not self._more_would_help:
             return None
         return draws_to_detect(self.finding.pooled, float(self.finding.claim.statistic.scale.pooled(self.detect)))
 
@@ -127,10 +136,15 @@ class Advice:
     @property
     def narrowing_from_draws(self) -> float | None:
         pooled = self.finding.pooled
-        return narrowing_from_draws(pooled) if pooled and self.finding.can_be_judged else None
+        return narrowing_from_draws(pooled) if pooled and self._more_would_help else None
 
     def to_dict(self) -> dict[str, Any]:
         return {key: getattr(self, key) for key in _KEYS}
+
+    @property
+    def _more_would_help(self) -> bool:
+        finding = self.finding
+        return finding.draws > 0 and not finding.identical_draws and not finding.design.one_draw
 
 
 def draws_for_precision(pooled: Pooled, half_width: float, most: int = limits.DRAWS) -> int | None:

@@ -384,6 +384,13 @@ def counts_from(start: int, most: int = limits.DRAWS) -> Array:
     return np.array(counts)
 
 
+def total_with(more: int | None, usable: int, run: int) -> int | None:
+    """The draws to run in all for so many `more` that are usable, at the rate seen so far."""
+    if more is None or not usable:
+        return None
+    return run + math.ceil(more * max(1, run / usable))
+
+
 def first_of(counts: Array) -> int | None:
     return int(counts[0]) if len(counts) else None
 

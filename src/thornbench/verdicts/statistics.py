@@ -9,6 +9,7 @@ import numpy as np
 
 from thornbench.core.errors import InputError
 from thornbench.core.records import Array
+from thornbench.metrics.metric import Metric, log_loss
 
 PooledOn = Literal["plain", "log", "fisher"]
 DIGITS = 11  # Accuracies are fractions, so a ratio is often exactly 2. Rounding error must not decide a claim.
@@ -106,6 +107,10 @@ class Statistic:
         if higher_is_better is False:
             first, second = -first, -second
         return _less(first, second) if self == gap else _less(second, first)
+
+    def has_known_units(self, metric: Metric) -> bool:
+        """Whether a default margin means anything. A gain of 0.01 is small in accuracy, and may be anything in RMSE."""
+        return self.pooled_on != "plain" or 0 < metric.bounds[1] < math.inf or metric == log_loss
 
     @property
     def scale(self) -> Scale:

@@ -394,7 +394,7 @@ class Study(Schema):
             return {key: value for key, value in keys.items() if key not in ("design", "resplit")}
         if self.data and not (self.design or self.resplit) and "data" in self.model_fields_set:
             design = self.data.design_of_draws(self.root_seed, range(1, self.draws + 1))
-            keys["resplit" if design and design.resplit else "design"] = design
+            keys["resplit" if isinstance(design, Resplit) else "design"] = design
         return keys
 
     def prepare(self) -> Prepared:

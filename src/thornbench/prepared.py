@@ -20,6 +20,7 @@ from thornbench.data.source import Source
 from thornbench.data.summary import CohortSummary
 from thornbench.metrics.metric import Metric, accuracy, is_same, metric_named, require_fit
 from thornbench.metrics.ranges import outside_range, why_outside
+from thornbench.metrics.recoding import require_same_classes
 from thornbench.models.base import ModelKeys
 from thornbench.resolve import Offer, Request, Resolved, default_metric, resolve
 from thornbench.results import Results
@@ -135,6 +136,7 @@ class PreparedModels(Prepared):
                 scores.setdefault(Series(model, test, metric.name), values)
                 metrics.setdefault(metric.name, metric)
         draws = [run.draw for run in next(iter(runs.values()))]
+        self._undefine(scores, [series for series in scores if metrics[series.metric].needs_every_class], draws)
         tests = list(dict.fromkeys(series.test for series in scores))
         resolved = self.resolved(tests)
         for stated in resolved.metrics:  # a claim may say `fitted` of one key of a scorer's dict
@@ -154,6 +156,13 @@ class PreparedModels(Prepared):
             test_rows=self.source.test_rows(self.root_seed, draws),
             words=self.request.words,
         )
+
+    def _undefine(self, scores: dict[Series, Array], of_every_class: Sequence[Series], draws: Sequence[int]) -> None:
+        """Blank these series wherever their test set lacks a class, since a store may hold a number there."""
+        lacking = self.source.lacking_a_class(self.root_seed, draws) if of_every_class else {}
+        for series in of_every_class:
+            if series.test in lacking:
+                scores[series][lacking[series.test]] = np.nan
 
     def _notes(self, runs: Runs, metrics: Collection[Metric], summary: CohortSummary | None) -> Iterator[str]:
         unit = self.design.unit
@@ -186,10 +195,14 @@ def prepare_models(
     if seeds * source.largest_set * source.outcome.outputs > limits.PREDICTIONS:
         raise InputError(f"Seeds times rows is over the limit of {limits.PREDICTIONS:,}. Lower one of them.")
     computed = [metric for metric in metrics if metric.can_be_computed]
+    for metric in computed:
+        require_same_classes(metric, source.recoded)
+    may_name_a_class = any(metric.function and not metric.formulas and not metric.is_own for metric in computed)
     jobs = {}
     for name, model in models.items():
         key = name if name in (MODEL, BASELINE) else f"models.{name}"
-        seen, ready = source.view(model.features, model.takes_raw_inputs, key), model.prepared(source.outcome, key)
+        ready = model.prepared(source.outcome, key)
+        seen = source.view(model.features, model.takes_raw_inputs, key, ready.is_users or may_name_a_class)
         jobs[name] = Training(name, seeds, seen, ready, root_seed, computed, only_own_metrics)
     unseeded = frozenset(name for name, model in models.items() if not model.seeded)
     return PreparedModels(jobs, request, source.design, store, source, root_seed, seeds, unseeded)

@@ -1,7 +1,7 @@
 """The plain values that pass between sources, models and metrics."""
 
 from collections.abc import Callable, Collection, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -25,6 +25,7 @@ class Dataset:
         labels: What the user calls each class, where their models expect those names.
         rows: The number of each row in the inputs that it was taken from.
         params: What a model's `fit` takes besides inputs and outcomes, such as these rows' `sample_weight`.
+        recoded: The labels of a table's binary outcome that models see as another, 0 or 1.
 
     Example:
         >>> import numpy as np
@@ -38,6 +39,7 @@ class Dataset:
     labels: Array | None = None
     rows: Array | None = None
     params: Mapping[str, Any] = field(default_factory=dict)
+    recoded: frozenset[str] = frozenset()
 
     def only(self, positions: Array) -> "Dataset":
         """Some of its rows. As in `cross_validate`, a parameter with no entry for each row is kept whole."""
@@ -48,7 +50,8 @@ class Dataset:
 
         params = {name: part(value) for name, value in self.params.items()}
         inputs = _take(self.inputs, positions)
-        return Dataset(inputs, self.outcomes[positions], part(self.groups), self.labels, part(self.rows), params)
+        outcomes, groups, rows = self.outcomes[positions], part(self.groups), part(self.rows)
+        return replace(self, inputs=inputs, outcomes=outcomes, groups=groups, rows=rows, params=params)
 
     def labelled(self, classes: Array) -> Array:
         """What the user calls the classes with these numbers."""

@@ -181,6 +181,10 @@ class Arrays(SplitSource, Data):
         return None if is_mixed else super().groups_kept_whole
 
     @property
+    def tests_have_two_classes(self) -> bool:
+        return not isinstance(self.splitting, _Listed)
+
+    @property
     def largest_set(self) -> int:
         return max(self.splitting.sizes(len(self.source_rows)))
 

@@ -1,6 +1,7 @@
 """A user's table as a cohort: outcomes, sides and features, with every dropped row accounted for."""
 
 import functools
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
@@ -21,6 +22,7 @@ from thornbench.io import cells
 from thornbench.io.formats import read
 from thornbench.io.labels import distinct
 from thornbench.io.sheet import header_key
+from thornbench.metrics.observed import read_outcomes
 
 # A text feature with more levels than this, most starting with a digit, is a misread measurement.
 MOST_NUMBER_LIKE_LEVELS = 12
@@ -52,6 +54,15 @@ class Cohort:
     ids: Mapping[str, Array] = field(default_factory=dict)  # codes of the columns that look like IDs, `group` aside
     divisions: Sequence[Division] = ()
     times: Array | None = None  # numbers that order the rows, for a design that goes forward
+    recoded: frozenset[str] = frozenset()  # labels of a binary outcome that models see as another, 0 or 1
+
+    @functools.cached_property
+    def labels(self) -> Array | None:
+        """The classes as models and scorers get them: whole numbers if the table has only those, or else text."""
+        if not self.classes:
+            return None
+        are_numbers = all(re.fullmatch(r"0|-?[1-9][0-9]{0,17}", label) for label in self.classes)
+        return np.array(self.classes).astype(int if are_numbers else str)
 
     def class_counts(self, rows: Array) -> Array:
         """For a continuous outcome, the count of rows alone."""
@@ -98,8 +109,11 @@ def _read(table: TableKeys, time: str | None = None) -> Cohort:
     values, is_shifted, classes = outcomes.values[kept], sides.values[kept], []
     _require_usable(columns, values, is_shifted, dropped)
     if outcomes.labels:
-        present, values = np.unique(values, return_inverse=True)
+        outcome, values, present = read_outcomes(values, table.task)
+        assert present is not None
         classes = [outcomes.labels.levels[code] for code in present]
+    else:
+        outcome = outcome_of(table.task)
     usable = replace(columns, sheet=sheet.only(kept))
     features = [_feature(usable, name) for name in table.features]
     if dropped and all(np.isnan(feature.values).all() for feature in features):
@@ -107,11 +121,12 @@ def _read(table: TableKeys, time: str | None = None) -> Cohort:
     # Numbered as they first appear, so that draws do not depend on how IDs are spelled.
     _, first_rows, codes = np.unique(groups[kept], return_index=True, return_inverse=True)
     patients = first_rows.argsort().argsort()[codes]
-    outcome = outcome_of(table.task, len(classes))
     ids = identifiers.find(usable.sheet, table, {feature.name for feature in features if feature.levels})
     cohort = Cohort(features, values, is_shifted, patients, dropped, columns.notes, outcome, {}, classes, ids)
     divisions = [_division(usable, each, cohort) for each in table.subgroups]
-    cohort = replace(cohort, divisions=divisions, times=None if times is None else times[kept])
+    cohort = replace(
+        cohort, divisions=divisions, recoded=outcomes.recoded, times=None if times is None else times[kept]
+    )
     if not table.group:
         every = [values, is_shifted, *(feature.values for feature in features)]
         identifiers.warn_of_repeats(ids, every, columns.notes)

@@ -98,6 +98,7 @@ class Reading:
     values: Array
     unusable: dict[str, Array]  # by the reason for which those rows are dropped
     labels: Levels | None = None
+    recoded: frozenset[str] = frozenset()  # labels of a binary outcome that become another, 0 or 1
 
 
 def _binary(columns: Columns) -> Reading:
@@ -121,7 +122,12 @@ def _binary(columns: Columns) -> Reading:
         columns.notes.append(
             f"Several labels of '{name}' count as negative. List data.negative to drop any that are not."
         )
-    return Reading(positive, unusable)
+    kept = ~np.any(list(unusable.values()), axis=0)
+    events, others = (
+        {loosely(labels.levels[code]) for code in np.unique(labels.codes[kept & rows])}
+        for rows in (positive, ~positive)
+    )
+    return Reading(positive, unusable, recoded=frozenset(events - {"1", "true"} | others - {"0", "false"}))
 
 
 def _why_not_binary(columns: Columns, labels: Levels, other: Array) -> str:

@@ -8,7 +8,7 @@ from thornbench.config.design import Design, Fresh
 from thornbench.core.counted import Part, Text
 from thornbench.core.errors import InputError
 from thornbench.core.outcomes import Binary, Outcome, TaskName
-from thornbench.core.records import Sample
+from thornbench.core.records import Array, Sample
 from thornbench.core.seeding import Streams
 
 if TYPE_CHECKING:
@@ -72,6 +72,11 @@ class Source:
         return ()
 
     @property
+    def recoded(self) -> frozenset[str]:
+        """The labels of a binary outcome that models see as another, 0 or 1, spelt as `io.labels.loosely` does."""
+        return frozenset()
+
+    @property
     def largest_set(self) -> int:
         """In rows, if it knows."""
         return 0
@@ -89,6 +94,10 @@ class Source:
         """The fewest and the most rows in each test set of these draws, where there are subgroups."""
         return {}
 
+    def lacking_a_class(self, root_seed: int, draws: Sequence[int]) -> dict[str, Array]:
+        """For each test set, whether it lacks a class on each draw, if that is known without making the draws."""
+        return {}
+
     def summary_of(self, root_seed: int, draws: Sequence[int]) -> "CohortSummary | None":
         """What a table says of its rows, with the test sets that are masked on these draws."""
         return None
@@ -104,8 +113,8 @@ class Source:
     def draw(self, streams: Streams) -> Sample:
         raise NotImplementedError
 
-    def view(self, features: Sequence[str] | None, raw: bool, key: str) -> "Source":
-        """The same draws as the model at the study's `key` sees them."""
+    def view(self, features: Sequence[str] | None, raw: bool, key: str, reads_labels: bool = False) -> "Source":
+        """The same draws as the model at the study's `key` sees them. It, or a metric, `reads_labels` of classes."""
         if features:
             raise InputError(f"{key}.features chooses among the columns of a table, and this study has none.")
         return self

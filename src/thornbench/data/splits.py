@@ -64,6 +64,16 @@ class SplitSource(Source):
         counts = self.class_counts(root_seed, draws)
         return {test: (int(counts[test].sum(axis=1).min()), int(counts[test].sum(axis=1).max())) for test in self.tests}
 
+    def lacking_a_class(self, root_seed: int, draws: Sequence[int]) -> dict[str, Array]:
+        if self.outcome.classes <= 2 and self.tests_have_two_classes:
+            return {}  # which spares making the splits again. A subgroup of one outcome is never scored
+        counts = self.class_counts(root_seed, draws)
+        return {test: (counts[test] == 0).any(axis=1) for test in self.tests}
+
+    @property
+    def tests_have_two_classes(self) -> bool:
+        return True
+
     def class_counts(self, root_seed: int, draws: Sequence[int]) -> dict[str, Array]:
         """For the training set and each test set, draws x classes. A continuous outcome has one class."""
         by_draw = [self._counts_of(Streams(root_seed, draw)) for draw in draws]

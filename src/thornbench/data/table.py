@@ -114,6 +114,7 @@ class TableSource(SplitSource):
     cohort: Cohort
     shifted: int
     raw: bool = False
+    labels_are_read: bool = False
     _cuts: dict[int, list[list[Array]]] = field(default_factory=dict)  # by root seed
 
     thread_safe: ClassVar[bool] = True
@@ -138,6 +139,10 @@ class TableSource(SplitSource):
     def pools(self) -> Mapping[str, Array]:
         shifted = {SHIFTED: self._shifted_rows.numbers} if self.shifted else {}
         return {HELD_OUT: self.source_rows.numbers, **shifted, **self.cohort.sites}
+
+    @property
+    def recoded(self) -> frozenset[str]:
+        return self.cohort.recoded
 
     @property
     def largest_set(self) -> int:
@@ -192,7 +197,8 @@ class TableSource(SplitSource):
         """By content, so that the same table saved another way keeps its stored draws."""
         cohort = self.cohort
         content = hashlib.sha256(repr([feature.levels is None for feature in cohort.features]).encode())
-        for array in (*(each.values for each in cohort.features), cohort.outcomes, cohort.is_shifted, cohort.patients):
+        outcomes = cohort.outcomes.astype(int) if cohort.classes else cohort.outcomes
+        for array in (*(each.values for each in cohort.features), outcomes, cohort.is_shifted, cohort.patients):
             content.update(np.ascontiguousarray(array).data)
         names = [feature.name for feature in cohort.features]
         identity = {"kind": "table", "content": content.hexdigest(), "features": names, "disjoint": self.table.disjoint}
@@ -205,6 +211,20 @@ class TableSource(SplitSource):
             identity["raw"] = digest([feature.levels for feature in cohort.features])
         if cohort.sites:
             identity["sites"] = digest([(name, rows.tolist()) for name, rows in cohort.sites.items()])
+        return identity | self._identity_of_classes()
+
+    def _identity_of_classes(self) -> dict[str, Any]:
+        labels = self.cohort.labels
+        if labels is None:
+            named: list[Any] = sorted(self.recoded & {"0", "1"})
+        else:
+            named = [] if labels.tolist() == list(range(len(labels))) else labels.tolist()
+        identity: dict[str, Any] = {}
+        if len(self.cohort.classes) == 2:
+            identity["two_classes"] = {"corrected": "the Brier score of two classes was doubled"}
+        if named and self.labels_are_read:
+            why = "a class that its model or scorer names was taken for another"
+            identity["rechecked"] = {"why": why, "labels": digest(named)}
         return identity
 
     def describe(self) -> Text:
@@ -223,7 +243,7 @@ class TableSource(SplitSource):
             sentences.append(say("The same fitted models are also scored in subgroups by {}.", Given(columns)))
         return join(sentences)
 
-    def view(self, features: Sequence[str] | None, raw: bool, key: str) -> Self:
+    def view(self, features: Sequence[str] | None, raw: bool, key: str, reads_labels: bool = False) -> Self:
         known = {header_key(feature.name): feature for feature in self.cohort.features}
         for name in features or ():
             if header_key(name) not in known:
@@ -242,7 +262,7 @@ class TableSource(SplitSource):
                 f"A draw would hold over {limits.ENCODED_CELLS:,} values once its categories are encoded. "
                 "Lower the sizes under `data`, or use fewer features."
             )
-        return replace(self, cohort=replace(self.cohort, features=chosen), raw=raw)
+        return replace(self, cohort=replace(self.cohort, features=chosen), raw=raw, labels_are_read=reads_labels)
 
     def seen_as(self) -> Part:
         names = [feature.name for feature in self.cohort.features]
@@ -264,12 +284,13 @@ class TableSource(SplitSource):
         notes: list[str] = []
         sets = self.rows(streams, notes)
         inputs = (encoding.raw if self.raw else encoding.encoded)(self.cohort.features, sets, notes)
-        train, *tests = (
-            Dataset(each, self.cohort.outcomes[rows], self.cohort.patients[rows] if self.table.group else None)
-            for each, rows in zip(inputs, sets, strict=True)
-        )
+        train, *tests = map(self._dataset, inputs, sets)
         named = dict(zip(self.pools, tests, strict=True))
         return Sample(train, named, tuple(notes), subgroups=self.subgroups(sets[1:]))
+
+    def _dataset(self, inputs: Any, rows: Array) -> Dataset:
+        groups = self.cohort.patients[rows] if self.table.group else None
+        return Dataset(inputs, self.cohort.outcomes[rows], groups, self.cohort.labels, recoded=self.recoded)
 
     def rows(self, streams: Streams, notes: list[str] | None = None) -> Sequence[Array]:
         notes = [] if notes is None else notes

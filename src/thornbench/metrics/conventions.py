@@ -64,6 +64,11 @@ def _response_method(function: Any) -> tuple[str, ...]:
     return ("predict_proba",) if name in _OF_CHANCES else ()
 
 
+def is_easily_misread(function: Any) -> bool:
+    """Whether it is a function of `sklearn.metrics` whose arguments' names do not say which predictions it takes."""
+    return bool(_response_method(function)) or scikit_learn_name(function) == "d2_log_loss_score"
+
+
 def as_scorer(function: Any) -> Any:
     """What reads a model, as something to call with `(model, X, y)`."""
     from sklearn.metrics import make_scorer
@@ -84,6 +89,11 @@ def direction(function: Any) -> bool | None:
 def scores_held_out_rows(function: Any) -> bool:
     """Whether it is known to score predictions against outcomes. A scorer of the user's may ignore its test rows."""
     return not _takes_a_model(function) or type(function).__module__.startswith("sklearn.metrics.")
+
+
+def is_users_code(function: Any) -> bool:
+    """Whether it is, or is a scorer made from, a function that is not scikit-learn's."""
+    return function is not None and not scikit_learn_name(_inner(function))
 
 
 def is_share(function: Any) -> bool:

@@ -122,7 +122,11 @@ def _by_seed(given: Any, rows: int, whose: str) -> list[Array]:
         problem = "different lengths" if len({each.shape for each in by_seed}) > 1 else f"the shape {whole.shape}"
         raise InputError(f"{whose} have {problem}. They should be seeds x {rows:,} rows (x classes).")
     for each in seeds:
-        observed.require_complete(each, whose.replace("predictions", "prediction", 1))
+        if missing := observed.missing_rows(each):
+            raise InputError(
+                f"{whose} are missing in {missing:,} of {rows:,} rows. "
+                "Give each row a label or a finite number, and leave out the seeds that failed."
+            )
     return by_seed
 
 

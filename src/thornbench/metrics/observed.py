@@ -38,11 +38,15 @@ def as_array(given: Any) -> Array:
 
 
 def require_complete(given: Any, name: str) -> None:
+    if missing := missing_rows(given):
+        raise InputError(f"{name} is missing in {missing:,} of {len(given):,} rows. Drop those rows, or fill it in.")
+
+
+def missing_rows(given: Any) -> int:
     values = as_array(given)
-    if values.dtype.kind == "U":  # in a list of text, NumPy spells a NaN out
+    if values.dtype.kind == "U" and values is not given:  # in a list of text, NumPy spells a NaN out
         values = np.asarray(given, object)
-    if missing := int(pd.isna(values).reshape(len(values), -1).any(axis=1).sum()):
-        raise InputError(f"{name} is missing on {missing:,} of {len(values):,} rows. Drop those rows, or fill it in.")
+    return int(pd.isna(values).any(axis=tuple(range(1, values.ndim))).sum())
 
 
 def is_regression(y: Array, task: str | None, shown: bool | None = None) -> bool:

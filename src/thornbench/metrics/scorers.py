@@ -37,15 +37,24 @@ class _Regressor(RegressorMixin, _StandIn):
 class _Classifier(ClassifierMixin, _StandIn):
     @property
     def classes_(self) -> Array:
-        return self.predictions.labelled(np.arange(self.predictions.outcome.classes))
+        return self.predictions.labelled(self._sorted_classes)
+
+    @property
+    def _sorted_classes(self) -> Array:
+        """Scorers take the columns to be in the order of the labels. A table's class numbers may be in another."""
+        return self.predictions.labelled(np.arange(self.predictions.outcome.classes)).argsort()
 
     def predict(self, inputs: Any) -> Array:
         return self.predictions.labelled(self._on(inputs).decisions[self.place])
 
     def predict_proba(self, inputs: Any) -> Array:
         chances = self._on(inputs).values[self.place]
-        return np.column_stack([1 - chances, chances]) if chances.ndim == 1 else chances
+        by_class = np.column_stack([1 - chances, chances]) if chances.ndim == 1 else chances
+        return by_class[:, self._sorted_classes]
 
     @available_if(lambda self: self.predictions.models.rank is not None)
     def decision_function(self, inputs: Any) -> Array:
-        return self._on(inputs).margins[self.place]
+        margins = self._on(inputs).margins[self.place]
+        if margins.ndim == 2:
+            return margins[:, self._sorted_classes]
+        return margins if self._sorted_classes[1] else -margins

@@ -15,7 +15,7 @@ class Model(Protocol):
     """`version` rises with any change to this library that changes the model's scores."""
 
     version: ClassVar[int]
-    is_users: ClassVar[bool]  # whether it may be an estimator, with its own rules for classes and margins
+    is_users: ClassVar[bool]  # whether it may be an estimator, which reads labels and has its own rules for classes
 
     @property
     def thread_safe(self) -> bool:

@@ -12,6 +12,7 @@ from thornbench.core.errors import InputError
 from thornbench.core.outcomes import Classes, Outcome, sigmoid
 from thornbench.core.records import Array, Dataset, Task
 from thornbench.metrics.predictions import class_numbers
+from thornbench.metrics.recoding import require_unrecoded
 
 NO_CHANCES = "The model has no predict_proba, so its Brier score, log loss and calibration mean little."
 FROZEN = "The model holds a FrozenEstimator, which is not retrained on each draw, and may have seen the held-out rows."
@@ -30,8 +31,8 @@ class Fitted:
 
         self.model, self.train, self.outcome = unfitted_copy(given), task.train, task.outcome
         self.raw, self.notes = raw, notes
-        self.labels = self.train.labelled(np.arange(self.outcome.classes))
         self.parameters, tags = parameters_of(self.model), _tags(self.model)
+        require_unrecoded("The model", self.parameters, self.train.recoded)
         if tags and (tags.estimator_type, self.outcome.task) in _MISMATCHES:
             kind = f"{type(given).__name__} is a {tags.estimator_type}"
             raise InputError(f"{kind}, and the task is {self.outcome.task}. Check `task`.")
@@ -39,8 +40,13 @@ class Fitted:
         parts = [self.model, *self.parameters.values()]
         if any(isinstance(part, FrozenEstimator) for part in parts):
             notes.add(FROZEN)
-        skorch = sys.modules.get("skorch")
-        self.is_skorch = skorch is not None and any(isinstance(part, skorch.NeuralNet) for part in parts)
+        self.is_skorch = _has_part(parts, "skorch", "NeuralNet")
+        numbers = np.arange(self.outcome.classes)
+        self.labels = self.train.labelled(numbers)
+        takes_only_numbers = self.is_skorch or _has_part(parts, "xgboost", "XGBModel")
+        self.knows_labels = not takes_only_numbers or self.labels.tolist() == numbers.tolist()
+        if not self.knows_labels:
+            self.labels = numbers
         states = [name for name in self.parameters if name.endswith("random_state")]
         unset = [name for name in states if self.parameters[name] is None]
         if unset:
@@ -62,7 +68,7 @@ class Fitted:
             self.model.fit(self._inputs(self.train.inputs), targets, **params)
 
     def _targets(self, rows: Dataset) -> Array:
-        return rows.labelled(rows.outcomes) if self.outcome.classes else rows.outcomes.copy()
+        return self.labels[rows.outcomes.astype(int)] if self.outcome.classes else rows.outcomes.copy()
 
     def _inputs(self, inputs: Any) -> Any:
         """A copy, as a model may write to it. Encoded features are stored in single precision, which skorch needs."""
@@ -143,12 +149,17 @@ class Fitted:
 
     def _for_every_class(self, columns: Array) -> Array:
         """The columns follow the model's `classes_`, where it has them, or else the classes that it was trained on."""
-        classes = (
-            class_numbers(np.asarray(self.model.classes_), self.labels) if hasattr(self.model, "classes_") else None
-        )
+        classes = None
+        if hasattr(self.model, "classes_"):
+            classes = class_numbers(np.asarray(self.model.classes_), self.labels)
         if classes is None:
-            classes = np.unique(self.train.outcomes.astype(int))
+            trained_on = np.unique(self.train.outcomes.astype(int))
+            classes = trained_on[self.labels[trained_on].argsort()]
         return for_every_class(columns, classes, self.outcome)
+
+
+def _has_part(parts: Sequence[Any], package: str, kind: str) -> bool:
+    return package in sys.modules and any(isinstance(part, getattr(sys.modules[package], kind)) for part in parts)
 
 
 def for_every_class(columns: Array, classes: Array, outcome: Outcome) -> Array:
@@ -178,7 +189,7 @@ def changed_settings() -> dict[str, Any]:
 
 
 def with_settings(settings: Mapping[str, Any]) -> Any:
-    """A context."""
+    """A context in which scikit-learn has these settings."""
     if not settings:
         return nullcontext()
     from sklearn import config_context

@@ -43,10 +43,23 @@ def _seeded(number: int) -> Iterator[None]:
         random.seed(number)
         np.random.seed(number)  # noqa: NPY002
         if "torch" in sys.modules:
-            torch = sys.modules["torch"]
-            restore.callback(torch.set_rng_state, torch.get_rng_state())
-            torch.default_generator.manual_seed(number)
+            _seed_torch(sys.modules["torch"], number, restore)
         yield
+
+
+def _seed_torch(torch: Any, number: int, restore: ExitStack) -> None:
+    """Each kind of device has generators of its own."""
+    if torch.cuda.is_available():
+        if torch.cuda.is_initialized():
+            restore.callback(torch.cuda.set_rng_state_all, torch.cuda.get_rng_state_all())
+        else:  # asking for their state would start every GPU, and so far they have only the session's seed
+            restore.callback(torch.cuda.manual_seed_all, torch.initial_seed())
+        torch.cuda.manual_seed_all(number)
+    if torch.backends.mps.is_available():
+        restore.callback(torch.mps.set_rng_state, torch.mps.get_rng_state())
+        torch.mps.manual_seed(number)
+    restore.callback(torch.set_rng_state, torch.get_rng_state())
+    torch.default_generator.manual_seed(number)
 
 
 def one_thread() -> Any:

@@ -234,10 +234,9 @@ class _Seeds:
 
     def of_estimators(self, fitted: Sequence[estimator.Fitted]) -> Trained:
         scorers = [each.score for each in fitted]
-        trained = Trained(
-            self.predicting([each.values for each in fitted]),
-            score=lambda scorer, rows: self.answers(scorers, scorer, rows),
-        )
+        trained = Trained(self.predicting([each.values for each in fitted]))
+        if all(each.knows_labels for each in fitted):  # otherwise scorers get a stand-in, which does
+            trained = replace(trained, score=lambda scorer, rows: self.answers(scorers, scorer, rows))
         if self.task.outcome.classes:
             trained = replace(trained, decide=self.stacking([each.decisions for each in fitted]))
         if self.task.outcome.classes and not all(each.ranks_by_chances for each in fitted):

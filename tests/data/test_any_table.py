@@ -17,7 +17,7 @@ def test_classes_keep_their_names():
     cohort = load(table(FRAME, outcome="smoker", features="age", task="multiclass"))
     assert cohort.outcome == Classes(3)
     assert [cohort.classes[code] for code in cohort.outcomes] == FRAME["smoker"].tolist()
-    assert summarise(cohort).shown[2][:2] == ("Outcome: Former", "202 (33.7%)")
+    assert summarise(cohort).rows[2][:2] == ("Outcome: Former", "202 (33.7%)")
     assert (FRAME["smoker"][:600] == "Former").sum() == 202
 
 
@@ -68,16 +68,3 @@ def test_each_site_is_a_test_set_unless_it_is_small():
     assert cohort.notes == [
         "3 sites are too small to score or to publish alone, and pooled as the test set 'other sites'."
     ]
-
-
-def test_sites_are_masked_when_a_small_one_would_follow_from_them():
-    def masked(smallest):
-        sites = np.repeat(["Zürich", "Bern", "Chur"], [600, 300 - smallest, smallest])
-        return table(FRAME.assign(site=sites), shift=EACH).source().summary_of(0, [1]).masked_tests
-
-    assert (masked(4), masked(150)) == ({"Bern"}, set())
-
-
-def test_a_side_with_few_events_is_masked():
-    frame = FRAME.assign(died=FRAME["died"].where(FRAME.index < 600, (FRAME.index > 890) * 1))
-    assert table(frame).source().summary_of(0, [1]).masked_tests == {"shifted"}

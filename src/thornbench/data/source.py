@@ -99,7 +99,7 @@ class Source:
         return {}
 
     def summary_of(self, root_seed: int, draws: Sequence[int]) -> "CohortSummary | None":
-        """What a table says of its rows, with the test sets that are masked on these draws."""
+        """What a table says of its rows."""
         return None
 
     def identity(self) -> dict[str, Any]:

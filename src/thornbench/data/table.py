@@ -26,8 +26,6 @@ from thornbench.data.splits import SplitSource
 from thornbench.data.summary import CohortSummary, describe, summarise
 from thornbench.io.sheet import header_key
 
-FAR_FROM_SMALL = 200  # expected rows of a class, at which 10 or fewer has a chance under 1e-60
-
 
 class Table(TableKeys, Data):
     """A table with a row for each example. Its draws are resplits, unless `disjoint` cuts it into independent ones.
@@ -157,41 +155,7 @@ class TableSource(SplitSource):
         return summarise(self.cohort)
 
     def summary_of(self, root_seed: int, draws: Sequence[int]) -> CohortSummary:
-        return replace(self._summary, masked_tests=self._masked_tests(root_seed, draws))
-
-    def _masked_tests(self, root_seed: int, draws: Sequence[int]) -> frozenset[str]:
-        """Those with a small count, on some draw or in the rows that they are drawn from, and those that would give
-        it away by subtraction.
-        """
-        masked = set(self._small_pools)
-        if not self._always_large():
-            counts = self.class_counts(root_seed, draws)
-            masked |= {name for name in self.tests if any(map(privacy.is_small, np.unique(counts[name])))}
-        sites = self.cohort.sites
-        in_no_site = np.setdiff1d(self._shifted_rows.numbers, np.concatenate([[], *sites.values()]))
-        if sites and (self._is_small(in_no_site) or masked & set(sites)):
-            masked |= set(sites)
-        for test, _, names in self.divided:
-            if masked & {test, *names}:
-                masked |= set(names)
-        return frozenset(masked)
-
-    @cached_property
-    def _small_pools(self) -> list[str]:
-        pools = dict(self.pools)
-        for test, division, names in self.divided:
-            pools |= {name: pools[test][division.codes[pools[test]] == code] for name, code in names.items()}
-        return [name for name, rows in pools.items() if self._is_small(rows)]
-
-    def _is_small(self, rows: Array) -> bool:
-        return any(map(privacy.is_small, [*self.count_classes(rows), self.cohort.individuals(rows)]))
-
-    def _always_large(self) -> bool:
-        """Whether no test set can come near a small count, which spares splitting a large table again to see."""
-        if self.divisions or self.cohort.sites or self.table.group or isinstance(self.splitting, Forward):
-            return False
-        sides = zip(self.pools.values(), self._sizes[1:], strict=False)
-        return all(self.count_classes(rows).min() * size / len(rows) > FAR_FROM_SMALL for rows, size in sides)
+        return self._summary
 
     def identity(self) -> dict[str, Any]:
         """By content, so that the same table saved another way keeps its stored draws."""
@@ -230,12 +194,13 @@ class TableSource(SplitSource):
     def describe(self) -> Text:
         sentences: list[Part] = [describe(self.table, self.cohort), self.splitting.describe_splits(self.source_rows)]
         if self.table.disjoint:
-            train, held_out = map(Given, map(privacy.count_text, self._sizes[:2]))
+            train, held_out = map(privacy.rows, self._sizes[:2])
             template = "Each draw is a separate part of the table, with {} training and {} held-out rows."
             sentences[-1] = say(template, train, held_out)
         if self.shifted:
             how = "that no other draw has" if self.table.disjoint else "sampled with replacement"
-            sentences.append(say("It also takes {} shifted rows {}.", Given(privacy.count_text(self.shifted)), how))
+            individuals = min(self.shifted, self.cohort.individuals(self._shifted_rows.numbers))
+            sentences.append(say("It also takes {} shifted rows {}.", privacy.rows(self.shifted, individuals), how))
         if self.table.group:
             sentences.append(say("Rows with the same {} are never in two sets.", Given(self.table.group)))
         if self.divisions:

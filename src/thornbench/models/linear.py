@@ -5,7 +5,7 @@ from typing import Literal
 
 import numpy as np
 
-from thornbench.core.counted import Text, say
+from thornbench.core.counted import Given, Text, say
 from thornbench.core.errors import InputError
 from thornbench.core.outcomes import Outcome
 from thornbench.core.records import Array, Task, Trained
@@ -40,7 +40,7 @@ class Logistic(_FittedOnce):
         return self
 
     def describe(self) -> Text:
-        return say("a logistic regression")
+        return say("a logistic regression with an L2 penalty, at scikit-learn's default of {}", Given("C = 1"))
 
 
 class Linear(_FittedOnce):

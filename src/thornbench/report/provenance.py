@@ -53,7 +53,8 @@ def own_words(study: Study) -> dict[str, Any]:
 
 
 def holds_predictions(study: Study) -> bool:
-    return bool(study.scores_file and study.scores_file.columns.outcome)
+    columns = study.scores_file and study.scores_file.columns
+    return bool(columns and columns.outcome)
 
 
 def has_scores_to_download(study: Study, results: Results) -> bool:

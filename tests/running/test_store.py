@@ -10,11 +10,12 @@ from helpers import ROOT, small_study
 import thornbench as tb
 from thornbench.cli import main
 from thornbench.running.reuse import Reuse
+from thornbench.running.watch import Watch
 from thornbench.running.store import FORMAT, Folder
 
 
 def store_of(study):
-    return Reuse(study.prepare().jobs["model"], study.store).folder
+    return Reuse(study.prepare().jobs["model"], Watch(study.store)).folder
 
 
 def test_an_entry_records_its_format_and_provenance():

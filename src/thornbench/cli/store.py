@@ -57,7 +57,7 @@ def store(options: Namespace) -> int:
         size = sum(file.stat().st_size for file in folder.path.iterdir())
         what = label.describe() if label else "damaged or empty"
         draws = plural(len(folder.files()), "draw")
-        print(one_line(f"{folder.path.name[:20]}  {states[-1]}  {draws:>12}  {size / 1e6:7.2f} MB  {what}"))
+        print(one_line(f"{folder.key}  {states[-1]}  {draws:>12}  {size / 1e6:7.2f} MB  {what}"))
         if doubt:
             print(f"  Kept, as {one_line(doubt)}")
         if states[-1] == "pruned":
@@ -101,11 +101,13 @@ class _Users:
 
     def _add(self, study: "Study", root: Path) -> None:
         from thornbench.running.reuse import Reuse
+        from thornbench.running.watch import Watch
 
         if study.scores_file:
             return
+        watch = Watch(root)
         for job in study.prepare().jobs.values():
-            self.used.update(Reuse(job, root).uses())
+            self.used.update(Reuse(job, watch).uses())
         if "long_run" in study.model_fields_set:
             labels = {folder: folder.label() for folder in self.stored if not folder.is_set_aside}
             self.used.update(
@@ -121,5 +123,5 @@ class _Users:
             if path in self.unreadable:
                 return f"{os.path.relpath(path)} may use it, and cannot be read: {self.unreadable[path]}"
         if not all(names):
-            return "it was used by a script or an earlier release, and neither says which study it is for."
+            return "it was used by a script, or does not say which study it is for."
         return ""

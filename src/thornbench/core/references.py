@@ -180,9 +180,14 @@ def local_files(modules: Iterable[str], folder: Path, key: str, within: str = ""
 
 
 def imports(source: bytes | str, name: str = "") -> Iterator[str]:
+    """The modules that Python source imports. `name` is its file, from which relative imports start."""
     for node in ast.walk(ast.parse(source)):
-        if isinstance(node, ast.Import):
-            yield from (alias.name for alias in node.names)
-        elif isinstance(node, ast.ImportFrom):
-            package = name.split("/")[: -node.level] if node.level else []
-            yield from (".".join(filter(None, [*package, node.module, alias.name])) for alias in node.names)
+        yield from imported_names(node, name)
+
+
+def imported_names(node: ast.AST, name: str = "") -> Iterator[str]:
+    if isinstance(node, ast.Import):
+        yield from (alias.name for alias in node.names)
+    elif isinstance(node, ast.ImportFrom):
+        package = name.split("/")[: -node.level] if node.level else []
+        yield from (".".join(filter(None, [*package, node.module, alias.name])) for alias in node.names)

@@ -39,7 +39,7 @@ class Run:
     seconds: float = 0.0
     versions: Mapping[str, str] = field(default_factory=dict)
     notebook: str | None = None  # the first seed's executed notebook, where the experiment is one
-    files: Mapping[str, str] = field(default_factory=dict, compare=False)  # a digest of each user's file that it read
+    files: Mapping[str, str] = field(default_factory=dict, compare=False)  # how it used each path, if it was watched
 
 
 Runs = Mapping[str, Sequence[Run]]  # by model

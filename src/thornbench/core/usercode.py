@@ -13,9 +13,10 @@ import importlib
 import importlib.util
 import inspect
 import io
+import itertools
 import random
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from types import CodeType, FunctionType, MappingProxyType, MethodType, ModuleType
@@ -23,41 +24,36 @@ from typing import Any, cast
 
 import numpy as np
 
-from thornbench.core.errors import InputError
-from thornbench.core.fingerprint import PACKAGE, digest, watched_digest
+from thornbench.core import names
+from thornbench.core.dependencies import Dependencies
+from thornbench.core.fingerprint import PACKAGE, digest
 from thornbench.core.references import Reference, is_installed, is_users, places_of
 
-_UNWATCHED = (".", "__pycache__", "_build")
+MOST_TEXTS = 20_000  # past which they are data, rather than names
+_LINE_OF_CLASS = "__firstlineno__"  # from Python 3.13, the body of a class begins by storing it
 
 
 class Fingerprint(str):
-    """A digest, and what was met in making it."""
+    """A digest of some `things`, and what was met in making it."""
 
+    things: tuple[object, ...] = ()
     complete: bool = True  # unless something could not be read
     modules: frozenset[str] = frozenset()  # of the user's
-    in_memory: bool = False  # rather than in a named file
-    names_library: bool = False  # whether it reached a class, function or object of thornbench's
-    folder: Path | None = None  # of which it is a digest
+    has_users_code: bool = False  # rather than only values, and what is installed
+    texts: frozenset[str] = frozenset()  # any of which may name a file or a variable
 
 
-def fingerprint(*things: object, complete: bool = True) -> Fingerprint:
-    """Pickles will not do: they name an imported function without its code, and hold line numbers."""
-    walk = _Walk()
-    try:
-        result = Fingerprint(digest(*(part for thing in things for part in walk.parts(thing))))
-    except RecursionError:
-        result = Fingerprint(digest([type(thing).__name__ for thing in things]))
-        walk.complete = False
-    result.complete = complete and walk.complete
-    result.modules = frozenset(walk.modules)
-    result.in_memory = walk.in_memory
-    result.names_library = walk.names_library
-    return result
+def fingerprint(*things: object) -> Fingerprint:
+    """Digest the things and all that they reach.
+
+    Pickles will not do: they name an imported function without its code, and hold line numbers.
+    """
+    return Walk().fingerprint(things)
 
 
 def generators_in(thing: object) -> list[object]:
     """The random generators that it reaches."""
-    walk = _Walk()
+    walk = Walk()
     with suppress(RecursionError):
         walk.describe(thing)
     kinds: tuple[type, ...] = (random.Random, np.random.Generator, np.random.RandomState)
@@ -66,52 +62,59 @@ def generators_in(thing: object) -> list[object]:
     return [value for _, value in walk.seen.values() if isinstance(value, kinds)]
 
 
+def watched_files(folder: Path, stated: tuple[Path, ...], key: str) -> dict[str, Any]:
+    return Dependencies.of(folder, stated, key).digests
+
+
 def fingerprints_in(identity: object) -> Iterator[Fingerprint]:
-    if isinstance(identity, Fingerprint):
-        yield identity
-    elif isinstance(identity, dict):
-        for value in identity.values():
-            yield from fingerprints_in(value)
+    return (value for value in leaves(identity).values() if isinstance(value, Fingerprint))
 
 
-def watched_files(folder: Path, names: Iterable[Path], key: str) -> dict[str, str]:
-    """A digest of each named file, or of all that a named folder holds but hidden files and build output.
-
-    It is part of released keys. A folder's hidden and linked files are watched by `running.reads`.
-    """
-    digests: dict[str, str] = {}
-    for name in names:
-        path = folder / name
-        if not path.exists():
-            raise InputError(f"{key.rpartition('.')[0]}.depends_on: there is no {name} in {folder}. Correct it.")
-        mark = Fingerprint(digest(_visible_contents(path) if path.is_dir() else watched_digest(path)))
-        mark.folder = path.absolute() if path.is_dir() else None
-        digests[name.name if name.is_absolute() else name.as_posix()] = mark
-    return digests
+def leaves(identity: object, key: str = "") -> dict[str, Any]:
+    """The values of nested dicts, by dotted key."""
+    if not isinstance(identity, dict):
+        return {key.removeprefix("."): identity}
+    return {dotted: leaf for name, part in identity.items() for dotted, leaf in leaves(part, f"{key}.{name}").items()}
 
 
-def _visible_contents(folder: Path) -> list[tuple[str, str]]:
-    inside = sorted(path.relative_to(folder) for path in folder.rglob("*") if path.is_file())
-    visible = [path for path in inside if not any(part.startswith(_UNWATCHED) for part in path.parts)]
-    return [(path.as_posix(), watched_digest(folder / path)) for path in visible]
+class Walk:
+    """Describes values as plain data, following the user's code and stopping at what is installed."""
 
-
-class _Walk:
     def __init__(self) -> None:
         self.seen: dict[int, tuple[int, object]] = {}
         self.modules: set[str] = set()
+        self.texts: set[str] = set()
+        self.own_files: set[str] = set()  # the source of the functions that were met
         self.complete = True
-        self.in_memory = False
-        self.names_library = False
+        self.has_users_code = False
 
-    def parts(self, thing: object) -> tuple[object, ...]:
-        if isinstance(thing, Reference):
-            return thing.name, thing.files
-        self.in_memory = True
-        return (self.describe(thing),)
+    def fingerprint(self, things: tuple[object, ...]) -> Fingerprint:
+        try:
+            result = Fingerprint(digest(*(part for thing in things for part in self._parts(thing))))
+        except RecursionError:
+            result = Fingerprint(digest([type(thing).__name__ for thing in things]))
+            self.complete = False
+        result.things = things
+        result.complete = self.complete
+        result.modules = frozenset(self.modules)
+        result.has_users_code = self.has_users_code
+        result.texts = frozenset(self.texts - self.own_files)
+        return result
+
+    def _parts(self, thing: object) -> tuple[object, ...]:
+        if not isinstance(thing, Reference):
+            return (self.describe(thing),)
+        self.has_users_code = True
+        for _, source in thing.files:
+            self.texts |= names.texts_in_python(source)
+        return thing.name, thing.files
 
     def describe(self, value: Any) -> object:
-        if value is None or type(value) in (str, bytes, int, float, bool) or isinstance(value, Path):
+        if type(value) is str or isinstance(value, Path):
+            if len(self.texts) < MOST_TEXTS and len(str(value)) <= names.LONGEST_TEXT:
+                self.texts.add(str(value))
+            return repr(value)
+        if value is None or type(value) in (bytes, int, float, bool):
             return repr(value)
         if type(value) is tuple:
             return [self.describe(item) for item in value]
@@ -124,15 +127,14 @@ class _Walk:
 
     def _contents(self, value: Any) -> object:
         match value:
-            case _ if _is_library_object(value):
-                self.names_library = True
+            case _ if is_library_object(value):
                 return self._by_public_names(value)
             case _ if type(value) is list:
                 return tuple(value)
             case _ if type(value) in (dict, MappingProxyType):
                 return tuple(value.items())
             case CodeType():
-                return value.co_code, value.co_consts, value.co_names
+                return self._code(value)
             case MethodType():
                 return value.__func__, value.__self__
             case property():
@@ -140,11 +142,11 @@ class _Walk:
             case functools.cached_property():
                 return value.func
             case ModuleType():
-                return _members(value) if self._reaches(value.__name__) else value.__name__
+                return self._members(value) if self._reaches(value.__name__) else value.__name__
             case FunctionType():
                 return self._function(value)
             case type() if self._reaches(value.__module__):
-                return value.__bases__, _members(value)
+                return value.__bases__, self._members(value)
             case type():
                 return value.__module__, value.__qualname__
             case _ if callable(value) and hasattr(value, "__wrapped__") and not is_users(type(value).__module__):
@@ -173,6 +175,19 @@ class _Walk:
             return self._state(value)
         return type(value), {name: getattr(value, name) for name in sorted(stated)}
 
+    def _code(self, code: CodeType) -> object:
+        """What decides its results: its steps, its arguments and where it catches errors, and no line number."""
+        self.texts.update(folder for name, folder in names.FOLDER_ATTRIBUTES.items() if name in code.co_names)
+        if _LINE_OF_CLASS in code.co_names:
+            steps = itertools.pairwise(dis.get_instructions(code))
+            return tuple((step.opname, step.argval) for step, then in steps if then.argval != _LINE_OF_CLASS)
+        arguments = tuple(tuple(part) if isinstance(part, list) else part for part in inspect.getargs(code))
+        return code.co_code, code.co_consts, code.co_names, arguments, code.co_argcount, code.co_exceptiontable
+
+    def _members(self, namespace: object) -> dict[str, object]:
+        members = (pair for pair in vars(namespace).items() if not pair[0].startswith(("_abc_impl", "__annotate")))
+        return {name: value for name, value in members if not name.startswith("__") or inspect.isfunction(value)}
+
     def _function(self, function: FunctionType) -> object:
         code, namespace = function.__code__, function.__globals__
         closure = []
@@ -182,10 +197,12 @@ class _Walk:
         # Not `__module__`, which a decorator copies from the function that it wraps.
         if not self._reaches(namespace.get("__name__")):
             own = [each for each in closure if not isinstance(each, dict | list | set)]  # less a library's caches
-            return function.__module__, function.__qualname__, tuple(own)
+            is_ours = str(function.__module__).startswith(f"{PACKAGE.name}.")
+            return PACKAGE.name if is_ours else function.__module__, function.__qualname__, tuple(own)
+        self.own_files.add(namespace.get("__file__", ""))
         steps = list(_instructions(code))
-        names = [step.argval for step in steps if step.opname in ("LOAD_GLOBAL", "LOAD_NAME")]
-        reached = {name: namespace.get(name) for name in names}
+        used = [step.argval for step in steps if step.opname in ("LOAD_GLOBAL", "LOAD_NAME")]
+        reached = {name: namespace.get(name) for name in used}
         imported = tuple(_imported(steps, namespace.get("__package__")))
         return code, function.__defaults__, function.__kwdefaults__, tuple(closure), reached, vars(function), imported
 
@@ -204,13 +221,14 @@ class _Walk:
     def _reaches(self, module: str | None) -> bool:
         if not is_users(module):
             return False
+        self.has_users_code = True
         if module in sys.modules and module != "__main__":
             self.modules.add(str(module))
         return True
 
 
-def _is_library_object(value: object) -> bool:
-    """A function's `__module__` may be copied from one that it wraps, and a closure may hold the user's values."""
+def is_library_object(value: object) -> bool:
+    """Whether it is thornbench's own. A closure is not, since it may hold the user's values."""
     if isinstance(value, FunctionType):
         module = None if value.__closure__ else value.__globals__.get("__name__")
     else:
@@ -241,11 +259,6 @@ def _bulk(value: Any) -> object:
     return None
 
 
-def _members(namespace: object) -> dict[str, object]:
-    members = (pair for pair in vars(namespace).items() if pair[0] != "_abc_impl")
-    return {name: value for name, value in members if not name.startswith("__") or inspect.isfunction(value)}
-
-
 def _instructions(code: CodeType) -> Iterator[dis.Instruction]:
     yield from (step for step in dis.get_instructions(code) if step.opname != "EXTENDED_ARG")
     for inner in filter(inspect.iscode, code.co_consts):
@@ -254,9 +267,9 @@ def _instructions(code: CodeType) -> Iterator[dis.Instruction]:
 
 def _imported(steps: list[dis.Instruction], package: str | None) -> Iterator[ModuleType]:
     """The user's modules that a function imports in its body. They are imported now, as it would import them."""
-    for level, names, step in zip(steps, steps[1:], steps[2:], strict=False):
+    for level, members, step in zip(steps, steps[1:], steps[2:], strict=False):
         if step.opname == "IMPORT_NAME":
             with suppress(Exception):  # the function reports its own failure when it runs
                 name = importlib.util.resolve_name("." * level.argval + step.argval, package)
                 if not all(is_installed(place) for place in places_of(name.partition(".")[0])):
-                    yield __import__(name, fromlist=names.argval or ["__name__"])
+                    yield __import__(name, fromlist=members.argval or ["__name__"])

@@ -18,7 +18,7 @@ from thornbench.report import launch
 from thornbench.results import Results
 from thornbench.study import Study
 
-PACKAGES = ("jupyter-book", "sphinx-book-theme", "matplotlib", "seaborn", "scipy", "pandas", "latex2mathml")
+PACKAGES = ("jupyter-book", "sphinx-book-theme", "matplotlib", "seaborn", "scipy", "pandas", "sphinx-mathjax-offline")
 OWN_FILES = ("draw.ipynb", "**/*.py", "*/*.js", "*/*.css", "*.csv", "data/*")
 
 

@@ -8,21 +8,25 @@ from __future__ import annotations
 
 import functools
 import os
+import re
 import sys
 import time
 from collections.abc import Callable, Iterable
 
 LOG_VARIABLE = "THORNBENCH_READS"
 LOG_SUFFIX = ".thornbench-reads"
-READ, WRITTEN, NAMED = "read", "written", "named"
+READ, WRITTEN, IMPORTED = "read", "written", "imported"
+UPDATED = "updated"  # opened both to read and to write, as a database or a memory map is
 ABSENT = -1
 
 _EVENTS = frozenset({"open", "os.rename", "os.remove", "sqlite3.connect"})
-_WRITING = os.O_WRONLY | os.O_RDWR
+_WRITING = os.O_WRONLY | os.O_TRUNC | os.O_APPEND | os.O_EXCL
+_PACKAGE = re.compile(r"(.*[/\\](?:site|dist)-packages)[/\\](?:__pycache__[/\\])?(\w+)(?:[/\\].*)?(?:\.[\w-]+)*\.pyc?$")
 _QUOTERS = ("linecache", "tokenize")  # they read source only to show it, in a warning or a traceback
 _PREFIXES = (sys.prefix, sys.base_prefix, "/usr", "/usr/local")
 _INSTALLED = (
     os.path.dirname(os.__file__) + os.sep,
+    *(entry for entry in sys.path if re.search(r"python\d+\.zip$", entry)),
     *(os.path.join(prefix, part, "") for prefix in _PREFIXES for part in ("bin", "share", "conda-meta")),
     *("/proc/", "/sys/", "/etc/", "/usr/lib/", "/usr/lib64/", "/var/cache/", "/System/", "/Library/"),
 )
@@ -34,7 +38,7 @@ _PROGRAMS_FOLDERS = tuple(
 
 
 def install(current_logs: Callable[[], Iterable[str]]) -> None:
-    """A hook cannot be removed, so it asks each time where to log."""
+    """Start logging. A hook cannot be removed, so it asks each time where to log."""
 
     def hook(event: str, arguments: tuple) -> None:  # type: ignore[type-arg]
         if event not in _EVENTS:
@@ -44,21 +48,26 @@ def install(current_logs: Callable[[], Iterable[str]]) -> None:
                 if event == "open":
                     path, mode, flags = arguments
                     if flags & _WRITING:
-                        note(log, WRITTEN, path)
+                        _note(log, WRITTEN, path)
+                    elif flags & os.O_RDWR:
+                        _note(log, UPDATED, path)
                     elif sys._getframe(1).f_globals.get("__name__") not in _QUOTERS and (mode or os.path.isfile(path)):
-                        note(log, READ, path)
+                        _note(log, READ, path)
                 elif event == "sqlite3.connect":
-                    note(log, NAMED, arguments[0])
+                    _note(log, UPDATED, arguments[0])
                 else:
-                    note(log, WRITTEN, arguments[1] if event == "os.rename" else arguments[0])
+                    _note(log, WRITTEN, arguments[1] if event == "os.rename" else arguments[0])
         except (OSError, TypeError, ValueError):  # a descriptor, or a log whose run has ended
             pass
 
     sys.addaudithook(hook)
 
 
-def note(log: str, kind: str, path: str | bytes | os.PathLike[str]) -> None:
+def _note(log: str, kind: str, path: str | bytes | os.PathLike[str]) -> None:
     path = os.path.abspath(os.fsdecode(path))
+    package = _PACKAGE.match(path)
+    if package:
+        _append(log, IMPORTED, os.path.join(*package.groups()))
     if path.endswith(LOG_SUFFIX) or not _is_users(path):
         return
     folder, name = os.path.split(path)
@@ -85,7 +94,7 @@ def _append(log: str, kind: str, path: str) -> None:
 
 
 def _start_as_sitecustomize() -> None:
-    """Then run the `sitecustomize` that this one hides, if there is one."""
+    """Install the hook, and run the `sitecustomize` that this one hides, if there is one."""
     from importlib.machinery import PathFinder
     from importlib.util import module_from_spec
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Self
 from pydantic import Field, field_serializer, field_validator, model_validator
 
 from thornbench.config.schema import OneOrMany, Real, Schema, StudyPath
+from thornbench.core.dependencies import Dependencies
 from thornbench.core.references import Reference, written_reference
 from thornbench.running.experiment_jobs import CommandJob, ExperimentJob, FunctionJob
 from thornbench.running.notebook import NotebookJob, read_notebook
@@ -24,7 +25,7 @@ class Experiment(Schema):
             prints is the same, as JSON.
         notebook: A notebook whose `parameters` cell sets `draw`, and perhaps `seed`. It calls `record` for each number.
         params: More values to hand it: by name to a function, as "{name}" to a command, as parameters to a notebook.
-        depends_on: Files and folders that it reads. Editing one reruns it.
+        depends_on: Files and folders that it reads, which are watched in place of the study's whole folder.
         timeout: Seconds after which one run is stopped, and fails.
         folder: Where its files are, and where it runs. By default, the study's folder.
 
@@ -79,7 +80,8 @@ class Experiment(Schema):
 
     def job(self, seeds: int) -> ExperimentJob:
         """The experiment as its files stand now."""
-        shared = EXPERIMENT, seeds, self.folder, self.params, self.depends_on, self.timeout, ""
+        depends_on = Dependencies.of(self.folder, self.depends_on, "experiment.depends_on")
+        shared = EXPERIMENT, seeds, self.folder, self.params, depends_on, self.timeout, None
         job: ExperimentJob
         if self.notebook:
             job = NotebookJob(*shared, self.notebook, read_notebook(self.notebook))
@@ -90,4 +92,4 @@ class Experiment(Schema):
             job = FunctionJob(*shared, self.function)
         else:
             job = FunctionJob(*shared, Reference.find(self.function, self.folder, "experiment.function"))
-        return replace(job, files=job.files_now())
+        return replace(job, scripts=job.scripts_now())

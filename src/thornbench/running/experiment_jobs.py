@@ -9,7 +9,7 @@ import shutil
 import subprocess
 import sys
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import chdir, nullcontext, redirect_stdout, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -19,12 +19,13 @@ import numpy as np
 
 from thornbench.core import progress
 from thornbench.core.counted import Given, Text, say
+from thornbench.core.dependencies import ContentDigest, Dependencies
 from thornbench.core.errors import InputError, RunError, SeedError, ThornbenchError, brief
 from thornbench.core.fingerprint import digest, watched_digest
+from thornbench.core.names import SCRIPTS
 from thornbench.core.references import Reference, forget_users_modules, local_files, resolved
 from thornbench.core.runs import Run
-from thornbench.core.usercode import Fingerprint, fingerprint, generators_in, watched_files
-from thornbench.running import reads
+from thornbench.core.usercode import Fingerprint, fingerprint, generators_in
 from thornbench.running.family import ending, family, kill_all
 from thornbench.running.job import Job, Slot, blamed_on
 from thornbench.running.notes import GENERATOR_OUTLIVES_RUNS, GENERATOR_RESTARTS
@@ -32,19 +33,17 @@ from thornbench.running.records import scores_of
 
 PIPE_BYTES = 65_536
 LONGEST_LINE = 20_000_000  # bytes of a command's last line, which is room for the most scores that a run may give
-# Released keys hold these. Other files that a command names are recorded as it runs, as it may write them.
-_SCRIPTS = (".py", ".r", ".jl", ".sh", ".bash", ".js", ".m", ".pl", ".rb", ".do")
 
 
 @dataclass(frozen=True)
 class ExperimentJob(Job):
-    """`files` is the digest of its files when the study was prepared."""
+    """What every kind of experiment shares. `scripts` is `scripts_now()` when the study was prepared."""
 
     folder: Path
     params: dict[str, Any]
-    depends_on: tuple[Path, ...]
+    depends_on: Dependencies
     seconds_allowed: float | None
-    files: str
+    scripts: object
 
     is_experiment: ClassVar[bool] = True
     kind: ClassVar[str]
@@ -62,10 +61,6 @@ class ExperimentJob(Job):
         return self.folder
 
     @property
-    def watched(self) -> list[Path]:
-        return [self.folder / name for name in self.depends_on if (self.folder / name).is_dir()]
-
-    @property
     def title(self) -> str:
         raise NotImplementedError
 
@@ -76,12 +71,17 @@ class ExperimentJob(Job):
         """What it gives, and its executed notebook if it is one."""
         raise NotImplementedError
 
-    def files_now(self) -> str:
-        return digest(watched_files(self.folder, self.depends_on, "experiment.depends_on"))
+    def scripts_now(self) -> object:
+        """The code that it runs from files, besides any that `code` covers."""
+        return None
 
     def identity(self) -> dict[str, Any]:
         params = fingerprint(sorted(self.params.items())) if self.params else None
-        return {"experiment": {"kind": self.kind, "code": self.code(), "files": self.files, "params": params}}
+        files = digest(self.depends_on.digests)
+        if self.scripts is not None:
+            files = digest(files, self.scripts)
+        files = ContentDigest.of(files, self.depends_on.paths.values())
+        return {"experiment": {"kind": self.kind, "code": self.code(), "files": files, "params": params}}
 
     def describe(self) -> Text:
         params = ", ".join(f"{key} = {value}" for key, value in self.params.items())
@@ -95,7 +95,7 @@ class ExperimentJob(Job):
         return [self._run(draw, seed) for draw, seeds in slots for seed in seeds]
 
     def _run(self, draw: int, seed: int) -> Run:
-        if self.files_now() != self.files:
+        if self.scripts_now() != self.scripts or self.depends_on.have_changed:
             raise RunError(
                 f"Draw {draw} was not run: the experiment's files are not as they were when the run began. "
                 "Run again. Keep its outputs out of `depends_on`, and give every worker the same files."
@@ -139,7 +139,7 @@ def _global_randomness(afresh: bool = False) -> str:
         random.seed()
         np.random.seed()  # noqa: NPY002
         if torch:
-            torch.default_generator.seed()
+            torch.seed()  # on every device
     torch_is_seeded = bool(torch and torch.initial_seed() < 2**32)  # a seed from entropy is far longer
     return fingerprint(random.getstate(), np.random.get_state(), torch_is_seeded)  # noqa: NPY002
 
@@ -159,7 +159,7 @@ class FunctionJob(ExperimentJob):
 
     @property
     def isolated(self) -> bool:
-        """One that is already in memory stays with its session, unless it may have to be stopped."""
+        """A function that is already in memory stays with its session, unless it may have to be stopped."""
         return self._is_named or self.timeout is not None
 
     @property
@@ -206,7 +206,7 @@ class FunctionJob(ExperimentJob):
             return self._loaded[0].function(*values, **named), None
 
     def _arguments(self, draw: int, seed: int) -> tuple[tuple[int, ...], dict[str, Any]]:
-        """By name where it has those names, so that run(seed, draw) does not get them crossed."""
+        """The arguments of a call. They go by name where they can, so that run(seed, draw) is not crossed."""
         with suppress(ValueError):
             known = inspect.signature(self._loaded[0].function).parameters
             if all(name in known and known[name].kind != known[name].POSITIONAL_ONLY for name in ("draw", "seed")):
@@ -221,40 +221,31 @@ class CommandJob(ExperimentJob):
     command: tuple[str, ...]
 
     kind: ClassVar[str] = "command"
+    runs_a_program: ClassVar[bool] = True
 
     @property
     def title(self) -> str:
         return " ".join(Path(part).name if Path(part).is_absolute() else part for part in self.command)
 
     def code(self) -> Fingerprint:
-        return fingerprint(self.command, complete=bool(self.depends_on or self._scripts()))
+        return fingerprint(self.command)
 
-    def files_now(self) -> str:
-        return digest(super().files_now(), self._scripts())
-
-    def _scripts(self) -> list[object]:
-        """Those that it names, and the files beside a Python one that it imports."""
+    def scripts_now(self) -> list[object]:
+        """The scripts that it names, and the files beside a Python one that it imports."""
         scripts: list[object] = []
         for before, part in zip(("", *self.command), self.command, strict=False):
             path = self.folder / part
             if before == "-m":
                 scripts += local_files([part, f"{part}.__main__"], self.folder, "experiment.command").items()
-            elif (not before or path.suffix.lower() in _SCRIPTS) and os.path.isfile(path):  # noqa: PTH113 - never raises
+            elif (not before or path.suffix.lower() in SCRIPTS) and os.path.isfile(path):  # noqa: PTH113 - never raises
                 scripts.append(watched_digest(path))
                 if path.suffix == ".py":
                     scripts += local_files([path.stem], path.parent, "experiment.command").items()
         return scripts
 
-    def _named_files(self, arguments: Sequence[str]) -> Iterator[Path]:
-        """Whole arguments, and the words of those such as --config=a.json or a shell's command line."""
-        for argument in arguments:
-            for word in {argument, argument.partition("=")[2], *re.split(r"""[\s=,:;@<>|()'"]""", argument)}:
-                if os.path.isfile(self.folder / word):  # noqa: PTH113 - never raises
-                    yield self.folder / word
-
     @property
     def _environment(self) -> dict[str, str]:
-        """`python` is this Python, whether or not its environment is activated."""
+        """The environment, in which `python` is this Python, activated or not."""
         path = os.pathsep.join([str(Path(sys.executable).parent), os.environ.get("PATH", os.defpath)])
         return os.environ | {"PATH": path, "PYTHONUNBUFFERED": "1"}
 
@@ -269,7 +260,6 @@ class CommandJob(ExperimentJob):
     def call(self, draw: int, seed: int) -> tuple[Any, None]:
         values: dict[Any, Any] = {**self.params, "draw": draw, "seed": seed}
         command = [re.sub(r"\{(\w+)\}", lambda at: str(values.get(at[1], at[0])), part) for part in self.command]
-        reads.note_named(self._named_files(command[1:]))
         code, last = _run_to_its_end(command, self.folder, self._environment)
         if code:
             raise SeedError(seed, ending(code))
@@ -281,7 +271,7 @@ class CommandJob(ExperimentJob):
 
 
 def _run_to_its_end(command: list[str], folder: Path, environment: dict[str, str]) -> tuple[int, bytes]:
-    """Its exit code and its last line. Whatever it leaves running is ended, and is not waited for."""
+    """Run a command, and give its exit code and last line. Whatever it leaves running is ended, and not waited for."""
     reading, writing = os.pipe()
     mark = os.urandom(16).hex().encode()  # a child that has slipped away may hold the pipe open for ever
     tail = bytearray()

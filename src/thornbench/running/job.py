@@ -5,16 +5,17 @@ import platform
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple, TypeVar
 
-from thornbench.core import progress
+from thornbench.core import packages, progress
 from thornbench.core.counted import Text
 from thornbench.core.errors import RunError, SeedError, ThornbenchError, brief
 from thornbench.core.runs import Run
 from thornbench.running import reads
+from thornbench.running.audit_hook import IMPORTED
 
 
 class Slot(NamedTuple):
@@ -35,8 +36,10 @@ class Job:
 
     name: str
     seeds: int
+    watched: bool = field(default=False, kw_only=True)  # whether its runs say which files and packages they used
 
     is_experiment: ClassVar[bool] = False  # then each seed is run and stored alone, and its output is held back
+    runs_a_program: ClassVar[bool] = False  # so that the packages of the process that starts it do not matter
 
     @property
     def thread_safe(self) -> bool:
@@ -62,15 +65,11 @@ class Job:
         """The folder in which it runs, where it has one of its own."""
         return None
 
-    @property
-    def watched(self) -> list[Path]:
-        """Folders that it depends on, besides any in its identity."""
-        return []
-
     def identity(self) -> dict[str, Any]:
         """Everything that decides its scores. With `seeds` in it, its seeds are only ever run all together.
 
-        A key `corrected`, at any depth, says why the scores that were stored without it are wrong.
+        A key `corrected`, at any depth, says why the scores that were stored without it are wrong. A key `rechecked`
+        holds a `why` for which they may be, and one refit decides.
         """
         raise NotImplementedError
 
@@ -83,10 +82,6 @@ class Job:
     def can_use(self, run: Run) -> bool:
         """Whether a stored run holds all that is asked for now. One that does not is run again."""
         return True
-
-    def audit(self, stored: Run) -> "Job | None":
-        """Where a release may have scored this run wrongly, a job that repeats it and says why in its notes."""
-        return None
 
     def warm_up(self) -> None:
         """Do what only the first run would have to, so that it is neither timed nor timed out."""
@@ -105,20 +100,21 @@ def versions() -> dict[str, str]:
 
 
 def timed_runs(job: Job, slots: Sequence[Slot], in_worker: bool = False) -> list[Run]:
-    """Each with its seconds, the versions of packages, and the user's files that were read."""
+    """Run the slots, and give each run its seconds, the versions of packages and, if it is watched, what it used."""
     files: dict[str, str] = {}
-    # A job that threads can share holds no code of the user's.
-    with nullcontext() if job.thread_safe else reads.recording(files, with_children=in_worker):
+    with reads.recording(files, with_children=in_worker) if job.watched else nullcontext():
         job.warm_up()
         started = time.perf_counter()
         runs = job.run(slots)
         seconds = (time.perf_counter() - started) / len(slots)
         progress.finished()
+    if job.watched and not job.runs_a_program:
+        files |= dict.fromkeys(packages.imported(), IMPORTED)
     return [replace(run, seconds=seconds, versions={**versions(), **run.versions}, files=files) for run in runs]
 
 
 def until_failure(run: Callable[[Sequence[Slot]], list[Run]], batches: Batches) -> Finished:
-    """The failure comes back as a value, so that the runs finished before it come back too."""
+    """Run batches until one fails. The failure is a value, so that the runs before it come back too."""
     runs: list[Run] = []
     try:
         for batch in batches:

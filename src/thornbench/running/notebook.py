@@ -14,7 +14,7 @@ from typing import Any, ClassVar
 from thornbench.core import limits, progress
 from thornbench.core.counted import listed
 from thornbench.core.errors import InputError, SeedError
-from thornbench.core.fingerprint import digest
+from thornbench.core.names import texts_in_cell
 from thornbench.core.references import imports, local_files, scratch
 from thornbench.core.runs import Run
 from thornbench.core.usercode import Fingerprint, fingerprint
@@ -28,10 +28,11 @@ _SHAREABLE = {
     *("IPython", "joblib", "matplotlib", "numpy", "pandas", "scipy", "seaborn", "sklearn", "statsmodels"),
     *("thornbench", "torch"),
 }
+_STARTUP = Path(__file__).with_name("kernel_startup.py")
 
 
 def read_notebook(path: Path) -> str:
-    """As JSON, without its outputs."""
+    """Read a notebook, and give it as JSON without its outputs."""
     import nbformat
 
     try:
@@ -53,12 +54,12 @@ def read_notebook(path: Path) -> str:
 
 
 def _python(cell: dict[str, Any]) -> str:
-    """Less the lines that only IPython understands."""
+    """A cell's source, less the lines that only IPython understands."""
     return "\n".join(line for line in cell["source"].splitlines() if not line.lstrip().startswith(("%", "!")))
 
 
 def _statements(cell: dict[str, Any]) -> list[ast.stmt]:
-    """With IPython's own syntax as the calls that it stands for."""
+    """A cell's statements, with IPython's own syntax as the calls that it stands for."""
     from IPython.core.inputtransformer2 import TransformerManager
 
     return ast.parse(TransformerManager().transform_cell(cell["source"])).body
@@ -78,13 +79,14 @@ def _is_inert(statement: ast.stmt) -> bool:
 
 @dataclass(frozen=True)
 class NotebookJob(ExperimentJob):
-    """Every run has a kernel of its own."""
+    """A notebook, each of whose runs has a kernel of its own."""
 
     path: Path
     source: str
     _servers: list[notebook_kernel.KernelServer] = field(default_factory=list, init=False, compare=False)  # one at most
 
     kind: ClassVar[str] = "notebook"
+    runs_a_program: ClassVar[bool] = True
 
     @property
     def home(self) -> Path:
@@ -110,7 +112,7 @@ class NotebookJob(ExperimentJob):
 
     @cached_property
     def parameters(self) -> set[str]:
-        """Papermill only warns of a name that is not among these, and would run the default draw every time."""
+        """The names that its `parameters` cell sets. Papermill only warns of any other, and runs the default draw."""
         try:
             return {name for each in _statements(self._parameters_cell) for name in _names(each, ast.Store)}
         except SyntaxError as error:
@@ -135,7 +137,7 @@ class NotebookJob(ExperimentJob):
         return used & set(self._given(1, 1))
 
     def _source_for(self, given: dict[str, Any]) -> str:
-        """With each name that is used too soon set as soon as the `parameters` cell has given it a default."""
+        """The notebook, with each name that is used too soon set just after its default."""
         from papermill.translators import PythonTranslator
 
         if not self._used_too_soon:
@@ -152,7 +154,7 @@ class NotebookJob(ExperimentJob):
         return json.dumps(notebook)
 
     def _opening_imports(self) -> Iterator[str]:
-        """Those before any code that could bear on them, as setting a variable of the environment does."""
+        """The imports before any code that could bear on them, as setting a variable of the environment does."""
         with suppress(SyntaxError):
             for statement in (each for cell in self._code_cells for each in _statements(cell)):
                 if isinstance(statement, ast.Import | ast.ImportFrom):
@@ -170,21 +172,20 @@ class NotebookJob(ExperimentJob):
         return super().identity() | {"corrected": f"its `parameters` cell saw only the default of {names}"}
 
     def code(self) -> Fingerprint:
-        return fingerprint(
-            [(cell["source"], "parameters" in cell["metadata"].get("tags", ())) for cell in self._code_cells]
-        )
+        cells = [(cell["source"], "parameters" in cell["metadata"].get("tags", ())) for cell in self._code_cells]
+        code = fingerprint(cells)
+        code.texts = frozenset(text for source, _ in cells for text in texts_in_cell(source))
+        return code
 
-    def files_now(self) -> str:
+    def scripts_now(self) -> list[tuple[str, bytes]]:
         modules: list[str] = []
         for cell in self._code_cells:
             with suppress(SyntaxError):
                 modules += imports(_python(cell))
-        return digest(
-            super().files_now(), sorted(local_files(modules, self.path.parent, "experiment.notebook").items())
-        )
+        return sorted(local_files(modules, self.path.parent, "experiment.notebook").items())
 
     def as_it_reads_now(self, run: Run) -> Run:
-        """Editing the prose or the tags reruns nothing."""
+        """A stored run with today's prose and tags, since editing those reruns nothing."""
         if run.notebook is None:
             return run
         notebook, cells = json.loads(run.notebook), []
@@ -215,7 +216,8 @@ class NotebookJob(ExperimentJob):
         with tempfile.TemporaryDirectory(prefix="", dir=scratch(), ignore_cleanup_errors=True) as temporary:
             records = Path(temporary) / "records.jsonl"
             records.touch()
-            notebook = self._executed(draw, seed, {RECORDS_VARIABLE: str(records), "TMPDIR": temporary})
+            environment = {RECORDS_VARIABLE: str(records), "TMPDIR": temporary, "PYTHONSTARTUP": str(_STARTUP)}
+            notebook = self._executed(draw, seed, environment)
             lines = records.read_text(encoding="utf-8").splitlines()
         if any(output.get("ename") == "SystemExit" for cell in notebook.cells for output in cell.get("outputs", ())):
             raise SeedError(seed, f"{self.title} exited before its last cell.")  # papermill forgives sys.exit(0)

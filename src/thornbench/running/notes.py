@@ -66,9 +66,10 @@ def identical_seeds(model: str, runs: Sequence[Run], unit: str) -> list[str]:
     return [note] if count else []
 
 
-def weak_accuracy(runs: Runs, unit: str, masked_tests: Collection[str]) -> list[str]:
-    """The majority's share is a count in disguise, so a test set with a masked count gets no figures."""
-    notes, others = [], []
+def weak_accuracy(runs: Runs, unit: str, masked_tests: Collection[str] = ()) -> list[str]:
+    """The majority's share is a count in disguise. Its note has the test set as subject, so that a site can mask it."""
+    notes: list[str] = []
+    others = []
     for model, each in runs.items():
         for test in each[0].diagnostics if model != BASELINE else ():
             accuracy = np.mean([run.scores[Series("", test, "accuracy")] for run in each])
@@ -79,11 +80,12 @@ def weak_accuracy(runs: Runs, unit: str, masked_tests: Collection[str]) -> list[
                 others.append(test if len(runs) == 1 else f"{model} on {test}")
                 continue
             reached, guessed = (Counted(float(value), len(each), unit, ".3f") for value in (accuracy, majority))
-            notes.append(
+            sentence = (
                 f"Mean {test.replace('_', '-')} accuracy, {reached}, "
                 f"{'barely beats' if accuracy > majority else 'does not beat'} "
                 f"always guessing the majority class, {guessed}. Consider AUROC or balanced accuracy."
             )
+            notes.append(reworded(sentence, "weak accuracy", test))
     if others:
         notes.append(
             "Accuracy is little or no better than always guessing the majority class for: "

@@ -1,308 +1,306 @@
-"""Which stored runs stand for a job: their key matches, the files that they read are unchanged, and a refit agrees."""
+"""Which stored runs stand for a job. Reuse needs evidence, and doubt is never settled in its favour.
 
-import json
+Since the runs were stored                                   They are
+nothing that they could have read has changed                reused
+their key, or something that they read, has changed          run again
+something that they could have read has changed              run again if that is quick; otherwise the user is asked
+"""
+
 import logging
 import os
-from collections.abc import Callable, Iterator, Mapping, Sequence
+import random
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import cached_property
-from itertools import islice
-from pathlib import Path
-from typing import Any
+from itertools import accumulate
 
 import numpy as np
 
-from thornbench.compat.store import migrated_identity
 from thornbench.core.counted import listed
-from thornbench.core.errors import RunError
+from thornbench.core.errors import InputError, RunError
 from thornbench.core.fingerprint import digest
 from thornbench.core.references import forget_bytecode
 from thornbench.core.runs import Run
-from thornbench.core.usercode import Fingerprint, fingerprints_in
-from thornbench.running import reads, store
+from thornbench.running import migrations, process, store
+from thornbench.running.evidence import PACKAGE, Changes, Evidence, code_in
 from thornbench.running.job import Job, Slot, versions
 from thornbench.running.notes import GENERATOR_OUTLIVES_RUNS
-from thornbench.running.store import REVISION, Folder, Label
+from thornbench.running.store import Folder, Label
+from thornbench.running.watch import Watch
 
+ASK_SECONDS = 60  # runs in doubt that took this long in all are not run again unasked
 QUICK_SECONDS = 5  # a seed that took less than this is fitted again before its job's draws are reused
-VERIFIED_VARIABLE = "THORNBENCH_VERIFIED"  # set by a build for its pages, once it has checked the store itself
-MOST_REFITS = 5  # of a job that is not repeatable, to learn how large its noise is
-FAR = 10  # standard deviations of that noise
+VERIFIED_VARIABLE = "THORNBENCH_VERIFIED"  # set by a build for its pages, to the keys that it has checked
 _TOLERANCE = 1e-6  # another processor rounds differently
 _CODE = {
     "model.factory": "the model's code",
     "data.function": "the simulator's code",
     "data.content": "the data",
     "experiment.code": "the experiment's code",
+    "experiment.files": "the experiment's files",
 }
 
 Refit = Callable[[Job, Slot], Run]
 
 logger = logging.getLogger("thornbench")
+_checked_keys: set[str] = set()
+
+
+def vouch_for_checked_runs() -> None:
+    """Let this process, and those that it starts, reuse without a check whatever it has checked so far."""
+    os.environ[VERIFIED_VARIABLE] = " ".join(["keys:", *sorted(_checked_keys)])
+
+
+def settle_doubts(reuses: Sequence["Reuse"], accept: bool) -> None:
+    """Accept the runs that are in doubt, or let them be run again, or stop to ask. Call it before any run."""
+    doubts = [(reuse, folder, changes) for reuse in reuses for folder, changes in reuse.in_doubt()]
+    if accept:
+        for reuse, folder, _ in doubts:
+            reuse.accept(folder)
+        return
+    seconds = (run.seconds for _, folder, _ in doubts for run in folder.runs())
+    if any(total >= ASK_SECONDS for total in accumulate(seconds)):
+        who = listed(dict.fromkeys(reuse.who for reuse, _, _ in doubts), 4)
+        changed = listed(dict.fromkeys(name for _, _, changes in doubts for name in changes.possible), 4)
+        raise InputError(
+            f"Something that the stored runs of {who} could have read has changed: {changed}. They took over a minute. "
+            "Run them again with --retrain, or keep them with --reuse if the change cannot affect them "
+            "(in Python, retrain=True or reuse=True). To watch fewer files, list the inputs under `depends_on`."
+        )
 
 
 class Reuse:
-    def __init__(self, job: Job, root: Path, study_file: Path | None = None) -> None:
-        self.job, self.root = job, root
-        study = reads.portable(study_file.resolve(), root.resolve().parent) if study_file else ""
-        self.label = Label(job.identity(), job.name, study=study)
+    """One job's part of a store."""
+
+    def __init__(self, job: Job, watch: Watch) -> None:
+        self.watch = watch
+        self.label = Label(job.identity(), job.name, study=watch.study)
+        self._code = code_in(self.label.identity)
+        self.job = replace(job, watched=True) if self._code else job
         self.key = digest(self.label.identity)
-        self.folder = Folder(root / self.key)
-        self.fingerprints = list(fingerprints_in(self.label.identity))
-        self.notes: list[str] = []
+        self.folder = Folder(watch.root / self.key, migrations.upgraded)
         self.who = "the experiment" if job.is_experiment else f"'{job.name}'"
-        self._home = (job.home or root.parent).resolve()
-        self._files: dict[str, str] = {}  # the state of each file that has been read since this was made
-        self._unsaved: dict[str, str] = {}
+        self._earlier = migrations.EarlierRuns(self.job, self.label.identity)
+        self._notes: list[str] = []
+        self._has_run = self._has_stored = False
 
-    def watch(self) -> None:
-        """Call before any run, to note the state of the folders that the job depends on."""
-        folders = [*self.job.watched, *(each.folder for each in self.fingerprints if each.folder)]
-        self._notice({str(folder.resolve()): reads.state_of(folder) for folder in folders})
+    @cached_property
+    def _evidence(self) -> Evidence | None:
+        """None for a job with no code but the library's, whose key says all."""
+        return Evidence(self.job, self.label.identity, self.watch) if self._code else None
 
-    def notice(self, run: Run) -> None:
-        self._notice(run.files)
-
-    def _notice(self, files: Mapping[str, str]) -> None:
-        for path, state in files.items():
-            earlier = self._files.get(path)
-            if earlier == state or (state != reads.MISSING and not os.path.lexists(path)):  # on another machine's disk
-                continue
-            name = reads.portable(Path(path), self._home)
-            if earlier or state == reads.EDITED_MEANWHILE:
-                self.notes.append(f"{name} changed while {self.who} was running, so its runs may differ. Run again.")
-                state = reads.EDITED_MEANWHILE
-            self._files[path] = self._unsaved[name] = state
-
-    def keep(self, run: Run) -> None:
-        """What it read is saved first, so that no stored run is without that."""
-        self.notice(run)
-        if self._unsaved:
-            self.folder.remember("read", self._unsaved)
-            self._unsaved = {}
-        self.folder.write(run, self.label)
-
-    def set_aside(self) -> None:
-        for folder, _ in list(self._matching()):
-            folder.set_aside()
-
-    def trusted(self, refit: Refit) -> list[Folder]:
-        """`refit` runs one slot now, as a missing one would be run."""
-        return [folder for folder, is_certain in list(self._matching()) if self._is_sound(folder, is_certain, refit)]
+    @property
+    def notes(self) -> list[str]:
+        edited = self._evidence.edited if self._has_run and self._evidence else []
+        advice = f"changed while {self.who} was running, so its runs may differ. Run again."
+        return [*self._notes, *(f"{name} {advice}" for name in edited)]
 
     def uses(self) -> list[Folder]:
-        return [folder for folder, _ in self._matching()]
+        """The folders in use that hold runs with this job's key."""
+        return [folder for folder in self._candidates if not folder.is_set_aside]
 
-    def _matching(self) -> Iterator[tuple[Folder, bool]]:
-        """Each with whether it is the job's for certain. Releases made some fingerprints in other ways."""
-        if self.folder.path.exists():
-            yield self.folder, True
-        for folder, label in self._others:
-            if label.revision == REVISION:
-                continue
-            changed = set(self._changes(label))
-            if not changed <= self._incomparable(label):
-                continue
-            keys = folder.recall("key")
-            if not changed or self.key in keys:
-                yield folder, True
-            elif not keys:
-                yield folder, False
+    def in_doubt(self) -> list[tuple[Folder, Changes]]:
+        return [
+            (folder, changes) for folder, changes in self._changes.items() if changes.possible and not changes.known
+        ]
 
-    def _incomparable(self, label: Label) -> set[str]:
-        """The keys whose fingerprints would differ from this label's even if nothing had changed."""
-        marks = {key: value for key, value in _flat(self.label.identity).items() if isinstance(value, Fingerprint)}
-        return {key for key, mark in marks.items() if mark.names_library or (mark.in_memory and label.format == 1)}
+    def accept(self, folder: Folder) -> None:
+        folder.try_to_remember("accepted", self._changes[folder].possible)
+        self._changes[folder] = Changes(has_accepted=True)
+
+    def discard(self) -> None:
+        """Put all the job's runs out of use for good."""
+        for folder in self._candidates:
+            folder.set_aside()
+        self._candidates, self._labels = [], {}
+        process._dismiss_all()  # which may hold a package as it was
+
+    def trusted(self, refit: Refit, explain: bool) -> list[Folder]:
+        """The folders whose runs can be reused. The others are set aside. `refit` runs one slot now."""
+        if self._is_vouched_for:
+            return self.uses()
+        if explain and not self._changes:
+            self._explain()
+        sound = [folder for folder, changes in self._changes.items() if self._is_sound(folder, changes, refit)]
+        _checked_keys.add(self.key)
+        return sound
+
+    def keep(self, run: Run) -> None:
+        """Store a run. Its evidence goes first, so that no stored run is without any."""
+        if not self._has_stored:
+            store.prepare(self.watch.root)
+        self._has_stored = True
+        if self._evidence:
+            self._notice(run)
+            self._evidence.save(self.folder)
+        self.folder.write(run, self.label)
+
+    def finish(self) -> None:
+        """Call when some runs have ended, well or not, to learn what they wrote."""
+        if self._evidence:
+            self._evidence.look_again()
+            with suppress(RunError):
+                if self._has_stored:
+                    self._evidence.save(self.folder)
+
+    @property
+    def _is_vouched_for(self) -> bool:
+        return self.key in os.environ.get(VERIFIED_VARIABLE, "")
+
+    def _notice(self, run: Run) -> None:
+        self._has_run = True
+        if self._evidence:
+            self._evidence.notice(run)
 
     @cached_property
-    def _others(self) -> list[tuple[Folder, Label]]:
-        others = [folder for folder in store.folders(self.root) if folder != self.folder and not folder.is_set_aside]
-        labels = [(folder, _label(folder)) for folder in others]
-        return [(folder, label) for folder, label in labels if label]
-
-    def _changes(self, label: Label) -> dict[str, tuple[object, object]]:
-        then = _flat(migrated_identity(label.identity) if label.format == 1 else label.identity)
-        now = self._as_stored
-        return {key: (then.get(key), now.get(key)) for key in {**then, **now} if then.get(key) != now.get(key)}
+    def _labels(self) -> dict[Folder, Label]:
+        labels = {folder: folder.label() for folder in store.folders(self.watch.root, migrations.upgraded)}
+        return {folder: label for folder, label in labels.items() if label and not folder.is_replaced}
 
     @cached_property
-    def _as_stored(self) -> dict[str, Any]:
-        return _flat(json.loads(json.dumps(self.label.identity)))
+    def _candidates(self) -> list[Folder]:
+        """The folders that have this job's key, newest first."""
+        found = [
+            folder
+            for folder, label in reversed(self._labels.items())
+            if folder.key == self.key or self._earlier.are_in(folder, label)
+        ]
+        is_damaged = self.folder not in found and self.folder.path.exists()
+        return [*found, self.folder] if is_damaged else found
 
-    def explain(self) -> None:
-        """Why a job with nothing stored is not the one that was stored under its name."""
-        earlier = [label for _, label in reversed(self._others) if label.name in (self.job.name, "")]
-        if not earlier:
-            return
-        nearest = min(earlier, key=lambda label: len(self._changes(label)))
-        changes = self._changes(nearest)
-        corrections = {key: str(now) for key, (_, now) in changes.items() if key.endswith("corrected")}
-        edits = [key for key in changes if key not in corrections]
-        if corrections and set(edits) <= self._incomparable(nearest):
-            causes = "; ".join(corrections.values())
-            logger.warning("Retraining %s, as its stored scores were wrong: %s.", self.who, causes)
-        elif edits:
-            said = list(dict.fromkeys(self._in_words(key, *changes[key]) for key in edits))
-            more = f", and {len(said) - 4} more" if len(said) > 4 else ""
-            logger.warning("Retraining %s, as something has changed: %s%s.", self.who, "; ".join(said[:4]), more)
+    @cached_property
+    def _changes(self) -> dict[Folder, Changes]:
+        """What has changed for each folder in use. Runs that were set aside come back if nothing has."""
+        evidence = self._evidence  # which looks at the files before any run does
+        if evidence is None or self._is_vouched_for:
+            return {folder: Changes() for folder in self.uses()}
 
-    def _in_words(self, key: str, then: object, now: object) -> str:
-        if key.startswith("result_version"):
-            return "this version of thornbench computes its scores differently"
-        if key.startswith("own_metrics."):
-            return "the metrics"
-        if key in _CODE or any(len(str(value)) >= 20 for value in (then, now)):
-            return _CODE.get(key, key)
-        return f"{key} from {'unset' if then is None else then} to {'unset' if now is None else now}"
+        def changes(folder: Folder) -> Changes:
+            return evidence.changes(folder) or migrations.changes_without_evidence(folder, evidence)
 
-    def _is_sound(self, folder: Folder, is_certain: bool, refit: Refit) -> bool:
-        if os.environ.get(VERIFIED_VARIABLE) and is_certain:
-            return True
-        runs = (run for draw, paths in folder.files().items() for run in folder.read(draw, paths, quiet=True))
-        # The first few, because the first of all also paid for imports.
-        quickest = sorted(islice(runs, 3), key=_seconds_a_seed)
-        if not is_certain and not all(self._agree(run, refit(self.job, self._slot_of(run))) for run in quickest[:2]):
+        found = {folder: changes(folder) for folder in self.uses()}
+        for folder in self._candidates:
+            in_use = Folder(folder.path.with_name(folder.key), folder.upgrade)
+            if folder.is_set_aside and (in_use not in found or found[in_use].any):
+                since = changes(folder)
+                if not since.any and folder.bring_back():
+                    found[in_use] = since
+        return found
+
+    def _is_sound(self, folder: Folder, changes: Changes, refit: Refit) -> bool:
+        if changes.any:
+            read = "read" if changes.known else "could have read"
+            changed = listed(changes.known or changes.possible, 4)
+            logger.warning("Retraining %s: what it %s has changed: %s.", self.who, read, changed)
+            forget_bytecode(self.watch.folder / name for name in changes.known)
+            if any(name.startswith(PACKAGE) for name in changes.possible):
+                process._dismiss_all()  # which hold the package as it was
+            folder.set_aside(for_now=True)
             return False
-        fault = self._changed_files(folder) or (self._fault(folder, quickest[0], refit) if quickest else "")
+
+        def repeats(stored: Run, job: Job) -> tuple[bool, Run]:
+            seeds = stored.seeds if "seeds" in self.label.identity else stored.seeds[:1]
+            again = refit(job, Slot(stored.draw, seeds))
+            self._notice(again)  # a worker's later runs will not import again what this one did
+            return self._agree(stored, again), again
+
+        label = folder.label()
+        fault = self._earlier.fault(folder, label, repeats) if label else ""
+        if not fault and not changes.has_accepted:
+            fault = self._fault_by_refit(folder, repeats)
         if fault:
             logger.warning("Retraining %s: %s", self.who, fault)
+            process._dismiss_all()
             folder.set_aside()
             return False
-        if not is_certain:  # from now on, an edit is told by today's fingerprint
-            _remember(folder, "key", self.key)
-        self._record_use(folder)
+        self._record_use(folder, label)
         return True
 
-    def _changed_files(self, folder: Folder) -> str:
-        records = folder.recall("read")
-        if not all(isinstance(record, dict) for record in records):
-            return "the record of the files that it read is damaged."
-        names = reads.changed(records, self._home)
-        forget_bytecode(self._home / name for name in names)
-        return f"what it read has changed: {listed(names, 4)}." if names else ""
+    def _record_use(self, folder: Folder, label: Label | None) -> None:
+        with suppress(RunError):  # a store that cannot be written can still be read
+            store.prepare(self.watch.root)
+            if label and label.study != self.label.study:
+                folder.remember("study", self.label.study)
+            if self._evidence and not folder.has("seen"):
+                folder.remember("used", migrations.evidence_of_reads(folder, self._evidence))
+                self._evidence.save(folder)
 
-    def _record_use(self, folder: Folder) -> None:
-        """Whose runs they also are, and what the refit read, which a release did not record."""
-        label = _label(folder)
-        if label and label.revision and label.study != self.label.study:
-            _remember(folder, "study", self.label.study)
-        known = {name for record in folder.recall("read") for name in record}
-        unknown = {name: state for name, state in self._unsaved.items() if name not in known}
-        if unknown:
-            _remember(folder, "read", unknown)
-
-    def _fault(self, folder: Folder, stored: Run, refit: Refit) -> str:
-        """Why a folder's runs cannot stand, judged by running one of them again."""
-        label = _label(folder)
-        is_released = label is None or label.revision < REVISION
-        audit = self.job.audit(stored) if is_released and self.key not in folder.recall("key") else None
-        upgrades = _upgrades(stored)
-        is_complete = all(each.complete for each in self.fingerprints)
-        if is_complete and not audit:
-            if not (self.fingerprints or upgrades):
-                return ""
-            if _seconds_a_seed(stored) >= QUICK_SECONDS:
-                self._say_unchecked(stored, is_released, upgrades)
-                return ""
-        slot = self._slot_of(stored)
-        refits = [refit(audit or self.job, slot)]
-        if audit and refits[0].notes:
-            return f"its stored scores were wrong: {refits[0].notes[0]}."
-        if self._agree(stored, refits[0]):
-            if audit:
-                _remember(folder, "key", self.key)
+    def _fault_by_refit(self, folder: Folder, repeats: migrations.Repeats) -> str:
+        """Why the runs cannot stand, judged by running one of them again. It guards against what no evidence shows."""
+        stored = next(self._runs_to_refit(folder), None)
+        if stored is None:
             return ""
-        where = f"draw {slot.draw}, seed {slot.seeds.start}"
-        cause = ", ".join(upgrades) or "something that it reads or imports"
-        if audit:
-            cause += ", or the release that stored it misread the model"
-        refits.append(refit(self.job, slot))
-        if self._agree(*refits):
-            return f"{where} now gives other scores, so this has changed: {cause}."
-        if GENERATOR_OUTLIVES_RUNS in refits[1].notes:
+        agrees, again = repeats(stored, self.job)
+        if agrees:
+            if _upgrades(stored):
+                folder.try_to_remember("upgrades", _upgrades(stored))
+            return ""
+        is_repeatable, last = repeats(again, self.job)
+        if is_repeatable:
+            cause = ", ".join(_upgrades(stored)) or "something that it reads or imports"
+            return f"draw {stored.draw} now gives other scores, so this has changed: {cause}."
+        if GENERATOR_OUTLIVES_RUNS in last.notes:
             return "its random generator outlives its runs, so new draws could repeat the stored ones."
-        if not is_complete:
+        if not all(each.complete for each in self._code):
             return "it is not repeatable, and not all of it can be fingerprinted."
-        while _is_beyond_noise(stored, refits):
-            if len(refits) == MOST_REFITS:
-                return f"{where} has moved by far more than it does between runs, so this has changed: {cause}."
-            refits.append(refit(self.job, slot))
-        self.notes.append(
-            f"{self._subject} is not repeatable: one draw and seed, run twice, gave different scores. Its stored runs "
-            "were reused, and a change smaller than that noise would go unseen. Take all randomness from the seed: "
-            "after resuming, a generator that was seeded only once repeats earlier draws."
+        self._notes.append(
+            f"The scores of {self.who} are not repeatable: one draw and seed, run twice, gave different ones. "
+            "Take all randomness from the seed."
         )
         return ""
 
-    def _say_unchecked(self, stored: Run, is_released: bool, upgrades: list[str]) -> None:
-        if upgrades:
-            unseen = f"They were made before {listed(upgrades)}, which may matter."
-        elif is_released:
-            unseen = "They have no record of the files that they read."
-        else:
-            unseen = "The files that they were seen to read are unchanged."
-        self.notes.append(
-            f"{self._subject} takes {_seconds_a_seed(stored):.0f} seconds a seed, so its stored runs were reused "
-            f"without a check by refitting. {unseen} If anything else has changed, use --retrain."
-        )
+    def _runs_to_refit(self, folder: Folder) -> Iterator[Run]:
+        """Any of the stored runs, if one is quick or there is a reason that is worth the wait."""
+        files = folder.files()
+        for draw in random.SystemRandom().sample(sorted(files), min(3, len(files))):
+            for run in folder.read(draw, files[draw], quiet=True):
+                if self._code:
+                    is_quick = run.seconds / len(run.seeds) < QUICK_SECONDS
+                    is_due = is_quick or not all(each.complete for each in self._code)
+                else:
+                    is_due = _upgrades(run) not in ([], *folder.recall("upgrades"))
+                if is_due:
+                    yield run
 
-    @property
-    def _subject(self) -> str:
-        return self.who[0].upper() + self.who[1:]
-
-    def _slot_of(self, run: Run) -> Slot:
-        return Slot(run.draw, run.seeds if "seeds" in self.label.identity else run.seeds[:1])
-
-    def _agree(self, first: Run, second: Run) -> bool:
-        """On the seeds of the second. Which metrics a model's run holds depends on the release that stored it."""
-        if self.job.is_experiment and first.scores.keys() != second.scores.keys():
+    def _agree(self, stored: Run, again: Run) -> bool:
+        """Whether a refit gives the stored scores, on its own seeds and in the metrics that both have."""
+        if self.job.is_experiment and stored.scores.keys() != again.scores.keys():
             return False
-        if {series.test for series in first.scores} != {series.test for series in second.scores}:
+        if {series.test for series in stored.scores} != {series.test for series in again.scores}:
             return False
-        return all(
-            np.allclose(first.scores[series][: len(values)], values, rtol=_TOLERANCE, atol=1e-12, equal_nan=True)
-            for series, values in second.scores.items()
-            if series in first.scores
-        )
+        for series in stored.scores.keys() & again.scores.keys():
+            now = np.array(again.scores[series])
+            then = np.array(stored.scores[series][: len(now)])
+            if not (np.isclose(then, now, rtol=_TOLERANCE, atol=1e-12) | np.isnan(now)).all():
+                return False
+        return True
+
+    def _explain(self) -> None:
+        """Say why a job with nothing stored is not the one that was stored under its name."""
+        labels = [label for label in reversed(self._labels.values()) if label.name in (self.job.name, "")]
+        changes = min(map(self._earlier.differences, labels), key=len, default={})
+        corrections = [str(now) for key, (_, now) in changes.items() if key.endswith("corrected")]
+        edits = [_in_words(key, *pair) for key, pair in changes.items() if not key.endswith("corrected")]
+        if edits:
+            said = list(dict.fromkeys(edits))
+            more = f", and {len(said) - 4} more" if len(said) > 4 else ""
+            logger.warning("Retraining %s, as something has changed: %s%s.", self.who, "; ".join(said[:4]), more)
+        elif corrections:
+            logger.warning("Retraining %s, as its stored scores were wrong: %s.", self.who, "; ".join(corrections))
 
 
-_LABELS: dict[Folder, Label | None] = {}  # a folder's name is the digest of its label, so that never changes
-
-
-def _label(folder: Folder) -> Label | None:
-    if not _LABELS.get(folder):
-        _LABELS[folder] = folder.label()
-    return _LABELS[folder]
-
-
-def _remember(folder: Folder, kind: str, fact: object) -> None:
-    with suppress(RunError):  # a store that cannot be written can still be read
-        folder.remember(kind, fact)
-
-
-def _is_beyond_noise(stored: Run, refits: Sequence[Run]) -> bool:
-    """Whether a stored score is far outside the scatter of the same seed's refits."""
-    for series, values in stored.scores.items():
-        again = [run.scores[series][0] for run in refits if series in run.scores]
-        if len(again) == len(refits):
-            allowed = FAR * np.std(again, ddof=1) + _TOLERANCE * abs(values[0])
-            if abs(values[0] - np.mean(again)) > allowed:
-                return True
-    return False
-
-
-def _flat(identity: dict[str, Any], prefix: str = "") -> dict[str, Any]:
-    flat: dict[str, Any] = {}
-    for key, value in identity.items():
-        flat |= _flat(value, f"{prefix}{key}.") if isinstance(value, dict) else {f"{prefix}{key}": value}
-    return flat
-
-
-def _seconds_a_seed(run: Run) -> float:
-    return run.seconds / len(run.seeds)
+def _in_words(key: str, then: object, now: object) -> str:
+    if key.startswith("result_version"):
+        return "this version of thornbench computes its scores differently"
+    if key.startswith("own_metrics."):
+        return "the metrics"
+    if key in _CODE or any(len(str(value)) >= 20 for value in (then, now)):
+        return _CODE.get(key, key)
+    return f"{key} from {'unset' if then is None else then} to {'unset' if now is None else now}"
 
 
 def _upgrades(stored: Run) -> list[str]:
-    """Our own version is left out: `result_version` says when that matters."""
+    """The numerical packages that have changed since a run. `result_version` says when our own version matters."""
     now = {name: version for name, version in versions().items() if name != "thornbench"}
     return [f"{name} {then} to {now[name]}" for name, then in stored.versions.items() if now.get(name, then) != then]

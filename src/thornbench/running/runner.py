@@ -5,8 +5,8 @@ import math
 import sys
 import threading
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -14,10 +14,11 @@ from typing import Any
 
 from tqdm import tqdm
 
-from thornbench.core.runs import Run
+from thornbench.core.runs import MODEL, Run
 from thornbench.running.job import Job, Slot, chunks
-from thornbench.running.reuse import Reuse
+from thornbench.running.reuse import Reuse, settle_doubts
 from thornbench.running.store import Folder
+from thornbench.running.watch import Watch
 from thornbench.running.workers import Pool, Workers
 
 SIGN_OF_LIFE_SECONDS = 10
@@ -27,7 +28,7 @@ logger = logging.getLogger("thornbench")
 
 @dataclass(frozen=True)
 class Options:
-    """`label` titles the progress bar, and None hides it. `explain` says why a job is not the one that was stored."""
+    """How to run. `label` titles the progress bar, and None hides it. `explain` says why a job is not stored."""
 
     workers: Workers = Workers()  # noqa: RUF009 - frozen
     label: str | None = None
@@ -38,47 +39,48 @@ class Options:
 
 
 class Runner:
-    """One job, for the length of one run. Close it afterwards."""
+    """One job, for the length of one run. Make it with `runners`."""
 
-    def __init__(self, job: Job, root: Path, options: Options) -> None:
-        self.job, self.options = job, options
-        self.reuse = Reuse(job, root, options.study_file)
-        self.pool = Pool(job, self.reuse.label.identity, options.workers)
+    def __init__(self, job: Job, store: Watch | Path | None, options: Options) -> None:
+        watch = Watch(store, options.study_file) if isinstance(store, Path) else store
+        self.reuse = Reuse(job, watch) if watch else None
+        if self.reuse and isinstance(store, Path):
+            if options.retrain:
+                self.reuse.discard()
+            settle_doubts([self.reuse], accept=options.reuse)
+        self.job, self.options = self.reuse.job if self.reuse else job, options
+        self.pool = Pool(self.job, options.workers, self.reuse.label.identity if self.reuse else None)
         self._parts: dict[int, list[Run]] = {}
-        self._said_lacking = False
+        self._said_lacking = self._has_run = False
 
     @property
     def notes(self) -> list[str]:
         """What a reader should know about the stored runs that were reused, and what an experiment's runs said."""
         runs = [run for parts in self._parts.values() for run in parts] if self.job.is_experiment else []
-        return list(dict.fromkeys([*self.reuse.notes, *(note for run in runs for note in run.notes)]))
+        of_reuse = self.reuse.notes if self.reuse else []
+        return list(dict.fromkeys([*of_reuse, *(note for run in runs for note in run.notes)]))
 
     def close(self) -> None:
         self.pool.close()
 
     @cached_property
     def _stored(self) -> list[tuple[Folder, dict[int, list[Path]]]]:
-        self.reuse.watch()
-        if self.options.retrain:
-            self.reuse.set_aside()
-            return []
-        if self.options.explain and not self.reuse.uses():
-            self.reuse.explain()
-        return [(folder, folder.files()) for folder in self.reuse.trusted(self._refit)]
+        trusted = self.reuse.trusted(self._refit, self.options.explain) if self.reuse else []
+        return [(folder, folder.files()) for folder in trusted]
 
     def _refit(self, job: Job, slot: Slot) -> Run:
+        self._has_run = True
         if job is self.job:
             (run,) = self.pool.run([[slot]])
         else:
-            with closing(Pool(job, job.identity(), self.options.workers)) as pool:
+            with closing(Pool(job, self.options.workers)) as pool:
                 (run,) = pool.run([[slot]])
-        self.reuse.notice(run)  # a worker's later runs will not import again what this one did
         return run
 
     def _read(self, draw: int) -> list[Run]:
         stored = [run for folder, files in self._stored for run in folder.read(draw, files.get(draw, ()))]
         usable = [run for run in stored if self.job.can_use(run)]
-        if stored and not usable and not self._said_lacking:
+        if self.reuse and stored and not usable and not self._said_lacking:
             logger.warning("Retraining %s, as its stored runs lack a score that is now asked for.", self.reuse.who)
             self._said_lacking = True
         return usable
@@ -98,16 +100,46 @@ class Runner:
 
     def complete(self, draws: Sequence[int], bar: Any = None) -> list[Run]:
         """A run of every seed for each of these draws. Given a `bar`, it shows none of its own."""
-        if slots := self.missing(draws):
-            total = len(draws) * (self.job.seeds if self.job.is_experiment else 1)
-            batches = chunks(slots, self.job.slots_at_once)
-            label = None if bar is not None else self.options.label
-            with progress_bar(label, total, total - len(slots)) as own, closing(self.pool.run(batches)) as finished:
-                for run in finished:
-                    self.reuse.keep(run)
-                    self._parts[run.draw].append(run)
-                    own.update()
+        try:
+            if slots := self.missing(draws):
+                total = len(draws) * (self.job.seeds if self.job.is_experiment else 1)
+                with progress_bar(None if bar is not None else self.options.label, total, total - len(slots)) as own:
+                    self._run(slots, own)
+        finally:
+            if self.reuse and self._has_run:
+                self._has_run = False
+                self.reuse.finish()
         return [_joined(self._parts[draw], self.job.seeds) for draw in draws]
+
+    def _run(self, slots: Sequence[Slot], bar: Any) -> None:
+        self._has_run = True
+        with closing(self.pool.run(chunks(slots, self.job.slots_at_once))) as finished:
+            for run in finished:
+                if self.reuse:
+                    self.reuse.keep(run)
+                self._parts[run.draw].append(replace(run, files={}))
+                bar.update()
+
+
+@contextmanager
+def runners(jobs: Mapping[str, Job], root: Path | None, options: Options) -> Iterator[dict[str, Runner]]:
+    """A runner for each job, once it is settled which stored runs are in doubt. With no `root`, nothing is kept."""
+    watch = Watch(root, options.study_file) if root else None
+    with ExitStack() as held:
+        if watch:
+            held.callback(watch.save)
+        made = {}
+        for name, job in jobs.items():
+            label = options.label
+            if label and name != MODEL and len(jobs) > 1:
+                label = f"{label} ({name})"
+            made[name] = held.enter_context(closing(Runner(job, watch, replace(options, label=label))))
+        reuses = [runner.reuse for runner in made.values() if runner.reuse]
+        if options.retrain:
+            for reuse in reuses:
+                reuse.discard()
+        settle_doubts(reuses, accept=options.reuse)
+        yield made
 
 
 def _joined(parts: Sequence[Run], seeds: int) -> Run:
@@ -143,7 +175,7 @@ def _joined(parts: Sequence[Run], seeds: int) -> Run:
 
 
 def _variance(used: Sequence[tuple[Run, range]], test: str) -> float | None:
-    """Each part's estimate is unbiased, and so is their mean. Predictions are not stored, so it cannot be redone."""
+    """The weighted mean of the parts' unbiased estimates. Predictions are not stored, so it cannot be redone."""
     estimates = [(len(run.seeds) - 1, run.diagnostics[test].true_variance or 0.0) for run, _ in used]
     freedom = sum(weight for weight, _ in estimates)
     return sum(weight * value for weight, value in estimates) / freedom if freedom else None
@@ -151,7 +183,7 @@ def _variance(used: Sequence[tuple[Run, range]], test: str) -> float | None:
 
 @contextmanager
 def progress_bar(label: str | None, total: int, done: int = 0) -> Iterator[Any]:
-    """Its clock keeps moving through a long draw."""
+    """A progress bar whose clock keeps moving through a long draw."""
     layout = "{desc}: {percentage:3.0f}%|{bar:20}| {n}/{total} [{elapsed}<{remaining}]"
     pause, ended = 0.2 if sys.stderr.isatty() else SIGN_OF_LIFE_SECONDS, threading.Event()
 

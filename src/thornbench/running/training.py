@@ -1,7 +1,7 @@
 """The job of training one model on one source's draws, and scoring it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import numpy as np
@@ -14,10 +14,10 @@ from thornbench.core.seeding import Streams
 from thornbench.core.usercode import fingerprint
 from thornbench.data.source import Source
 from thornbench.metrics import formulas
+from thornbench.metrics.conventions import is_easily_misread
 from thornbench.metrics.metric import CALIBRATION, METRICS, Metric, calibration_slope, stored_as
 from thornbench.metrics.predictions import Predictions
 from thornbench.models.base import Model
-from thornbench.running import audit
 from thornbench.running.job import Job, Slot, blamed_on
 
 _NO_SLOPE = "The calibration slope is undefined where the chances are all alike, or separate the classes."
@@ -35,7 +35,6 @@ class Training(Job):
     root_seed: int
     metrics: Sequence[Metric] = ()
     only_own_metrics: bool = False
-    audited: Run | None = None  # then the notes of its runs say only what is wrong with this stored one
 
     version: ClassVar[int] = 1  # rises with any change to seeding, metrics or diagnostics that changes a result
 
@@ -83,6 +82,8 @@ class Training(Job):
         }
         if self.only_own_metrics:
             identity["only_own_metrics"] = True
+        if any(is_easily_misread(metric.function) for metric in self._own_metrics):
+            identity["rechecked"] = {"why": "a function of sklearn.metrics was given the wrong kind of prediction"}
         return identity
 
     def describe(self) -> Text:
@@ -91,9 +92,6 @@ class Training(Job):
     def can_use(self, run: Run) -> bool:
         """A draw that was stored before a built-in metric existed is good for all the others."""
         return all(_stored_names(metric, run) for metric in self._asked)
-
-    def audit(self, stored: Run) -> Job | None:
-        return replace(self, audited=stored) if self.model.is_users and self.source.outcome.classes else None
 
     def run(self, slots: Sequence[Slot]) -> list[Run]:
         runs = []
@@ -148,15 +146,14 @@ class Training(Job):
         slopes = [by_test[test][calibration_slope.name] for test in tests if calibration_slope in self._asked]
         if np.isnan(slopes).any():
             notes.append(_NO_SLOPE)
-        if self.audited:
-            notes = audit.faults(self.audited, tests, sample.train, self._computed)
         return Run(task.streams.draw, task.seed_numbers, scores, diagnostics, notes, versions=models.versions)
 
     def _scores_on(self, predicted: Predictions) -> dict[str, Array]:
         """A score that is not a number stops the run, unless sound predictions can leave it undefined."""
         scores = {}
         for metric in self._computed:
-            if metric in CALIBRATION or _has_one_outcome(predicted.outcomes):
+            is_undefined = metric.needs_every_class and predicted.lacks_a_class
+            if is_undefined or metric in CALIBRATION or _has_one_outcome(predicted.outcomes):
                 scores.update(metric.defined_scores(predicted) or {metric.name: np.full(len(predicted.seeds), np.nan)})
                 continue
             for name, values in metric.scores_by_name(predicted).items():
@@ -199,7 +196,7 @@ def _stored_names(metric: Metric, run: Run) -> list[str]:
 
 
 def _has_one_outcome(outcomes: Array) -> bool:
-    """Or none."""
+    """Whether all the outcomes are alike, or there are none."""
     return bool((outcomes == outcomes[:1]).all())
 
 

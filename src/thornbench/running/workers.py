@@ -10,7 +10,7 @@ from functools import cached_property
 from itertools import islice
 from typing import Any
 
-from thornbench.core import limits, progress
+from thornbench.core import limits, packages, progress
 from thornbench.core.errors import InputError, ThornbenchError
 from thornbench.core.runs import Run
 from thornbench.running import cluster, process
@@ -49,7 +49,7 @@ class Workers:
 class Pool:
     """The workers of one job, from its first slot until it is closed."""
 
-    def __init__(self, job: Job, identity: dict[str, Any], workers: Workers) -> None:
+    def __init__(self, job: Job, workers: Workers, identity: dict[str, Any] | None = None) -> None:
         self.job, self.identity, self.workers = job, identity, workers
         self.in_processes = job.isolated or (workers.cores > 1 and not job.thread_safe)
         self._held = ExitStack()
@@ -58,7 +58,7 @@ class Pool:
 
     @cached_property
     def _parcel(self) -> Parcel:
-        return Parcel.of(self.job, self.identity)
+        return Parcel.of(self.job, self.identity or self.job.identity())
 
     @cached_property
     def _cluster(self) -> cluster.Cluster:
@@ -77,6 +77,8 @@ class Pool:
             yield from self._cluster.run(batches)
             return
         lanes = min(self.workers.cores, len(batches))
+        if self.in_processes and not self._processes and packages.were_installed_since_last_asked():
+            process._dismiss_all()  # which hold the packages as they were
         while self.in_processes and len(self._processes) < lanes:
             self._processes.append(self._held.enter_context(process.borrowed()))
             self._free.put(self._processes[-1])

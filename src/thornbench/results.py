@@ -1,44 +1,26 @@
-"""Everything that follows from a long table and its claims: values first, then the ways of showing them."""
+"""What a study gives back: what was found, and the ways of showing, exporting and checking it."""
 
 import json
-import math
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any
 
-import numpy as np
 import pandas as pd
 
-from thornbench.compat import columns as wide_layout
-from thornbench.config.design import Design, Fresh
-from thornbench.config.words import Words
-from thornbench.core.counted import Counted, Printable, Text
+from thornbench.compat import columns
+from thornbench.core.counted import Printable
 from thornbench.core.errors import InputError, ThornbenchError
 from thornbench.core.files import to_csv
-from thornbench.core.notes import merged
-from thornbench.core.records import Array
-from thornbench.core.runs import MODEL, Run, Runs, Series, whole_tests
-from thornbench.data.summary import CohortSummary
-from thornbench.metrics.metric import Metric
-from thornbench.show import caveats, conclusions, documents, paper, tables
+from thornbench.core.runs import Series
+from thornbench.show import conclusions, documents, frames, paper
 from thornbench.show.scoreboard import CellStyle
-from thornbench.verdicts.claims import ALL, EACH, Claim, Placed, place, require_expectations
-from thornbench.verdicts.comparison import Comparison, Judge
-from thornbench.verdicts.findings import Finding
-from thornbench.verdicts.grid import Grid, as_one_draw
-from thornbench.verdicts.irregular import Outlier, failed_runs, outliers, repeated_draws, ties_are_usual
+from thornbench.verdicts.claims import require_expectations
 from thornbench.verdicts.levels import Level
-from thornbench.verdicts.overall import Overall
-from thornbench.verdicts.ranking import Ranking
-from thornbench.verdicts.resampled import Resampled
-from thornbench.verdicts.rules import RISK
-from thornbench.verdicts.winners import Winner, winner_of
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-EXPERIMENT = "experiment"  # the key of a user's own experiment in `runs`
+from thornbench.judged.values import Judged
 
 
 class CheckError(ThornbenchError, AssertionError):
@@ -53,244 +35,14 @@ class CheckError(ThornbenchError, AssertionError):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Results(Printable):
+class Results(Judged, Printable):
     """What a study found. `claims` maps each claim's name to its `Finding`; docs/results.md lists the rest.
-
-    Args:
-        table: The long table of draw, seed, model, test, metric and score. A failed run's score is NaN.
-        stated: The claims by name. With none, the models are ranked.
-        metrics: The study's metric, then any other that a claim names.
-        design: How the draws relate.
-        notes: What a reader should know about the data and the training.
-        cohort: A summary of the table that the draws came from.
-        runs: Each model's runs, one a draw. Empty for scores made elsewhere.
-        independent_rows: Whether test rows are independent, as `true_spread` needs.
-        draw_labels: The names that a file gave its draws.
-        assume: "normal" settles claims on average by a quicker rule, which is only right for normal draws.
-        clusters: For each question, its cluster.
-        test_rows: For each test set, the fewest and the most rows that it had on a draw.
-        words: What sentences, tables and figures call the models and the test sets.
-        resampled: For predictions on one test set, each series on resamples of its rows.
 
     Example:
         >>> scores = {"draw": [1, 2, 1, 2], "model": ["a", "a", "b", "b"], "score": [0.7, 0.8, 0.8, 0.9]}
         >>> tb.judge(scores, metric="accuracy").ranking
         {'held_out': ['b', 'a']}
     """
-
-    table: pd.DataFrame
-    stated: Mapping[str, Claim]
-    metrics: Sequence[Metric]
-    design: Design = field(default_factory=Fresh)
-    notes: Sequence[str] = ()
-    cohort: CohortSummary | None = None
-    runs: Runs = field(default_factory=dict)
-    independent_rows: bool = False
-    draw_labels: Mapping[int, str] = field(default_factory=dict)
-    whole: "Results | None" = None  # what `only` cut this from, which still decides the models and test sets
-    assume: str | None = None
-    clusters: Mapping[int, str] = field(default_factory=dict)
-    test_rows: Mapping[str, tuple[int, int]] = field(default_factory=dict)
-    words: Words = field(default_factory=Words)
-    resampled: Mapping[Series, Resampled] = field(default_factory=dict)
-
-    def __post_init__(self) -> None:
-        if self.design.one_draw:
-            object.__setattr__(self, "table", as_one_draw(self.table))
-        self._placed  # noqa: B018 - a claim that does not fit is refused now, not when it is printed
-
-    # What was run.
-
-    @cached_property
-    def grid(self) -> Grid:
-        """Of the draws that count, which are all but the `repeated_draws`."""
-        if not self.repeated_draws:
-            return self._whole_grid
-        return Grid(self.table[~self.table["draw"].isin(self.repeated_draws)], can_fail=self._can_fail)
-
-    @cached_property
-    def repeated_draws(self) -> list[int]:
-        """Draws that are exact copies of earlier ones. They are left out of every count."""
-        if self._made_own_splits or not self.design.sequential:
-            return []
-        return repeated_draws(self._whole_grid, [metric.name for metric in self.metrics])
-
-    @property
-    def metric(self) -> Metric:
-        return self.metrics[0]
-
-    @property
-    def models(self) -> list[str]:
-        """The names of the models."""
-        return (self.whole or self).grid.models
-
-    @property
-    def tests(self) -> list[str]:
-        """The names of the test sets and their subgroups."""
-        return (self.whole or self).grid.tests
-
-    @cached_property
-    def series(self) -> list[Series]:
-        """By metric, the study's first; then by model and test set."""
-        grid = (self.whole or self).grid
-        order = list(dict.fromkeys([*(metric.name for metric in self.metrics), *grid.metrics]))
-        return sorted(grid.columns, key=lambda series: order.index(series.metric))
-
-    @cached_property
-    def scores(self) -> pd.DataFrame:
-        """The wide view, with a row for each seed of each draw, and a column for each model, test set and metric."""
-        return wide_layout.wide(self.table, self.series, self.metric.name)
-
-    @cached_property
-    def draw_numbers(self) -> list[int]:
-        return [] if self.resampled else self.grid.draw_numbers.tolist()
-
-    @property
-    def draws(self) -> int:
-        """How many draws there are, whatever the unit."""
-        return self._rows_and_groups[0] if self.resampled else len(self.draw_numbers)
-
-    @cached_property
-    def seed_range(self) -> tuple[int, int]:
-        """The fewest and the most seeds that gave a model a score on a draw."""
-        counts = np.concatenate([[0], *(column.seeds for column in self.grid.columns.values())])
-        return int(counts[counts > 0].min(initial=counts.max())), int(counts.max())
-
-    @property
-    def seeds(self) -> int:
-        """Seeds a draw; the fewest, where draws differ."""
-        return self.seed_range[0]
-
-    @cached_property
-    def failed(self) -> dict[str, int]:
-        """For each model that has any, the count of runs that gave no score."""
-        return failed_runs(self.grid, [metric.name for metric in self.metrics])
-
-    @cached_property
-    def outliers(self) -> list[Outlier]:
-        """The runs that are far from their fellows, the farthest first."""
-        if not self.design.sequential:  # a hard question is no failure
-            return []
-        asked = {metric.name: metric for metric in reversed(self.metrics)}
-        tests = set(whole_tests(self.tests))
-        watched = [series for series in self.series if series.metric in asked and series.test in tests]
-        return outliers(self.grid, {series: asked[series.metric] for series in watched})
-
-    @property
-    def copied(self) -> bool:
-        """Whether nothing in the study's metric, or in a claim's, changes from draw to draw."""
-        if self.resampled:
-            return False
-        in_metric = [column for series, column in self.grid.columns.items() if series.metric == self.metric.name]
-        if self._alike.get(self.metric.name) == self.draws and not ties_are_usual(self.metric, self.design, *in_metric):
-            return True
-        return any(finding.identical_draws for finding in self.claims.values())
-
-    @property
-    def unit(self) -> str:
-        """What a draw is called here, such as resplit or question."""
-        return self.design.unit
-
-    @property
-    def shown_design(self) -> Design:
-        """The design as it is described and exported."""
-        rows, groups = self._rows_and_groups
-        return self.design.in_clusters(groups if groups < rows else len(set(self.clusters.values())))
-
-    @property
-    def entries(self) -> list[Run]:
-        """Every run, model by model; none for scores made elsewhere."""
-        return [run for runs in self.runs.values() for run in runs]
-
-    def only(self, draws: Iterable[int]) -> Self:
-        """The results of these draws alone."""
-        if self.resampled:
-            raise InputError("These results hold no row. Choose the rows of the predictions, and compare them again.")
-        kept = set(draws)
-        if unknown := kept - {*self.draw_numbers, *self.repeated_draws}:
-            raise InputError(f"There is no {self.unit} {min(unknown)}.")
-        table = self.table[self.table["draw"].isin(kept)].reset_index(drop=True)
-        runs = {name: [run for run in runs if run.draw in kept] for name, runs in self.runs.items()}
-        return replace(self, table=table, runs=self.runs if self.design.one_draw else runs, whole=self.whole or self)
-
-    # What was found.
-
-    @cached_property
-    def claims(self) -> dict[str, Finding]:
-        """The `Finding` for each claim, by name."""
-        return {placed.name: self._finding(placed, RISK / len(self._placed)) for placed in self._placed}
-
-    @cached_property
-    def levels(self) -> list[Level]:
-        """Each model's mean on each test set, in each metric."""
-        return [self._judge.level(series) for series in self.series]
-
-    @cached_property
-    def ranking(self) -> dict[str, list[str]]:
-        """On each test set, the models from best to worst in the study's metric."""
-        return {ranking.test: ranking.models for ranking in self.rankings}
-
-    @property
-    def rankings(self) -> list[Ranking]:
-        """One for each test set, in the first of the metrics that it has scores in."""
-        return self._comparison.rankings
-
-    @property
-    def all_rankings(self) -> list[Ranking]:
-        """In every metric that was asked for and has a direction."""
-        return self._comparison.all_rankings
-
-    @cached_property
-    def pairs(self) -> list[Finding]:
-        """That the higher ranked of two models is better on average, for every pair, test set and metric."""
-        return [pair for ranking in self.all_rankings for pair in ranking.pairs]
-
-    @cached_property
-    def winners(self) -> list[Winner]:
-        """What to expect of the top row on each whole test set, given that it was picked for its score."""
-        picked = map(winner_of, conclusions.contests(self))
-        return [winner for winner in picked if winner]
-
-    @property
-    def overall(self) -> Overall | None:
-        """The models across the test sets, if there are five or more."""
-        return self._comparison.overall
-
-    @cached_property
-    def tested(self) -> list[Finding]:
-        """What the guarantee covers, which is the claims, or with none the pairs of the ranking."""
-        return list(self._each_tested())
-
-    @property
-    def settled(self) -> bool:
-        """Whether something was tested, and all of it is settled."""
-        return bool(self.stated or self._comparison.possible_pairs) and all(
-            each.settled for each in self._each_tested()
-        )
-
-    def settles_at(self) -> int | None:
-        """The first count of draws at which everything was settled, if there was one. Questions have none."""
-        if not self.design.sequential:
-            return None
-        together = np.full(self.draws, bool(self.tested))
-        for finding in self.tested:
-            if finding.design.sequential:
-                together &= finding.settled_after_each
-            else:  # a claim across test sets is judged on the draws as they stand
-                together[:-1] = False
-                together &= finding.settled
-            if not together.any():
-                return None
-        if not together.any():
-            return None
-        last = self.draw_numbers[together.argmax()]
-        return int((self._whole_grid.draw_numbers <= last).sum())
-
-    @property
-    def unexpected(self) -> list[Finding]:
-        """The claims whose verdict is not their `expect`."""
-        expecting = [finding for finding in self.claims.values() if finding.claim.expected]
-        return [finding for finding in expecting if finding.verdict not in finding.claim.expected]
 
     def check(self, settled: bool = False) -> None:
         """Raise `CheckError` unless each verdict is its claim's `expect`, and with `settled` is settled."""
@@ -299,48 +51,7 @@ class Results(Printable):
             raise CheckError("\n".join(failures))
 
     @property
-    def assumptions(self) -> list[str]:
-        """What was taken on trust. It is said before any result."""
-        return caveats.assumptions(self.design, self.metrics, self.assume)
-
-    @cached_property
-    def caveats(self) -> list[str]:
-        """What the design and the scores call for, then the notes, with those of one kind merged."""
-        columns = {series: self.grid[series] for series in self.series}
-        said = [
-            self.design.caveat,
-            caveats.copies(self.draws if self.copied else 0, self.repeated_draws, self.unit, self.draw_labels),
-            caveats.too_many_pairs(self._comparison),
-            caveats.failures(self.failed, len(self.models), self.unit, self.words),
-            caveats.outliers(self.outliers, self.unit, self.draw_labels, self.models, self.tests, self.words),
-            "" if self.resampled else caveats.uneven(columns, self.draws, self.design, self.words),
-            caveats.undefined(columns, self.metrics, self.words),
-            caveats.never_run(self.overall, self.words),
-            *merged(self.notes),
-        ]
-        return [sentence for sentence in said if sentence]
-
-    def true_spread(self, side: str, model: str | None = None) -> Counted:
-        """The SD of accuracy between seeds on a test set, free of that set's noise."""
-        variances = self._true_variances(side, model)
-        if not variances:
-            raise InputError(
-                f"true_spread takes one of {', '.join(self.tests)}. "
-                "It needs fresh draws of independent rows, a binary outcome and several seeds."
-            )
-        return Counted(math.sqrt(max(np.mean(variances), 0)), len(variances), style=".4f")
-
-    def _true_variances(self, test: str, model: str | None = None) -> list[float]:
-        runs = self.runs.get(model or (MODEL if MODEL in self.runs else self.models[0]), ())
-        variances = [
-            run.diagnostics[test].true_variance for run in runs if self.independent_rows and test in run.diagnostics
-        ]
-        return [variance for variance in variances if variance is not None]
-
-    # Ways of showing it.
-
-    @property
-    def heading(self) -> Text:
+    def heading(self) -> Printable:
         return conclusions.heading(self)
 
     def __str__(self) -> str:
@@ -378,7 +89,7 @@ class Results(Printable):
 
     def to_frame(self, part: str | None = None) -> pd.DataFrame:
         """A row for each of the "claims", "levels" or "pairs". By default the claims, or with none the levels."""
-        return tables.frame(self, part)
+        return frames.frame(self, part, lambda: self._ranks)
 
     def plot(self, part: str | None = None) -> "Figure":
         """A Matplotlib figure of the "claims", "levels" or "pairs"; by default the first two."""
@@ -392,11 +103,16 @@ class Results(Printable):
 
         return figures.as_file(self.plot(part), kind)
 
+    @cached_property
+    def scores(self) -> pd.DataFrame:
+        """The wide view, with a row for each seed of each draw, and a column for each model, test set and metric."""
+        return columns.wide(self.table, self.series, self.metric.name)
+
     def scores_csv(self) -> str:
         """The scores as a file that `judge` reads. It is wide for a model and its baseline on two sides."""
         if self.resampled:
             raise InputError("Predictions have no scores by row. For each model's score, use to_frame().")
-        if wide_layout.has_released_shape(self.models, self.tests) and self.design.sequential:
+        if columns.has_released_shape(self.models, self.tests) and self.design.sequential:
             return to_csv(self.scores)
         table = self.table
         if self.clusters:
@@ -408,7 +124,8 @@ class Results(Printable):
 
     def to_dict(self) -> dict[str, Any]:
         """What `--json` prints. A value that is not finite is None."""
-        pairs = [] if self._comparison.leaves_pairs_out else self.pairs
+        is_summary = self._comparison.leaves_pairs_out
+        pairs = [] if is_summary else self.pairs
         whole = {
             "draws": self.draws,
             "seeds": self.seeds,
@@ -421,14 +138,12 @@ class Results(Printable):
             "metric": self.metric.name,
             "draw_numbers": self.draw_numbers,
             "repeated_draws": self.repeated_draws,
-            "claims_tested": self._comparison.possible_pairs
-            if self._comparison.leaves_pairs_out and not self.stated
-            else len(self.tested),
+            "claims_tested": self._comparison.possible_pairs if is_summary and not self.stated else len(self.tested),
             "settled": self.settled,
             "claims": {name: finding.to_dict() for name, finding in self.claims.items()},
-            "summary": [level.to_dict() | self._ranks_of(level) for level in self.levels],
+            "summary": [self._with_ranks(level) for level in self.levels],
             "ranking": self.ranking,
-            "pairs": [tables.ClaimRow(pair).values() for pair in pairs],
+            "pairs": [frames.row_of(pair) for pair in pairs],
             "winners": [winner.to_dict() for winner in self.winners],
             "notes": list(self.notes),
             "caveats": [*self.assumptions, *self.caveats],
@@ -449,100 +164,14 @@ class Results(Printable):
         return json.dumps(self.to_dict(), indent=2, ensure_ascii=False)
 
     @cached_property
-    def _placed(self) -> list[Placed]:
-        grid = (self.whole or self).grid
-        if not grid.columns:
-            raise InputError("There are no scores to judge.")
-        measured = {(series.test, series.metric) for series in grid.columns}
-        placed = list(place(self.stated, self.models, self.tests, self.metrics))
-        for metric in [each.metric for each in placed] or [self.metric]:
-            if metric.name not in grid.metrics:
-                known = ", ".join(grid.metrics)
-                raise InputError(f"There are no scores in '{metric.name}'. Set `metric` to one of {known}.")
-        fitting = []
-        for each in placed:
-            there = [metric for metric in self.metrics if (each.second.test, metric.name) in measured]
-            if each.claim.beats and not each.claim.metric and there:  # a test set may have a metric of its own
-                fitting.append(each.in_metric(there[0]))
-            elif each.claim.test != EACH or (each.second.test, each.metric.name) in measured:
-                fitting.append(each)
-        return fitting
-
-    @cached_property
-    def _whole_grid(self) -> Grid:
-        return Grid(self.table, can_fail=self._can_fail)
-
-    @cached_property
-    def _cluster_codes(self) -> Array | None:
-        if not self.clusters:
-            return None
-        return pd.factorize(np.array([self.clusters[draw] for draw in self.draw_numbers], object))[0]
-
-    @cached_property
-    def _comparison(self) -> Comparison:
-        risk = 0.0 if self.stated else RISK  # stated claims take all of it
-        return Comparison([*(self.whole or self).grid.columns], self.tests, risk, self._judge)
-
-    def _each_tested(self) -> Iterable[Finding]:
-        return self.claims.values() if self.stated else self._comparison.sharing_the_risk()
-
-    @cached_property
-    def _ranges(self) -> dict[Series, tuple[int, int]]:
+    def _ranks(self) -> dict[Series, tuple[int, int, int]]:
+        """Each level's place, and its best and worst rank, unless that would take too many pairs."""
         return {
-            Series(model, ranking.test, ranking.metric.name): ranks
+            Series(model, ranking.test, ranking.metric.name): (ranking.places[model], *ranks)
             for ranking in ([] if self._comparison.leaves_pairs_out else self.all_rankings)
             for model, ranks in ranking.ranges.items()
         }
 
-    def _ranks_of(self, level: Level) -> dict[str, int | None]:
-        low, high = self._ranges.get(Series(level.model, level.test, level.metric.name), (None, None))
-        return {"rank_low": low, "rank_high": high}
-
-    def _finding(self, placed: Placed, risk: float) -> Finding:
-        if placed.second.test == ALL and ALL not in self.tests:
-            return self._comparison.across_tests(placed, risk)
-        return self._judge.finding(placed, risk)
-
-    @cached_property
-    def _judge(self) -> Judge:
-        metrics: dict[str, Metric] = {}
-        for metric in self.metrics:
-            metrics.setdefault(metric.name, metric)
-        is_normal, clusters = self.assume == "normal", self._cluster_codes
-        return Judge(
-            self.grid,
-            self.design,
-            metrics,
-            self._alike,
-            self.draw_labels,
-            is_normal,
-            clusters,
-            self.words,
-            self.resampled,
-        )
-
-    @property
-    def _trained_here(self) -> bool:
-        """Then a failed fit has stopped the run, so there is none among the scores."""
-        return bool(self.runs) and EXPERIMENT not in self.runs
-
-    @property
-    def _can_fail(self) -> bool:
-        return not self._trained_here and not self.resampled
-
-    @cached_property
-    def _rows_and_groups(self) -> tuple[int, int]:
-        """Of predictions, over all the whole test sets."""
-        counts = {series.test: resampled.counts for series, resampled in self.resampled.items()}
-        whole = [counts[test] for test in whole_tests(list(counts))]
-        return sum(each.rows for each in whole), sum(each.units for each in whole)
-
-    @property
-    def _made_own_splits(self) -> bool:
-        """Splits that thornbench made itself are known to differ."""
-        return self._trained_here and not self.design.independent
-
-    @cached_property
-    def _alike(self) -> dict[str, int]:
-        metrics = (self.whole or self).grid.metrics
-        return {name: 0 if self._made_own_splits else self.grid.alike(name) for name in metrics}
+    def _with_ranks(self, level: Level) -> dict[str, Any]:
+        _, low, high = self._ranks.get(Series(level.model, level.test, level.metric.name), (None, None, None))
+        return level.to_dict() | {"rank_low": low, "rank_high": high}

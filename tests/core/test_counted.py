@@ -4,7 +4,7 @@ import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
-from thornbench.core.counted import Bound, Counted, Given, Masked, Tally, join, rounded_alike, say, style_for
+from thornbench.core.counted import Bound, Counted, Given, Tally, join, rounded_alike, say, style_for
 
 
 @given(value=st.floats(), draws=st.integers(2, 999), ends=st.sampled_from([(None, None), (-1.0, math.inf)]))
@@ -95,8 +95,3 @@ def test_a_column_shares_its_digits_unless_an_interval_would_vanish():
         "0.5000",
         "0.250",
     ]
-
-
-def test_a_masked_number_is_masked_in_every_form():
-    masked = Masked(None, 5).rounded()
-    assert [str(masked.bare), str(masked.bracketed), str(masked.aside)] == ["masked", "masked", "(5 draws)"]

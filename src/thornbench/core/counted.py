@@ -199,14 +199,6 @@ class Bound(Counted):
 
 
 @dataclass(frozen=True, repr=False)
-class Masked(Counted):
-    """A number that a site may not show. It holds its count and nothing else."""
-
-    def _amount(self, style: str) -> str:
-        return "masked"
-
-
-@dataclass(frozen=True, repr=False)
 class Tally(Printable):
     """So many of so many draws: a result that is its own count."""
 

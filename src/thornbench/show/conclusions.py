@@ -9,8 +9,8 @@ from thornbench.core.counted import Given, Part, Text, how_many, join, listed, p
 from thornbench.core.notes import Note
 from thornbench.core.render import Lines, one_line
 from thornbench.core.runs import MODEL, parent_of, whole_tests
+from thornbench.judged.values import Judged
 from thornbench.show import wording
-from thornbench.show.protocol import Shown
 from thornbench.verdicts.findings import Finding
 from thornbench.verdicts.levels import Level
 from thornbench.verdicts.overall import Overall
@@ -19,10 +19,11 @@ from thornbench.verdicts.rules import FEWEST_DRAWS, RARE, RISK
 from thornbench.verdicts.winners import Winner
 
 MOST_NAMED = 4
+_TRY_PREDICTIONS = "With each row's predictions, tb.compare_predictions tests other test rows."
 _COUNT_WORDS = ("no", "one", "two", "three", "four", "five")
 
 
-def heading(results: Shown) -> Text:
+def heading(results: Judged) -> Text:
     """The count of draws and of seeds."""
     draws = say("{}", how_many(results.draws, results.unit))
     if results.seed_range[1] == 1:
@@ -30,25 +31,21 @@ def heading(results: Shown) -> Text:
     return say("{} of {}" if results.design.sequential else "{}, {}", draws, Given(wording.seeds(*results.seed_range)))
 
 
-def contests(results: Shown) -> list[Ranking]:
+def contests(results: Judged) -> list[Ranking]:
     """The rankings of two models or more, on whole test sets."""
     whole = whole_tests(results.tests)
     return [ranking for ranking in results.rankings if len(ranking.levels) > 1 and ranking.test in whole]
 
 
-def leaders(ranking: Ranking) -> list[str]:
-    """The models that none is shown to beat, best first."""
-    return ranking.unbeaten
-
-
-def can_rank(results: Shown) -> bool:
-    return results.draws >= FEWEST_DRAWS and not results.design.one_draw and not results.copied
+def can_rank(results: Judged) -> bool:
+    """Whether the draws are enough, and differ enough, for any pair to have a verdict."""
+    return results.draws >= FEWEST_DRAWS and any(not ranking.closest.identical_draws for ranking in contests(results))
 
 
 # The finding.
 
 
-def headline(results: Shown) -> Text:
+def headline(results: Judged) -> Text:
     """The finding in one sentence."""
     if results.stated:
         return _verdicts(results)
@@ -61,7 +58,7 @@ def headline(results: Shown) -> Text:
     return say("On this one sample of data, {}", found) if results.design.one_draw else found
 
 
-def _verdicts(results: Shown) -> Text:
+def _verdicts(results: Judged) -> Text:
     if all(finding.design.one_draw for finding in results.claims.values()):
         return say("On this one sample of data, there are values and no verdicts.")
     verdicts = [finding.verdict for finding in results.claims.values()]
@@ -87,7 +84,7 @@ def _in_a_list(phrases: Sequence[Part]) -> Text:
     return join([join(phrases[:-1], ", "), phrases[-1]], " and ")
 
 
-def _scores(results: Shown) -> Text:
+def _scores(results: Judged) -> Text:
     """Where no two models can be compared."""
     whole = whole_tests(results.tests)
     in_metric = [level for level in results.levels if level.metric.name == results.metric.name and level.runs]
@@ -153,10 +150,6 @@ def _going_round(circle: Sequence[str], verb: str, words: Words, where: Part) ->
     return say("No model is first{}, because the wins go round: {}.", where, steps)
 
 
-def top_pair(ranking: Ranking) -> Finding:
-    return ranking.closest
-
-
 def who_leads(ranking: Ranking) -> tuple[Given, str]:
     """In brief, as in "a is first", and what follows the names of the test sets on which that is so."""
     pair = ranking.closest
@@ -168,7 +161,7 @@ def who_leads(ranking: Ranking) -> tuple[Given, str]:
     return Given(f"{model} is ahead"), str(_doubt(ranking))
 
 
-def _first_places(results: Shown, rankings: Sequence[Ranking]) -> Text:
+def _first_places(results: Judged, rankings: Sequence[Ranking]) -> Text:
     tests_led: dict[tuple[Given, str], list[str]] = {}
     for ranking in rankings:
         tests_led.setdefault(who_leads(ranking), []).append(wording.name_test(ranking.test, results.words))
@@ -195,7 +188,7 @@ def over_all(overall: Overall, words: Words) -> Text:
 # What limits it.
 
 
-def limits(results: Shown) -> Lines:
+def limits(results: Judged) -> Lines:
     """What a reader should know before trusting the finding, a line each. Assumptions come before it instead."""
     if results.overall and not results.stated:
         kept_fixed = "" if results.design.one_draw else unseen(results)  # each test set then has data of its own
@@ -204,9 +197,9 @@ def limits(results: Shown) -> Lines:
     return Lines(
         [
             *winners(results),
-            _ranges_of_ranks(rankings) if can_rank(results) else "",
+            _ranges_of_ranks(rankings) if rankings and can_rank(results) else "",
             design(results),
-            unseen(results),
+            join([unseen(results), _TRY_PREDICTIONS if results.design.one_draw else ""]),
             wording.repeats(rankings[0].closest) if len(rankings) == 1 else "",
             standing(results),
             *caveats(results),
@@ -214,7 +207,7 @@ def limits(results: Shown) -> Lines:
     )
 
 
-def winners(results: Shown) -> list[Text]:
+def winners(results: Judged) -> list[Text]:
     """What to expect of each top row that is flattered by having been picked from close rivals."""
     if results.stated or results.overall:
         return []
@@ -222,7 +215,7 @@ def winners(results: Shown) -> list[Text]:
     return [_expected(each, results) for each in results.winners if each.is_flattered and each.test in in_doubt]
 
 
-def _expected(winner: Winner, results: Shown) -> Text:
+def _expected(winner: Winner, results: Judged) -> Text:
     where = f" on {wording.name_test(winner.test, results.words)}" if len(results.tests) > 1 else ""
     return say(
         "{} was picked as the best of {}{}, which flatters its {}. Expect about {} {}.",
@@ -235,7 +228,7 @@ def _expected(winner: Winner, results: Shown) -> Text:
     )
 
 
-def unseen(results: Shown) -> Text:
+def unseen(results: Judged) -> Text:
     """The luck that the design could not see."""
     design, seen = results.design, ""
     if design.keeps_models and not design.one_draw:
@@ -244,7 +237,7 @@ def unseen(results: Shown) -> Text:
     return join([seen, design.unseen])
 
 
-def caveats(results: Shown, of_subgroups: bool | None = None) -> list[Part]:
+def caveats(results: Judged, of_subgroups: bool | None = None) -> list[Part]:
     """The caveats but the design's, which `design` gives. By default all, or else those on subgroups or the others."""
     dropped = results.cohort.dropped if results.cohort else {}
     said = [caveat for caveat in results.caveats if caveat != results.design.caveat]
@@ -254,7 +247,7 @@ def caveats(results: Shown, of_subgroups: bool | None = None) -> list[Part]:
     return [say("Note: {}", Given(caveat)) for caveat in said]
 
 
-def design(results: Shown) -> Text:
+def design(results: Judged) -> Text:
     """Across test sets no interval is given, so the caveat about intervals has nothing to limit."""
     described = results.shown_design.describe()
     if results.overall and not results.stated:
@@ -277,12 +270,10 @@ def across_tests(overall: Overall) -> Text:
     )
 
 
-def lead_repeats(lead: Finding) -> Text:
-    return wording.repeats(lead)
-
-
-def standing(results: Shown) -> Text:
-    """Whether it is all settled, and if not, what could change it."""
+def standing(results: Judged) -> Text:
+    """Whether it is all settled, and if not, what could change it. Ranks across test sets have no such standing."""
+    if results.overall and not results.stated:
+        return wording.NOTHING
     findings = [finding for finding in results.tested if wording.has_standing(finding.design)]
     unsettled = [finding for finding in findings if not finding.settled]
     if not unsettled:
@@ -302,7 +293,7 @@ def standing(results: Shown) -> Text:
     return say("Settled for {}: {}. {}", settled, _promise(results), others)
 
 
-def _promise(results: Shown) -> Text:
+def _promise(results: Judged) -> Text:
     risk = say("the chance of any wrong settlement is at most {}", Given(f"{RISK:.0%}"))
     if not any(finding.claim.on_average for finding in results.tested):
         return risk if results.design.independent else say("{}, unless scores are very skewed", risk)
@@ -312,7 +303,7 @@ def _promise(results: Shown) -> Text:
     return say("{}, unless an average turns on a failure or a success rarer than {}", risk, rare)
 
 
-def tested(results: Shown) -> Text:
+def tested(results: Judged) -> Text:
     """How many claims share the guarantee, and how many of them are settled."""
     findings = [finding for finding in results.tested if wording.has_standing(finding.design)]
     if not findings:
@@ -327,7 +318,7 @@ def tested(results: Shown) -> Text:
     )
 
 
-def failed_checks(results: Shown, settled: bool) -> list[str]:
+def failed_checks(results: Judged, settled: bool) -> list[str]:
     """A line for each verdict that is not its claim's `expect`, and with `settled` for each that is provisional."""
     failures = []
     for finding in results.unexpected:

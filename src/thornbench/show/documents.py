@@ -4,15 +4,15 @@ from dataclasses import replace
 
 from thornbench.core.counted import Given, Part, how_many, join, say
 from thornbench.core.render import Document, Labelled, Lines, Tabular
+from thornbench.judged.values import Judged
 from thornbench.show import conclusions, tables, wording
-from thornbench.show.protocol import Shown
 from thornbench.verdicts.findings import Finding
 
 MOST_IN_SENTENCES = 12  # with more claims than this, each gets one row
 MOST_CELLS = 100  # in a table of models by test sets that is printed under the overall ranks
 
 
-def summary(results: Shown) -> Document:
+def summary(results: Judged) -> Document:
     """What is printed."""
     if not results.stated:
         answer = tables.answer(results)
@@ -26,14 +26,14 @@ def summary(results: Shown) -> Document:
     )
 
 
-def _seeds_beside_overall(results: Shown) -> Part:
+def _seeds_beside_overall(results: Judged) -> Part:
     is_small = len(results.models) * len(results.tests) <= MOST_CELLS
     if results.stated or not (results.overall and is_small and tables.has_seeds_alone(results)):
         return ""
     return replace(tables.over_seeds(results), title="On this one sample of each test set")
 
 
-def details(results: Shown) -> Document:
+def details(results: Judged) -> Document:
     """The finding, with all that the summary leaves out."""
     return Document(
         [
@@ -50,16 +50,16 @@ def details(results: Shown) -> Document:
     )
 
 
-def _where_the_pairs_are(results: Shown) -> Part:
+def _where_the_pairs_are(results: Judged) -> Part:
     template = 'For the {} of models, use to_frame("pairs"), or --table pairs --format csv.'
     return say(template, how_many(_count_of_pairs(results), "pair"))
 
 
-def _count_of_pairs(results: Shown) -> int:
+def _count_of_pairs(results: Judged) -> int:
     return sum(ranking.adjusted_among for ranking in results.all_rankings)
 
 
-def _assumptions(results: Shown) -> Lines:
+def _assumptions(results: Judged) -> Lines:
     return Lines(map(Given, results.assumptions))
 
 

@@ -1,19 +1,15 @@
-"""Results as tables, in words for a reader or as plain values for a program."""
+"""Results as tables for a reader."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
-import pandas as pd
-
-from thornbench.config.design import OneTestSet
 from thornbench.core.counted import Amount, Counted, Given, Part, how_many, join, number, plural, rounded_alike, say
 from thornbench.core.errors import InputError
 from thornbench.core.render import Tabular
 from thornbench.core.runs import MODEL, Series, parent_of, whole_tests
+from thornbench.judged.values import Judged
 from thornbench.metrics.metric import Metric
 from thornbench.show import conclusions, wording
-from thornbench.show.protocol import Shown
 from thornbench.verdicts.findings import Finding
 from thornbench.verdicts.levels import Level
 from thornbench.verdicts.overall import FEWEST_TESTS
@@ -28,7 +24,7 @@ OVER_SEEDS = "Scores are the mean ± SD over seeds. Intervals are Welch's, at 95
 Cells = dict[str, Part]
 
 
-def require_part(results: Shown, part: str | None, parts: Sequence[str] = PARTS) -> None:
+def require_part(results: Judged, part: str | None, parts: Sequence[str] = PARTS) -> None:
     if part not in (None, *parts):
         raise InputError(f"There is no table called '{part}'. Choose from {', '.join(parts)}.")
     if part == "overall" and not results.overall:
@@ -64,52 +60,11 @@ def _without_constant(heading: str, rows: Sequence[Cells]) -> list[Cells]:
 # Claims and pairs.
 
 
-@dataclass(frozen=True)
-class ClaimRow:
-    """A claim or a pair of models as one row."""
-
-    finding: Finding
-
-    def cells(self, *headings: str) -> Cells:
-        """The row ends with its count, and its failed runs."""
-        finding = self.finding
-        cells = {heading: _CELLS[heading](finding) for heading in headings}
-        cells[_count_heading(finding.unit)] = Given(finding.draws)
-        return cells | {FAILED: Given(finding.failed) if finding.failed else ""}
-
-    def values(self) -> dict[str, Any]:
-        finding = self.finding
-        claim, estimate = finding.claim, finding.estimate
-        is_tallied = not isinstance(finding.design, OneTestSet)
-        held, wins, ties, losses = (finding.held, *finding.record) if is_tallied else (None,) * 4
-        return {
-            "claim": finding.name,
-            "statistic": claim.statistic.name,
-            "model": finding.second.model,
-            "against": finding.first.model if claim.statistic.against_baseline else None,
-            "test": finding.second.test,
-            "metric": finding.metric.name,
-            "direction": claim.direction,
-            "threshold": claim.threshold,
-            "holds": finding.rule.name,
-            "verdict": finding.verdict,
-            "settled": finding.settled,
-            "value": estimate.value,
-            "low": estimate.low if estimate.has_interval else None,
-            "high": estimate.high if estimate.has_interval else None,
-            "pooled_draws": estimate.draws,
-            "held": held,
-            "wins": wins,
-            "ties": ties,
-            "losses": losses,
-            "draws": finding.draws,
-            "unit": finding.unit,
-            "upper_threshold": finding.rule.high if claim.direction == "between" else None,
-            "p": finding.p,
-            "p_adjusted": finding.p_adjusted,
-            "repeats": finding.repeats,
-            "failed": finding.failed,
-        }
+def _row_of(finding: Finding, headings: Iterable[str]) -> Cells:
+    """A claim or a pair of models. The row ends with its count, and its failed runs."""
+    cells = {heading: _CELLS[heading](finding) for heading in headings}
+    cells[_count_heading(finding.unit)] = Given(finding.draws)
+    return cells | {FAILED: Given(finding.failed) if finding.failed else ""}
 
 
 def _tallied(finding: Finding, counts: str) -> Part:
@@ -137,13 +92,13 @@ _CELLS: dict[str, Callable[[Finding], Part]] = {
 }
 
 
-def claims(results: Shown) -> Tabular:
+def claims(results: Judged) -> Tabular:
     headings = "Claim", "Rule", "Verdict", "Typical value", "Held on"
-    rows = [ClaimRow(finding).cells(*headings) for finding in results.claims.values()]
+    rows = [_row_of(finding, headings) for finding in results.claims.values()]
     return Tabular.of(rows, "Claims", "Brackets hold 95% intervals.")
 
 
-def pairs(results: Shown, findings: Sequence[Finding] | None = None) -> Tabular:
+def pairs(results: Judged, findings: Sequence[Finding] | None = None) -> Tabular:
     """By default all of a short list, and of a long one the best model's. The title says when some are left out."""
     possible = sum(ranking.adjusted_among for ranking in results.all_rankings)
     if findings is None:
@@ -163,7 +118,7 @@ def pairs(results: Shown, findings: Sequence[Finding] | None = None) -> Tabular:
     ]
     if not results.stated:
         headings.append("Verdict")
-    rows = _without_constant("Test set", [ClaimRow(pair).cells(*headings) for pair in findings])
+    rows = _without_constant("Test set", [_row_of(pair, headings) for pair in findings])
     rows = _without_constant("Metric", rows)
     title: Part = "Each pair of models"
     if len(findings) < possible:
@@ -186,7 +141,7 @@ def _against_the_best(rankings: Iterable[Ranking]) -> list[Finding]:
 # Models by metrics.
 
 
-def in_order(results: Shown) -> list[Level]:
+def in_order(results: Judged) -> list[Level]:
     """The levels by metric and test set, with the best model first where they are ranked."""
     metrics = list(dict.fromkeys(level.metric.name for level in results.levels))
     tests = {test: at for at, test in enumerate(results.tests)}
@@ -197,25 +152,21 @@ def in_order(results: Shown) -> list[Level]:
     }
 
     def key(level: Level) -> tuple[int, int, int]:
-        return metrics.index(level.metric.name), tests[level.test], places.get(_address(level), len(places))
+        return metrics.index(level.metric.name), tests[level.test], places.get(address(level), len(places))
 
     return sorted(results.levels, key=key)
 
 
-def _address(level: Level) -> Series:
+def address(level: Level) -> Series:
     return Series(level.model, level.test, level.metric.name)
 
 
-def _asked_for(results: Shown, test: str) -> list[Level]:
+def _asked_for(results: Judged, test: str) -> list[Level]:
     names = {metric.name for metric in results.metrics}
     return [level for level in results.levels if level.test == test and level.metric.name in names]
 
 
-def _whole_tests(results: Shown) -> list[str]:
-    return whole_tests(results.tests)
-
-
-def _model_rows(results: Shown, levels: Sequence[Level]) -> list[Cells]:
+def _model_rows(results: Judged, levels: Sequence[Level]) -> list[Cells]:
     """A row for each model on one test set, best first, and a column for each metric of the levels."""
     if not levels:
         return []
@@ -246,7 +197,7 @@ def _model_rows(results: Shown, levels: Sequence[Level]) -> list[Cells]:
     return list(rows.values())
 
 
-def _standings(results: Shown, ranking: Ranking, counts: Mapping[str, int]) -> dict[str, Cells]:
+def _standings(results: Judged, ranking: Ranking, counts: Mapping[str, int]) -> dict[str, Cells]:
     cells: dict[str, Cells] = {model: {"Rank": "", "Behind the best": ""} for model in ranking.models}
     if conclusions.can_rank(results):
         for model, ranks in ranking.ranges.items():
@@ -265,7 +216,7 @@ def with_sd(level: Level, estimate: Counted) -> Amount:
     return Amount(f"{estimate.bare}{spread}", estimate.draws)
 
 
-def _of_models(results: Shown, rows: Sequence[Cells], title: Part = "", caption: Part = "") -> Tabular:
+def _of_models(results: Judged, rows: Sequence[Cells], title: Part = "", caption: Part = "") -> Tabular:
     rows = _without_constant("Test set", rows)
     if results.models == [MODEL]:
         rows = _without_constant("Model", rows)
@@ -280,28 +231,28 @@ def _of_models(results: Shown, rows: Sequence[Cells], title: Part = "", caption:
     return Tabular.of(ordered, title, caption, ("Test set", "Model", count))
 
 
-def ranking(results: Shown, test: str, title: Part = "") -> Tabular:
+def ranking(results: Judged, test: str, title: Part = "") -> Tabular:
     """The models on one test set, in the metrics that were asked for."""
     return _of_models(results, _model_rows(results, _asked_for(results, test)), title)
 
 
-def answer(results: Shown) -> Tabular:
+def answer(results: Judged) -> Tabular:
     """The one table that goes with the headline."""
     if results.overall:
         return replace(overall(results), title="", caption="")
     if has_seeds_alone(results) and len(conclusions.contests(results)) > 1:
         return over_seeds(results)
-    rows = [_model_rows(results, _asked_for(results, test)) for test in _whole_tests(results)]
+    rows = [_model_rows(results, _asked_for(results, test)) for test in whole_tests(results.tests)]
     said_already = len(results.models) == 1 and len(_asked_for(results, results.tests[0])) == len(rows) == 1
     return _of_models(results, [] if said_already and not results.failed else [row for each in rows for row in each])
 
 
-def has_seeds_alone(results: Shown) -> bool:
+def has_seeds_alone(results: Judged) -> bool:
     """Whether the runs are several seeds on one sample of data."""
     return results.design.one_draw and results.seed_range[1] > 1
 
 
-def over_seeds(results: Shown) -> Tabular:
+def over_seeds(results: Judged) -> Tabular:
     """Models by test sets. Under each mean and SD is how far it is behind the best, by Welch's test over seeds."""
     whole = whole_tests(results.tests)
     rankings = [ranking for ranking in results.all_rankings if ranking.test in whole]
@@ -336,7 +287,7 @@ def _welch_cells(ranking: Ranking) -> dict[str, Cells]:
     return cells
 
 
-def levels(results: Shown) -> list[Tabular]:
+def levels(results: Judged) -> list[Tabular]:
     """Every level that there is: a table for each test set, or for a single model one table."""
     by_test = {test: [level for level in results.levels if level.test == test] for test in results.tests}
     rows = {test: _model_rows(results, each) for test, each in by_test.items() if each}
@@ -352,7 +303,7 @@ def levels(results: Shown) -> list[Tabular]:
 # Across test sets, and within them.
 
 
-def overall(results: Shown) -> Tabular:
+def overall(results: Judged) -> Tabular:
     """Each model over all the test sets, where there are enough of them."""
     whole = results.overall
     if not whole:
@@ -387,7 +338,7 @@ class Subgroup:
     lead: Finding | None
 
 
-def rivals(results: Shown) -> tuple[str, str | None]:
+def rivals(results: Judged) -> tuple[str, str | None]:
     """The two models of the first claim that compares two, or else the top two."""
     for finding in results.claims.values():
         if finding.claim.statistic.against_baseline:
@@ -397,13 +348,15 @@ def rivals(results: Shown) -> tuple[str, str | None]:
     return results.models[0], None
 
 
-def subgroup_rows(results: Shown) -> list[Subgroup]:
+def subgroup_rows(results: Judged) -> list[Subgroup]:
     """Each test set that has subgroups, followed by them. They are in the metrics of their claims, if they have any."""
-    model, rival = rivals(results)
     parents = [test for test in dict.fromkeys(map(parent_of, results.tests)) if test in results.tests]
+    if not parents:
+        return []
+    model, rival = rivals(results)
     tests = [test for parent in parents for test in results.tests if parent in (test, parent_of(test))]
     claimed = [finding.metric for finding in results.claims.values() if any(parent_of(s.test) for s in finding.series)]
-    levels = {_address(level): level for level in results.levels}
+    levels = {address(level): level for level in results.levels}
     rankings = {
         (each.test, each.metric.name): each for each in results.all_rankings if {model, rival} <= {*each.models}
     }
@@ -417,9 +370,11 @@ def subgroup_rows(results: Shown) -> list[Subgroup]:
     return groups
 
 
-def subgroups(results: Shown) -> Tabular:
+def subgroups(results: Judged) -> Tabular:
     """Each subgroup's size, the model's level there, and its lead over the rival."""
     groups = subgroup_rows(results)
+    if not groups:
+        return Tabular.of([])
     model, rival = (name and results.words.model(name) for name in rivals(results))
     metrics = dict.fromkeys(group.metric for group in groups)
     rows: dict[str, Cells] = {}
@@ -443,49 +398,11 @@ def subgroups(results: Shown) -> Tabular:
     return Tabular.of(counted, title, caption if rival else "", ("Subgroup", _count_heading(results.unit)))
 
 
-# Plain values.
+@dataclass(frozen=True)
+class ClaimRow:
+    finding: Finding
 
+    def values(self):  # type: ignore[no-untyped-def]
+        from thornbench.show.frames import row_of
 
-def frame(results: Shown, part: str | None) -> pd.DataFrame:
-    """By default the claims, or with none the levels."""
-    require_part(results, part)
-    part = part or ("claims" if results.stated else "levels")
-    if part == "claims":
-        return pd.DataFrame([ClaimRow(finding).values() for finding in results.claims.values()])
-    if part == "pairs":
-        return pd.DataFrame([ClaimRow(pair).values() for pair in results.pairs])
-    if part == "overall" and results.overall:
-        ranked = results.overall.to_dict()["ranking"]
-        return pd.DataFrame([each | {"failed": results.failed.get(each["model"], 0)} for each in ranked])
-    if part == "subgroups":
-        return pd.DataFrame([_subgroup_values(results, group) for group in subgroup_rows(results)])
-    ranks = {
-        Series(model, each.test, each.metric.name): (each.places[model], *each.ranges[model])
-        for each in results.all_rankings
-        for model in each.models
-    }
-    headings = "rank", "rank_low", "rank_high"
-    rows = [
-        level.to_dict()
-        | {"unit": results.unit}
-        | dict(zip(headings, ranks.get(_address(level), (None,) * 3), strict=True))
-        for level in results.levels
-    ]
-    return pd.DataFrame(rows).astype(dict.fromkeys(headings, "Int64")) if rows else pd.DataFrame()
-
-
-def _subgroup_values(results: Shown, group: Subgroup) -> dict[str, Any]:
-    values: dict[str, Any] = {"test": group.test, "metric": group.metric.name, "unit": results.unit}
-    if group.rows:
-        values["fewest_rows"], values["most_rows"] = group.rows
-    if group.level:
-        values |= group.level.to_dict()
-    if group.lead:
-        lead = ClaimRow(group.lead).values()
-        values |= {
-            "against": lead["against"],
-            "lead": lead["value"],
-            "lead_low": lead["low"],
-            "lead_high": lead["high"],
-        }
-    return values
+        return row_of(self.finding)

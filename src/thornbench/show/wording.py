@@ -4,7 +4,7 @@ Chapters know this module as `say`.
 """
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 from thornbench.config.design import Design, OneSample, OneTestSet
 from thornbench.config.words import Words
@@ -23,26 +23,18 @@ from thornbench.core.counted import (
     say,
 )
 from thornbench.core.runs import BASELINE, HELD_OUT, MODEL, SHIFTED
+from thornbench.judged.caveats import IDENTICAL
+from thornbench.judged.caveats import name_draws as name_draws  # chapters call it
 from thornbench.verdicts.findings import Finding
 from thornbench.verdicts.grid import Paired
 from thornbench.verdicts.rules import FEWEST_DRAWS
 
 NOTHING = Text(())
-IDENTICAL = (
-    "All {} hold identical scores, so together they are worth one, and give no verdict. "
-    "Either the draw does not change the data, as when an experiment ignores it, or this score cannot vary."
-)
 _USUAL_TESTS = {HELD_OUT: "held-out rows", SHIFTED: "shifted rows"}
 _POOLING_SCALES = {"plain": "", "log": " on the log scale", "fisher": " on Fisher's z scale"}
 
 
 # Names and numbers.
-
-
-def name_draws(draws: Sequence[int], unit: str, labels: Mapping[int, str] | None = None) -> Given:
-    """By the names that a file gave them, if it did."""
-    names = [f"'{labels[draw]}'" if labels and draw in labels else draw for draw in draws]
-    return Given(f"{unit}{'s' if len(draws) > 1 else ''} {listed(names)}")
 
 
 def name_test(test: str, words: Words | None = None) -> str:

@@ -30,12 +30,13 @@ class Judge:
     grid: Grid
     design: Design
     metrics: Mapping[str, Metric]  # those that were asked for, by name
-    alike: Mapping[str, int]  # by metric
+    draws_differ: bool  # whether that is known without looking at the scores
     labels: Mapping[int, str]
     assume_normal: bool
     clusters: Array | None
     words: Words
     resampled: Mapping[Series, Resampled]
+    _alike: dict[str, int] = field(default_factory=dict)  # by metric
     _levels: dict[Series, Level] = field(default_factory=dict)
 
     def level(self, series: Series) -> Level:
@@ -48,6 +49,8 @@ class Judge:
 
     def finding(self, placed: Placed, risk: float, adjust: Callable[[float], float] | None = None) -> Finding:
         name, claim, metric, first, second = placed
+        if metric.name not in self._alike:
+            self._alike[metric.name] = 0 if self.draws_differ else self.grid.alike(metric.name)
         kind: Callable[..., Finding] = partial(RowsFinding, resampled=self.resampled) if self.resampled else Finding
         return kind(
             name,
@@ -59,7 +62,7 @@ class Judge:
             first,
             second,
             risk,
-            alike=self.alike[metric.name],
+            alike=self._alike[metric.name],
             labels=self.labels,
             assume_normal=self.assume_normal,
             clusters=self.clusters,

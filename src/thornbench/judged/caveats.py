@@ -1,19 +1,29 @@
 """The sentences that limit a result, each made from the values that call for it, and empty if none do."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from thornbench.config.design import Design
 from thornbench.config.words import Words
-from thornbench.core.counted import listed, plural
+from thornbench.core.counted import Given, listed, plural
+from thornbench.core.notes import Note
 from thornbench.core.runs import MODEL, Series, parent_of
 from thornbench.metrics.metric import Metric
-from thornbench.show import wording
 from thornbench.verdicts.comparison import Comparison
 from thornbench.verdicts.grid import Column
 from thornbench.verdicts.irregular import Outlier
 from thornbench.verdicts.overall import Overall
 
 MOST_OUTLIERS = 3
+IDENTICAL = (
+    "All {} hold identical scores, so together they are worth one, and give no verdict. "
+    "Either the draw does not change the data, as when an experiment ignores it, or this score cannot vary."
+)
+
+
+def name_draws(draws: Sequence[int], unit: str, labels: Mapping[int, str] | None = None) -> Given:
+    """By the names that a file gave them, if it did."""
+    names = [f"'{labels[draw]}'" if labels and draw in labels else draw for draw in draws]
+    return Given(f"{unit}{'s' if len(draws) > 1 else ''} {listed(names)}")
 
 
 def assumptions(design: Design, metrics: Sequence[Metric], assume: str | None) -> list[str]:
@@ -34,12 +44,12 @@ def assumptions(design: Design, metrics: Sequence[Metric], assume: str | None) -
 
 def copies(identical: int, repeated: Sequence[int], unit: str, labels: Mapping[int, str]) -> str:
     if identical > 1:
-        return wording.IDENTICAL.format(plural(identical, unit))
+        return IDENTICAL.format(plural(identical, unit))
     if not repeated:
         return ""
     return (
         f"Left out, for repeating an earlier {unit} exactly: {plural(len(repeated), unit)} "
-        f"({wording.name_draws(repeated, unit, labels)}). Check that each {unit} gets new data."
+        f"({name_draws(repeated, unit, labels)}). Check that each {unit} gets new data."
     )
 
 
@@ -75,7 +85,7 @@ def outliers(
         whose = "" if list(models) == [MODEL] else f"{words.model(run.model)} on "
         where = f", {words.test(run.test)}" if len(tests) > 1 else ""
         scores = f"{run.metric.label} {run.score:.3g}, where the median is {run.usual:.3g}"
-        return f"{whose}{wording.name_draws([run.draw], unit, labels)}, seed {run.seed}{where} ({scores})"
+        return f"{whose}{name_draws([run.draw], unit, labels)}, seed {run.seed}{where} ({scores})"
 
     if not far:
         return ""
@@ -106,19 +116,27 @@ def _draws_scored(column: Column) -> int:
     return len(column.runs if column.stride == 1 else column.means)
 
 
-def undefined(columns: Mapping[Series, Column], metrics: Sequence[Metric], words: Words) -> str:
+def undefined(columns: Mapping[Series, Column], metrics: Sequence[Metric], words: Words) -> list[str]:
+    """One sentence for whole test sets, which says what to do instead, and one for subgroups."""
     labels = {metric.name: metric.label for metric in metrics}
-    counts: dict[tuple[str, str], int] = {}
+    runs: dict[tuple[str, str], int] = {}
     for (_, test, metric), column in columns.items():
         if column.undefined and metric in labels:
-            counts[metric, test] = max(counts.get((metric, test), 0), column.undefined)
-    if not counts:
-        return ""
-    where = (f"{labels[name]} on {words.test(test)} ({plural(runs, 'run')})" for (name, test), runs in counts.items())
-    said = f"Undefined where the test rows lack a class or are too few, and left out there: {listed(where)}."
-    if all(parent_of(test) for _, test in counts):
-        return said
-    return f"{said} To score all rows together, pool the held-out predictions and give them to tb.compare_predictions."
+            runs[metric, test] = max(runs.get((metric, test), 0), column.undefined)
+
+    def where(scores: Iterable[tuple[str, str]]) -> str:
+        return listed(
+            f"{labels[name]} on {words.test(test)} ({plural(runs[name, test], 'run')})" for name, test in scores
+        )
+
+    said = "Undefined where the test rows lack a class or are too few, and left out there: {where}."
+    remedy = " To score all rows together, pool the held-out predictions and give them to tb.compare_predictions."
+    of_subgroups = [(name, test) for name, test in runs if parent_of(test)]
+    of_whole = [each for each in runs if each not in of_subgroups]
+    return [
+        Note(said + remedy, where=where(of_whole)) if of_whole else "",
+        Note(said, of_subgroups[0][1], where=where(of_subgroups)) if of_subgroups else "",
+    ]
 
 
 def never_run(overall: Overall | None, words: Words) -> str:

@@ -1,0 +1,1 @@
+"""What a long table and its claims come to, before any way of showing it."""

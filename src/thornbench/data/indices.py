@@ -26,6 +26,8 @@ def checked(given: Iterable[Any], rows: int | None = None) -> list[Split]:
         except (TypeError, ValueError, IndexError):
             within = "" if rows is None else f" below {rows:,}"
             raise InputError(f"Split {number} should be (train, test): two lists of row numbers{within}.") from None
+        if not (len(train) and len(test)):
+            raise InputError(f"Split {number} has no {'test' if len(train) else 'training'} rows. Use fewer splits.")
         if np.isin(test, train).any():
             raise InputError(f"Split {number} tests on rows that it trains on, which inflates scores. Keep them apart.")
         splits.append((train, test))
@@ -35,12 +37,12 @@ def checked(given: Iterable[Any], rows: int | None = None) -> list[Split]:
 
 
 def _row_numbers(given: Any, numbers: Array | None) -> Array:
-    chosen = np.asarray(given)
+    chosen = np.asarray(given, None if len(given) else int)
     if numbers is not None:
         chosen = numbers[chosen]
     elif chosen.dtype == bool:
         chosen = np.flatnonzero(chosen)
-    if chosen.ndim != 1 or not len(chosen) or chosen.dtype.kind not in "iu" or chosen.min() < 0:
+    if chosen.ndim != 1 or chosen.dtype.kind not in "iu" or (chosen < 0).any():
         raise ValueError
     return chosen
 

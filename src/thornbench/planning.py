@@ -11,7 +11,7 @@ from thornbench.core.counted import Counted, Given, Part, Printable, Text, how_m
 from thornbench.core.errors import InputError
 from thornbench.core.render import Document, Labelled
 from thornbench.results import Results
-from thornbench.show import wording
+from thornbench.show import conclusions, wording
 from thornbench.verdicts.findings import Finding
 from thornbench.verdicts.forecasts import MORE_SEEDS, Advice
 from thornbench.verdicts.rules import ASSURANCE, FEWEST_DRAWS, too_close_to_call
@@ -152,7 +152,11 @@ class Plan(Printable):
         if not self.claims:
             return say("There is nothing to plan for. State a claim, or add a model to compare.")
         chance = Given(f"{ASSURANCE:.0%}")
-        return say("Planned from {}. Each count aims to reach its goal {} of the time.", self.results.heading, chance)
+        return say(
+            "Planned from {}. Each count aims to reach its goal {} of the time.",
+            conclusions.heading(self.results),
+            chance,
+        )
 
     def _document(self) -> Document:
         source = say("advice from {}", how_many(self.results.draws, self.results.unit))

@@ -124,10 +124,7 @@ class OneSample(Design):
     independent = False
     one_draw = True
     keeps_models = True
-    unseen = (
-        "Whether that survives other data was not tested. "
-        "With each row's predictions, tb.compare_predictions tests other test rows."
-    )
+    unseen = "Whether that survives other data was not tested."
 
     def describe(self) -> Text:
         return say("one sample of data, on which only the seed varies")

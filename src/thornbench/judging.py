@@ -1,27 +1,43 @@
 """Scores made elsewhere become the long table, and meet their claims."""
 
-from collections.abc import Mapping, Sequence
+import os
 from typing import Any
 
 from thornbench.core.errors import InputError
-from thornbench.core.runs import BASELINE, HELD_OUT, MODEL, SHIFTED, Series
-from thornbench.metrics.metric import Metric
+from thornbench.core.records import SIDES
+from thornbench.core.runs import BASELINE, MODEL
 from thornbench.resolve import Offer, Request, resolve
 from thornbench.results import Results
-from thornbench.scores.file import ScoreColumns
-from thornbench.scores.reading import read_scores
+from thornbench.scores.file import ScoreColumns, ScoresFile
+from thornbench.scores.layout import explaining_columns
+from thornbench.scores.metric import choose_metrics
+from thornbench.scores.rows import Where, read_rows
 from thornbench.scores.selection import Selection
-from thornbench.verdicts.claims import Claim, series_needed
+from thornbench.scores.sources import ScoresTable, open_scores
+from thornbench.verdicts.claims import series_needed
 
 
 def judge_scores(
-    scores: Any, request: Request, columns: ScoreColumns | None = None, where: Mapping[str, Sequence[str]] | None = None
+    scores: Any, request: Request, columns: ScoreColumns | None = None, where: Where | None = None
 ) -> Results:
+    """Judge a file or an object that holds scores. `columns` and `where` take the place of a `ScoresFile`'s own."""
+    if isinstance(scores, str | os.PathLike):
+        scores = ScoresFile(scores)
+    if isinstance(scores, ScoresFile):
+        columns, where = columns or scores.columns, where or scores.where
+    columns, where = columns or ScoreColumns(), where or {}
+    source = open_scores(scores, columns)
+    with explaining_columns(source.table):
+        return _judge_table(source, request, columns, where)
+
+
+def _judge_table(source: ScoresTable, request: Request, columns: ScoreColumns, where: Where) -> Results:
     """The metrics decide which scores are read, and the scores that are read decide the default claims."""
-    contents = read_scores(scores, columns, where)
-    metric, *others = contents.metrics(request.metric, request.metrics_of_claims)
+    notes: list[str] = []
+    rows = read_rows(source, columns, where, notes)
+    metric, *others = choose_metrics(rows, request.metric, request.metrics_of_claims, notes)
     request = request.model_copy(update={"metric": metric, "metrics": (*others, *request.metrics)})
-    chosen = contents.select(resolve(request, Offer(metric)).metrics, request.stated_design)
+    chosen = Selection(rows, resolve(request, Offer(metric)).metrics, request.stated_design, notes)
     offer = Offer(metric, chosen.models, chosen.tests, chosen.most_seeds, chosen.design)
     metrics, claims, design = resolve(request, offer)
     if metrics[0].higher_is_better is None and not claims and len(chosen.models) > 1:
@@ -30,26 +46,21 @@ def judge_scores(
             "--lower-is-better, name a known --metric, or write "
             f"`metric: {{name: {metric.name}, higher_is_better: true}}`."
         )
-    long = chosen.long_table(_needed(chosen, claims, metrics))
-    notes = [*long.notes, *request.unmet(set(long.table["metric"].unique()))]
+    try:
+        needed = series_needed(claims, chosen.models, chosen.tests, metrics)
+    except InputError:
+        if not rows.layout.has_sides or set(chosen.models) - {MODEL, BASELINE}:
+            raise
+        needed = series_needed(claims, [MODEL, BASELINE], SIDES, metrics)  # so that the missing column is named
+    table = chosen.long_table(needed)
     return Results(
-        long.table,
+        table,
         claims,
         metrics,
         design,
-        notes,
-        draw_labels=long.draw_labels,
+        [*notes, *request.unmet(set(table["metric"].unique()))],
+        draw_labels={} if design.one_draw else rows.draw_labels,
         assume=request.assume,
-        clusters=long.clusters,
+        clusters=chosen.clusters,
         words=request.words,
     )
-
-
-def _needed(chosen: Selection, claims: Mapping[str, Claim], metrics: Sequence[Metric]) -> set[Series]:
-    """In a file with the released columns, a claim that does not fit is told which column it lacks."""
-    try:
-        return series_needed(claims, chosen.models, chosen.tests, metrics)
-    except InputError:
-        if claims and chosen.has_released_columns:
-            return series_needed(claims, [MODEL, BASELINE], [HELD_OUT, SHIFTED], metrics)
-        raise

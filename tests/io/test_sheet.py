@@ -1,3 +1,4 @@
+import gzip
 import unicodedata
 from pathlib import Path
 
@@ -135,3 +136,23 @@ def test_limits(limit, monkeypatch):
     monkeypatch.setattr(limits, limit, 1)
     with pytest.raises(InputError, match="over the limit of 1 "):
         read(saved(CLEAN), WANTED)
+
+
+def test_a_compressed_file_is_measured_unpacked(monkeypatch):
+    Path("t.csv.gz").write_bytes(gzip.compress(b"a,b\n" + b"1,2\n" * 10_000))
+    monkeypatch.setattr(limits, "TABLE_BYTES", 10_000)
+    with pytest.raises(InputError, match="limit of 10,000 bytes, unpacked"):
+        read(Path("t.csv.gz"), ["a"])
+
+
+def test_a_stray_cell_far_from_the_table_is_refused():
+    book = openpyxl.Workbook()
+    book.active.append(["a"])
+    book.active.append([1])
+    book.active["Z500000"].number_format = "0.0"  # an empty cell takes no room, however it is formatted
+    book.save("t.xlsx")
+    assert len(read(Path("t.xlsx"), ["a"]).lines) == 1
+    book.active["Z500000"] = "x"
+    book.save("t.xlsx")
+    with pytest.raises(InputError, match="3 filled cells, but reaches row 500,000 and column Z"):
+        read(Path("t.xlsx"), ["a"])

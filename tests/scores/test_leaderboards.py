@@ -10,6 +10,7 @@ from helpers import ROOT
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
+from sklearn.metrics import roc_auc_score
 
 import thornbench as tb
 
@@ -51,7 +52,7 @@ def paired(scale=1.0):
         (LONG.sample(frac=1, random_state=0), {}),
         (WIDE, {"models": "*"}),
         (WIDE.assign(question=range(QUESTIONS)), {"models": "*"}),
-        (pd.concat([WIDE, WIDE[:1].assign(question="Mean")]), {"models": "*"}),
+        (pd.concat([WIDE, WIDE[["a", "b"]].agg(["mean"]).round(3).assign(question="Mean")]), {"models": "*"}),
         (WIDE.assign(question=WIDE.index % 8), {"models": "*", "question": ["subject", "question"]}),
     ],
 )
@@ -65,40 +66,83 @@ def test_questions_are_the_unit_and_pair_the_models(frame, columns):
 @pytest.mark.parametrize(
     ("frame", "columns"),
     [
-        (ITEMS, {"question": "item", "seed": "epoch"}),
-        (REPEATED.rename(columns={"epoch": "seed"}), {}),
-        (REPEATED.drop(columns="epoch"), {}),
+        (ITEMS, {"question": "item", "attempt": "epoch"}),
+        (REPEATED.rename(columns={"epoch": "attempt"}), {}),
+        (
+            REPEATED.pivot(index=["question", "epoch"], columns="model", values="score"),
+            {"models": "*", "attempt": "epoch"},
+        ),
     ],
 )
-def test_repeated_answers_are_seeds(frame, columns):
+def test_attempts_are_averaged(frame, columns):
     results = judged(frame, **columns)
-    assert (results.draws, results.seeds, lead(results)) == (QUESTIONS, 3, paired(0.9))
+    assert (results.draws, results.seeds, len(results.table), lead(results)) == (QUESTIONS, 1, len(LONG), paired(0.9))
     assert NARROW not in " ".join(results.notes)
 
 
+def test_seeds_are_kept_apart_and_attempts_are_not():
+    frame = pd.concat([REPEATED.assign(seed=seed, score=REPEATED["score"] / seed) for seed in (1, 2)])
+    table = judged(frame, attempt="epoch").table
+    expected = frame.groupby(["model", "seed"])["score"].mean()
+    assert len(table) == 2 * len(LONG)
+    assert table.groupby(["model", "seed"])["score"].mean().to_dict() == pytest.approx(expected.to_dict())
+
+
+def test_failed_attempts_are_counted():
+    frame = pd.DataFrame({"question": [1, 1, 2, 2, 3, 3], "attempt": [1, 2] * 3, "score": [1, None, 1, 0, None, None]})
+    results = judged(frame)
+    assert results.table["score"].tolist() == pytest.approx([1, 0.5, np.nan], nan_ok=True)
+    assert results.failed == {"model": 1}
+    assert "Of 6 attempts, 1 failed" in " ".join(results.notes)
+
+
 @pytest.mark.parametrize(
-    ("frame", "column"),
-    [(LONG.rename(columns={"model": "system"}), "system"), (LONG.assign(question=LONG.index % 8), "subject")],
+    "frame", [LONG.rename(columns={"model": "system"}), LONG.assign(question=LONG.index % 8), REPEATED]
 )
-def test_other_models_or_questions_are_not_pooled_as_seeds(frame, column):
-    with pytest.raises(tb.InputError, match=f"the column '{column}' tells its rows apart"):
+def test_a_repeated_question_is_not_guessed_at(frame):
+    with pytest.raises(tb.InputError, match=r"this repeats the question.* of line 1\..*as the attempt"):
         judged(frame)
 
 
 @pytest.mark.parametrize(
     ("frame", "keys"),
     [
-        (ITEMS, {"columns": {"draw": "epoch", "seed": "item"}}),
-        (ITEMS, {"columns": {"draw": "epoch", "question": "item"}}),
-        (REPEATED, {"columns": {"draw": "epoch"}}),
-        (ITEMS, {"columns": {"draw": ["item", "epoch"]}}),
+        (ITEMS.rename(columns={"epoch": "draw"}), {"columns": {"question": "item"}}),
         (ITEMS, {"columns": {"question": ["item", "epoch"]}}),
         (ITEMS.assign(uid=ITEMS["item"] + ITEMS["epoch"].astype(str)), {"columns": {"question": "uid"}}),
         (ITEMS, {"design": {"kind": "fresh"}}),
     ],
 )
 def test_repeats_that_count_as_independent_get_a_warning(frame, keys):
-    assert NARROW in str(tb.judge(frame, metric="accuracy", **keys)).replace("\n", " ")
+    assert NARROW in " ".join(tb.judge(frame, metric="accuracy", **keys).notes)
+
+
+@pytest.mark.parametrize("metric", ["auroc", "auc", "f1", "f1_macro", "rmse", "balanced_accuracy", roc_auc_score])
+def test_a_metric_that_is_no_mean_over_rows_is_refused_by_question(metric):
+    for frame in (LONG, LONG.assign(draw=LONG["subject"])):
+        with pytest.raises(tb.InputError, match=r"no mean over rows.*compare_predictions"):
+            tb.judge(frame, metric=metric)
+
+
+@pytest.mark.parametrize("metric", ["brier", "log_loss", "mae", {"name": "token_f1", "higher_is_better": True}])
+def test_a_mean_over_rows_is_judged_by_question(metric):
+    assert tb.judge(LONG, metric=metric).draws == QUESTIONS
+
+
+def test_predictions_are_not_taken_for_draws():
+    rows = pd.DataFrame({"id": range(100), "died": [0, 1] * 50, "risk": np.linspace(0, 1, 100)})
+    keys = {"columns": {"draw": "id", "score": "risk"}, "metric": "auroc", "design": {"kind": "fresh"}}
+    with pytest.raises(tb.InputError, match="no mean over rows"):
+        tb.judge(rows, **keys)
+    assert tb.judge(rows.drop(columns="died"), **keys).draws == 100
+
+
+@pytest.mark.parametrize("grades", [("PASS", "FAIL"), ("passed", "failed"), ("success", "failure"), ("ok", "error")])
+def test_a_grade_does_not_drop_the_wrong_answers(grades):
+    right = LONG["score"] > 0.5
+    results = judged(LONG.assign(score=right.astype(int), status=np.where(right, *grades)))
+    assert lead(results)[0] == pytest.approx((WIDE["a"] > 0.5).mean() - (WIDE["b"] > 0.5).mean())
+    assert results.failed == {}
 
 
 def test_disjoint_sets_of_questions_are_fresh_draws():
@@ -107,13 +151,14 @@ def test_disjoint_sets_of_questions_are_fresh_draws():
     assert lead(results)[0] == pytest.approx((WIDE["a"] - WIDE["b"]).mean())
 
 
-def test_clusters_count_only_when_they_are_named():
+def test_clusters_count_when_they_are_named_or_called_so():
     differences = WIDE["a"] - WIDE["b"]
     by_subject = stats.ttest_1samp(differences.groupby(WIDE["subject"]).mean(), 0)  # the clusters are of one size
     expected = pytest.approx((differences.mean(), *by_subject.confidence_interval()))
     assert lead(judged(LONG, cluster="subject")) == expected
     assert lead(judged(WIDE, models="*", cluster="subject")) == expected
-    assert lead(judged(LONG.rename(columns={"subject": "cluster"}))) == paired()
+    assert lead(judged(LONG.rename(columns={"subject": "cluster"}))) == expected
+    assert lead(judged(LONG)) == paired()
 
 
 @pytest.mark.parametrize(
@@ -121,7 +166,7 @@ def test_clusters_count_only_when_they_are_named():
     [
         (LONG.assign(question=LONG.index % 8), "line 9: this question is in the clusters 'v', 'w'"),
         (LONG.assign(subject=LONG["subject"].mask(LONG.index == 3)), "line 4: a question with no cluster"),
-        (LONG.assign(subject="all"), "only one cluster"),
+        (LONG.assign(subject="all"), "two or more"),
         (LONG.rename(columns={"question": "draw"}), "clusters are groups of questions"),
         (LONG.assign(question=LONG["question"].mask(LONG.index == 3)), "line 4: a score with no question"),
     ],
@@ -132,9 +177,9 @@ def test_unsound_questions_and_clusters_are_refused(frame, message):
 
 
 def test_exported_questions_are_judged_alike():
-    results = judged(REPEATED, seed="epoch", cluster="subject")
+    results = judged(REPEATED, attempt="epoch", cluster="subject")
     Path("again.csv").write_text(results.scores_csv(), encoding="utf-8")
-    assert lead(judged("again.csv", cluster="cluster")) == lead(results)
+    assert lead(judged("again.csv")) == pytest.approx(lead(results))
 
 
 @given(st.permutations(["1.1", "1.10", "007", "7", "aB", "Ab", "None", "sum", "max_flow", "Mean of x?"]))
@@ -193,6 +238,47 @@ def test_a_stray_score_does_not_decide_a_test_sets_metric():
     results = tb.judge(frame, columns={"metrics": ["auc", "logloss"]})
     assert (results.ranking["v"], results.failed) == (["good", "shaky", "poor"], {"shaky": 3})
     assert "on v are in another metric" in " ".join(results.notes)
+
+
+@pytest.mark.parametrize("stated", [{"metric": "auroc"}, {"metric": "auroc", "metrics": ["log_loss"]}])
+def test_a_stray_score_makes_no_failures_when_the_metrics_are_stated(stated):
+    frame = BY_METRIC.copy()
+    frame.loc[(0, "poor", "v")] = [0.5, None]
+    frame.to_csv("tasks.csv")
+    data = {"kind": "scores", "path": "tasks.csv", "columns": {"metrics": ["auc", "logloss"]}}
+    table = tb.Study.parse({"data": data, **stated}, "study").run().table
+    assert set(table["test"][table["metric"] == "auroc"]) == set("uwy")
+
+
+BOARD = pd.DataFrame({"model": ["new", "old"], **{f"set{n}": [0.7 + n / 100, 0.6 + n / 90] for n in range(6)}})
+MEANS = BOARD.iloc[:, 1:].mean(axis=1).round(3)
+
+
+@pytest.mark.parametrize(
+    ("frame", "columns"),
+    [
+        (BOARD, {"tests": "*"}),
+        (BOARD.assign(Average=MEANS), {"tests": "*"}),
+        (BOARD.assign(Average=MEANS).melt("model", var_name="test", value_name="score"), None),
+        (BOARD.assign(Mean=MEANS).set_index("model").T.rename_axis("dataset"), {"test": "dataset", "models": "*"}),
+    ],
+)
+def test_models_by_data_sets_need_no_design_and_an_average_is_no_data_set(frame, columns):
+    results = tb.judge(frame, columns=columns, metric="accuracy")
+    [pair] = results.to_dict()["overall"]["pairs"]
+    assert (results.design.kind, pair["model"], pair["wins"]) == ("one_sample", "new", 6)
+
+
+def test_a_column_that_is_only_called_an_average_is_asked_about():
+    board = BOARD.assign(Average=[0.1, 0.2])
+    with pytest.raises(tb.InputError, match="'Average' is named like a summary"):
+        judged(board, tests="*")
+    assert "Average" in judged(board, tests=["*", "Average"]).tests
+
+
+def test_a_mean_with_its_spread_is_named():
+    with pytest.raises(tb.InputError, match=r"column 'set0', line 1 and 1 more: a mean with its spread"):
+        judged(BOARD.assign(set0=["0.7±0.1", "0.6 +/- 0.1"]), tests="*")
 
 
 def test_test_sets_outside_the_stated_metric_are_named():

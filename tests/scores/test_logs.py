@@ -1,19 +1,25 @@
 """Logs of trackers, tuners and scikit-learn mean what they say."""
 
 import json
-import re
-import shlex
 from pathlib import Path
 
 import pandas as pd
 import pyarrow as pa
 import pytest
+from scipy.stats import randint
 from sklearn.datasets import make_classification, make_regression
 from sklearn.dummy import DummyRegressor
 from sklearn.experimental import enable_halving_search_cv  # noqa: F401
 from sklearn.linear_model import Ridge
 from sklearn.metrics import mean_squared_error
-from sklearn.model_selection import HalvingGridSearchCV, KFold, ShuffleSplit, TimeSeriesSplit, cross_validate
+from sklearn.model_selection import (
+    HalvingGridSearchCV,
+    KFold,
+    RandomizedSearchCV,
+    ShuffleSplit,
+    TimeSeriesSplit,
+    cross_validate,
+)
 from sklearn.tree import DecisionTreeClassifier
 
 import thornbench as tb
@@ -150,12 +156,15 @@ def test_a_bad_byte_in_a_ragged_row_names_the_encoding(capfd):
 
 def test_a_halving_search_is_judged_on_one_round():
     search = HalvingGridSearchCV(DecisionTreeClassifier(random_state=0), {"max_depth": range(1, 7)}, random_state=0)
-    rounds = pd.DataFrame(search.fit(*make_classification(150, random_state=0)).cv_results_)
-    for number, where in ((1, None), (0, {"iter": 0})):
-        results = tb.judge(search.cv_results_, where=where)
+    search.fit(*make_classification(150, random_state=0))
+    rounds = pd.DataFrame(getattr(search, "all_cv_results_", search.cv_results_))  # as scikit-learn 1.10 has them
+    for number, source, where in ((1, search.cv_results_, None), (1, rounds, None), (0, rounds, {"iter": 0})):
+        results = tb.judge(source, where=where)
         expected = rounds["mean_test_score"][rounds["iter"] == number]
         assert sorted(levels(results).values()) == pytest.approx(sorted(expected))
         assert ("last round" in notes(results)) == (where is None)
+    with pytest.raises(tb.InputError, match="all_cv_results_"):
+        tb.judge(rounds[rounds["iter"] == 1], where={"iter": 0})
 
 
 @pytest.mark.parametrize(
@@ -226,34 +235,55 @@ def test_models_on_different_splits_are_refused():
         tb.judge(scores)
 
 
-MLR3 = pd.DataFrame({"nr": 1, "It's $(a) learner": RUNS["model"], "resampling_id": "cv", "iteration": RUNS["draw"]})
-WEKA = pd.DataFrame({"Key_Run": 1, "Key_Fold": RUNS["draw"], "Key_Scheme": RUNS["model"]})
-
-
-@pytest.mark.parametrize(
-    ("frame", "blanks"),
-    [
-        (MLR3.assign(**{"classif.ce": RUNS["val_acc"]}), ["iteration", "It's $(a) learner", "classif.ce"]),
-        (WEKA.assign(Percent_correct=RUNS["val_acc"] * 100), ["Key_Fold", "Key_Scheme", "Percent_correct"]),
-    ],
-)
-def test_the_suggested_command_guesses_nothing_and_works_once_filled_in(frame, blanks, capsys):
-    frame.to_csv("my runs.csv", index=False)
-    assert cli.main(["judge", "my runs.csv", "--decimal", "."]) == 2
+def test_columns_that_are_not_understood_are_listed_with_the_layouts(capsys):
+    RUNS.set_axis(["iteration", "learner", "classif.ce"], axis=1).to_csv("runs.csv", index=False)
+    assert cli.main(["judge", "runs.csv"]) == 2
     advice = capsys.readouterr().err
-    assert all(f"{name} ({frame[name].nunique()})" in advice for name in frame)
-    assert "-is-better" not in advice
-    command = advice.splitlines()[-1].strip()
-    assert command == (
-        "thornbench judge 'my runs.csv' --column draw=NAME --column model=NAME --column score=NAME "
-        "--decimal . --design DESIGN --metric METRIC"
-    )
-    answers = iter([*blanks, "kfold:5", "mine"])
-    words = [re.sub("NAME|DESIGN|METRIC", lambda _: next(answers), word) for word in shlex.split(command)[1:]]
-    assert cli.main([*words, "--lower-is-better", "--json"]) == 0
-    assert json.loads(capsys.readouterr().out)["ranking"] == {"held_out": ["b", "a"]}
+    assert "iteration (5), learner (2) and classif.ce (10)" in advice
+    assert "a row for each question" in advice
+    assert "thornbench judge" not in advice
 
 
-def test_the_advice_keeps_what_was_stated_and_is_right():
-    with pytest.raises(tb.InputError, match=r"no column 'flod'(?s:.*)columns=.*'draw': 'NAME', 'score': 'val_acc'}"):
-        tb.judge(RUNS, columns={"draw": "flod", "score": "val_acc"})
+def test_a_column_for_each_draw_is_to_be_reshaped():
+    with pytest.raises(tb.InputError, match="must be reshaped"):
+        tb.judge(RUNS.pivot(index="model", columns="draw", values="val_acc"), columns={"draw": "*"})
+
+
+def test_rows_nested_in_a_json_object_are_pointed_at():
+    Path("runs.json").write_text(json.dumps({"id": 1, "results": {"version": 3, "rows": RUNS.to_dict("records")}}))
+    with pytest.raises(tb.InputError, match=r"rows in the list results\.rows"):
+        tb.judge("runs.json")
+
+
+def test_optunas_prefix_may_be_left_out():
+    assert levels(tb.judge(RUNS.rename(columns={"draw": "params_draw", "model": "params_model"}))) == LEVELS
+
+
+def test_a_trial_of_ray_tune_that_stopped_short_has_failed():
+    crash = RUNS[:1].assign(draw=6, val_acc=0.1, done=False, training_iteration=1)
+    results = tb.judge(pd.concat([RUNS.assign(done=True, training_iteration=10), crash]).assign(trial_id="t"))
+    assert (levels(results), results.failed) == (LEVELS, {"a": 1})
+
+
+def test_a_pass_or_fail_beside_a_score_drops_no_run():
+    assert levels(tb.judge(RUNS.assign(status=["PASS"] * 7 + ["FAIL"] * 3))) == LEVELS
+
+
+def test_a_failure_that_has_a_score_is_asked_about():
+    runs = RUNS.assign(status=["success"] * 7 + ["failure"] * 3)
+    with pytest.raises(tb.InputError, match="says that they failed have scores"):
+        tb.judge(runs)
+    assert levels(tb.judge(runs, where={"status": ["success", "failure"]})) == LEVELS
+
+
+def test_a_random_searchs_repeated_candidates_are_one():
+    search = RandomizedSearchCV(Ridge(), {"alpha": randint(1, 4)}, n_iter=8, random_state=0).fit(*DATA).cv_results_
+    expected = {
+        f"alpha={each['alpha']}": mean for each, mean in zip(search["params"], search["mean_test_score"], strict=True)
+    }
+    assert levels(tb.judge(search)) == pytest.approx(expected)
+
+
+def test_what_cross_validation_returns_is_a_held_out_score():
+    assert tb.judge(validated(scoring={"mine": "r2"})).metric.fitted is False
+    assert tb.judge(validated(), metric={"name": "slope", "fitted": True}).metric.fitted is True

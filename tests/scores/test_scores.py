@@ -18,7 +18,7 @@ from thornbench.scores import sources
 
 V1 = ROOT / "tests/fixtures/v1"
 TEXT = (V1 / "scores.csv").read_text()
-RELEASED = pd.read_csv(V1 / "scores.csv")
+TWO_SIDES = pd.read_csv(V1 / "scores.csv")
 WINS = {"wins": {"statistic": "advantage", "above": 0}}
 KFOLD = {"kind": "kfold", "folds": 5}
 
@@ -54,18 +54,18 @@ def test_files_of_the_first_release_keep_opening():
     assert (data.path, data.positive, data.shift.source) == (V1 / "patients.csv", ("1", "2"), ("UK",))
 
 
-def test_released_scores_saved_other_ways():
-    shuffled = RELEASED.iloc[::-1, ::-1].assign(comment="fine", model="mlp", score=7)
+def test_scores_of_two_sides_saved_other_ways():
+    shuffled = TWO_SIDES.iloc[::-1, ::-1].assign(comment="fine", model="mlp", score=7)
     shuffled.to_excel("scores.xlsx", startrow=2, index=False)
     shuffled.to_parquet("scores.parquet")
     shuffled.to_json("scores.jsonl", orient="records", lines=True)
     european = "\ufeffMy scores\n\n" + TEXT.replace(",", ";").replace(".", ",").replace("held_out", "Held Out ")
-    mlflow = RELEASED.rename(columns=lambda name: f"{'params' if name in ('draw', 'seed') else 'metrics'}.{name}")
-    named = RELEASED.assign(draw="fold_" + RELEASED["draw"].astype(str), seed="Run " + RELEASED["seed"].astype(str))
-    joined = RELEASED[:6].to_csv(index=False) + RELEASED[6:].to_csv(index=False)
-    sources = (shuffled, "scores.xlsx", "scores.parquet", "scores.jsonl", mlflow, named, tb.judge(RELEASED).table)
+    mlflow = TWO_SIDES.rename(columns=lambda name: f"{'params' if name in ('draw', 'seed') else 'metrics'}.{name}")
+    named = TWO_SIDES.assign(draw="fold_" + TWO_SIDES["draw"].astype(str), seed="Run " + TWO_SIDES["seed"].astype(str))
+    joined = TWO_SIDES[:6].to_csv(index=False) + TWO_SIDES[6:].to_csv(index=False)
+    sources = (shuffled, "scores.xlsx", "scores.parquet", "scores.jsonl", mlflow, named, tb.judge(TWO_SIDES).table)
     for results in (*map(tb.judge, sources), judged(european), judged(joined)):
-        pd.testing.assert_frame_equal(results.scores, RELEASED, check_exact=True)
+        pd.testing.assert_frame_equal(results.scores, TWO_SIDES, check_exact=True)
         assert list(results.claims) == ["spread", "inversion"]
 
 
@@ -79,18 +79,18 @@ def test_advantage_knows_which_way_is_better():
 )
 def test_a_claim_names_the_column_it_lacks(claim, column):
     with pytest.raises(tb.InputError, match=f"no column '{column}'. Add it"):
-        tb.judge(RELEASED.iloc[:, :4], {"mine": tb.Claim(**claim, above=0)})
+        tb.judge(TWO_SIDES.iloc[:, :4], {"mine": tb.Claim(**claim, above=0)})
 
 
 def test_only_what_a_claim_uses_is_needed_or_checked():
-    for frame in (RELEASED.drop(columns="held_out"), RELEASED.assign(held_out="to do", baseline_held_out=80)):
+    for frame in (TWO_SIDES.drop(columns="held_out"), TWO_SIDES.assign(held_out="to do", baseline_held_out=80)):
         assert tb.judge(frame, WINS).claims["wins"].values.tolist() == [0.01, 0.02, 0.03, -0.01, 0.04]
 
 
 @pytest.mark.parametrize(
     ("row", "message"),
     [
-        ("5,3,0.8,0.7,1,1", "line 17: draw 5, seed 3 is repeated"),
+        ("5,3,0.8,0.7,1,1", "line 17: this repeats the draw and seed of line 16"),
         ("5,4,high,0.7,1,1", "column 'held_out', line 17: text where a number should be"),
         ("5,4.5,0.8,0.7,1,1", "column 'seed', line 17: not a whole number"),
         (",4,0.8,0.7,1,1", "column 'draw', line 17: a score with no draw"),
@@ -105,11 +105,11 @@ def test_failed_runs_and_unequal_seeds_are_counted():
     results = judged(f"{TEXT}5,4,nan,,failed,inf\n")
     assert results.failed == {"model": 1, "baseline": 1}
     assert results.claims["spread"].values.tolist() == [10, 15, 12.5, 12.5, 25]
-    assert "from 2 to 3 seeds" in tb.judge(RELEASED[1:]).notes[0]
+    assert "from 2 to 3 seeds" in tb.judge(TWO_SIDES[1:]).notes[0]
 
 
 def test_tied_seeds_are_reported_and_not_tallied():
-    results = tb.judge(RELEASED.assign(held_out=RELEASED["held_out"].where(RELEASED["draw"] != 2, 0.87)))
+    results = tb.judge(TWO_SIDES.assign(held_out=TWO_SIDES["held_out"].where(TWO_SIDES["draw"] != 2, 0.87)))
     assert (results.claims["inversion"].draws, results.claims["inversion"].undefined_draws) == (4, [2])
     assert "nan" not in str(results).lower() + results.to_json().lower()
 
@@ -134,8 +134,25 @@ SHAPES = {
         {"columns": BY_NAME},
     ),
     "summary rows": (
-        pd.concat([WIDE, WIDE[:4].assign(fold=["Mean", "Std. dev.", "95% CI", "Mittelwert"], tree="0.2 ± 0.1")]),
+        pd.concat(
+            [
+                WIDE,
+                WIDE.agg(["mean", "std", "sum"])
+                .iloc[[0, 1, 2, 0]]
+                .round(3)
+                .assign(fold=["Mean", "Std. dev.", "Total", "Mittelwert"]),
+                WIDE[:1].assign(fold="95% CI", tree="0.2 ± 0.1"),
+            ]
+        ),
         {"columns": {"draw": "fold", "models": ["ridge", "tree"]}, "metric": "rmse"},
+    ),
+    "a mean for each model": (
+        pd.concat([LONG, LONG.groupby("method", as_index=False).mean().assign(fold="mean")]),
+        {"columns": BY_NAME},
+    ),
+    "a column that numbers the rows": (
+        WIDE.rename(columns={"fold": "n"}),
+        {"columns": {"models": "*"}, "metric": "rmse"},
     ),
     "describe": (
         pd.concat([WIDE, WIDE.describe()]).drop(columns="fold"),
@@ -159,8 +176,34 @@ def test_draws_may_take_several_columns_and_keep_their_names():
     assert (results.draws, results.draw_labels[6]) == (10, "repeat 10, fold 1")
 
 
-def test_folds_with_no_design_are_noted():
-    assert "--design kfold" in tb.judge(LONG, columns=BY_NAME).notes[0]
+@pytest.mark.parametrize("name", ["fold", "Split", "seed", "cv_fold", "params.split_id", "repeat"])
+def test_draws_that_may_share_their_data_need_a_design(name):
+    frame, columns = LONG.rename(columns={"fold": name}), {"draw": name, "model": "method"}
+    with pytest.raises(tb.InputError, match=r"may share their data(?s:.*)kfold:10"):
+        tb.judge(frame, columns=columns)
+    assert tb.judge(frame, columns=columns, design={"kind": "fresh"}).draws == 5
+
+
+def test_draws_that_are_labelled_as_folds_settle_nothing():
+    assert not tb.judge(OWN_NAMES.assign(draw="fold_" + OWN_NAMES["draw"].astype(str)), metric="rmse").design.settles
+
+
+def test_a_draw_is_no_summary_by_its_name_alone():
+    countries = WIDE.assign(fold=["DE", "NA", "SE", "CI", "SD"]).rename(columns={"fold": "draw"})
+    results = tb.judge(countries, columns={"models": "*"}, metric="rmse")
+    assert (sorted(results.draw_labels.values()), list(results.notes)) == (sorted(countries["draw"]), [])
+    with pytest.raises(tb.InputError, match="line 5: this is named like a summary"):
+        tb.judge(countries.assign(draw=[1, 2, 3, 4, "Mean"]), columns={"models": "*"}, metric="rmse")
+    assert tb.judge(countries.assign(draw=[1, 2, 3, 4, "pilot"]), columns={"models": "*"}, metric="rmse").draws == 5
+
+
+@pytest.mark.parametrize("dtype", ["float64", "float32", "Float64"])
+def test_typed_numbers_are_not_read_again_as_text(dtype):
+    frame = pd.DataFrame({"draw": [1, 2], "a": pd.array([1.125, 2.375], dtype), "b": ["0,5", "0,75"]})
+    frame.to_parquet("runs.parquet")
+    for source in (frame, "runs.parquet"):
+        table = tb.judge(source, columns={"models": "*"}, metric="rmse").table
+        assert table["score"].tolist() == [1.125, 2.375, 0.5, 0.75]
 
 
 def test_a_wildcard_misses_no_column_of_scores():
@@ -186,14 +229,14 @@ def test_seeds_alone_are_one_sample():
     ("frame", "keys", "message"),
     [
         (OWN_NAMES.assign(score=OWN_NAMES["score"] * 100), {}, "whether a higher 'score' is better"),
-        (LONG.rename(columns={"rmse": "wer"}), {"columns": BY_NAME | {"score": "wer"}}, "a higher 'wer' is better"),
+        (OWN_NAMES.rename(columns={"score": "wer"}), {"columns": {"score": "wer"}}, "a higher 'wer' is better"),
         (LONG, {"columns": BY_NAME | {"score": "rmse"}, "metric": "accuracy"}, "called rmse, in which lower is better"),
-        (RELEASED.assign(shifted=RELEASED["shifted"] * 7), {}, "column 'shifted'.*outside the range of accuracy"),
-        (RELEASED.assign(baseline_shifted=70), {"claims": WINS}, "column 'baseline_shifted'.*percent"),
+        (TWO_SIDES.assign(shifted=TWO_SIDES["shifted"] * 7), {}, "column 'shifted'.*outside the range of accuracy"),
+        (TWO_SIDES.assign(baseline_shifted=70), {"claims": WINS}, "column 'baseline_shifted'.*percent"),
         (OWN_NAMES.assign(score=-OWN_NAMES["score"]), {"metric": "log_loss"}, "cannot be negative.*neg_log_loss"),
         (
             WIDE.assign(tree=WIDE["tree"] * 100),
-            {"columns": {"draw": "fold", "models": "*"}, "metric": {"name": "bleu", "higher_is_better": True}},
+            {"columns": {"seed": "fold", "models": "*"}, "metric": {"name": "bleu", "higher_is_better": True}},
             "'tree' looks like percent",
         ),
         (LONG, {"columns": BY_NAME, "where": {"method": "lasso"}}, "no row whose 'method' is 'lasso'. It has 'ridge'"),
@@ -205,10 +248,11 @@ def test_what_cannot_be_judged_is_refused_by_name(frame, keys, message):
         tb.judge(frame, **keys)
 
 
-def test_a_neutral_score_is_accuracy_with_a_note():
-    results = tb.judge(OWN_NAMES)
-    assert results.ranking == {"held_out": ["ridge", "tree"]}
-    assert "taken to be accuracy" in results.notes[0]
+def test_a_direction_taken_from_a_column_called_score_settles_nothing():
+    runs = {"draw": [*range(80)] * 2, "model": ["a"] * 80 + ["b"] * 80, "score": np.linspace(0.1, 0.9, 160) ** 2}
+    assumed = tb.judge(runs)
+    assert (assumed.metric.direction_is_assumed, assumed.settled) == (True, False)
+    assert tb.judge(runs, metric="accuracy").settled
 
 
 def test_what_scikit_learn_returns():
@@ -255,7 +299,7 @@ def test_a_file_is_read_again_only_when_it_changes():
     reads = sources._remembered.cache_info().misses
     judged(TEXT, WINS)
     assert sources._remembered.cache_info().misses == reads
-    assert judged(RELEASED[:6].to_csv()).draws == 2
+    assert judged(TWO_SIDES[:6].to_csv()).draws == 2
 
 
 def test_too_many_models_are_refused():
@@ -275,10 +319,12 @@ CELLS = {
     "question": ["q1", "q2", 7, "sum", None],
     "seed": [1, 2, None],
     "model": ["a", "b", None],
-    "test": ["u", "v", None],
+    "test": ["u", "v", "Average", None],
     "metric": ["auc", "logloss", None],
     "State": ["finished", "crashed", "odd"],
     "item": [1, 2, None],
+    "attempt": [1, 2, None],
+    "cluster": ["x", "y", None],
     "score": [0.2, 0.7, "failed", None],
     "acc": [0.1, 0.9, None],
 }

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from thornbench.core.errors import InputError
 
 if TYPE_CHECKING:
+    from thornbench.resolve import Request
     from thornbench.study import Study
 
 # These two are typed out, as their modules are too slow to import for `--help`. A test keeps them alike.
@@ -101,7 +102,7 @@ def add_reading(parser: ArgumentParser) -> None:
         metavar="NAME=VALUE",
         help="keep only these rows; repeat it for more columns or values",
     )
-    add("--design", help=f"how the draws relate: {DESIGN_HELP} (default: fresh, or questions for a file of questions)")
+    add("--design", help=f"how the draws relate: {DESIGN_HELP} (default: what the columns show)")
     add("--metric", metavar="NAME", help="what the scores measure, such as auroc, rmse or f1")
     add("--higher-is-better", action="store_true", help="the direction of a metric that is not known")
     add("--lower-is-better", action="store_true", help="the same, for an error or a loss")
@@ -125,26 +126,25 @@ def open_study(options: Namespace) -> "Study":
     return Study.with_changes({}, studyfile.parse_settings(settings(options)), "options", Path())
 
 
-def study_keys(options: Namespace, path: Path) -> dict[str, Any]:
-    """What the options say, as the keys of a study file."""
-    from thornbench.config.design import spelled
+def request_for_notebook(options: Namespace) -> "Request":
+    """Read what `init` was told of a notebook's metric and design. The other options are only for scores."""
+    from thornbench.resolve import Request
 
-    data = {"columns": _columns(options.column or []), "where": _grouped("--where", options.where or [])}
-    data |= {"encoding": options.encoding, "decimal": options.decimal, "sheet": options.sheet}
-    keys = {
-        "metric": _metric(options),
-        "assume": options.assume,
-        "design": options.design and spelled(options.design),
-        "data": {"kind": "scores", "path": str(path), **{key: value for key, value in data.items() if value}},
-    }
-    return {key: value for key, value in keys.items() if value}
+    keys = _request_keys(options)
+    if options.study or _file_keys(options) or (keys and not options.notebook):
+        raise InputError("Those options say how to read scores. Add --scores FILE, or leave them out.")
+    return Request.parse(keys, "options")
+
+
+def study_keys(options: Namespace, path: Path) -> dict[str, Any]:  # until its caller has moved
+    return _request_keys(options) | {"data": {"kind": "scores", "path": str(path), **_file_keys(options)}}
 
 
 def study_of_scores(options: Namespace) -> "Study":
-    """What `--study` says of claims, metric, design and columns, changed by the other options."""
+    """Make a study of the scores from what `--study` says of claims, metric, design and columns, and the options."""
     from thornbench.study import Study
 
-    keys = study_keys(options, options.scores)
+    keys = _request_keys(options) | {"data": {"kind": "scores", "path": str(options.scores), **_file_keys(options)}}
     if not options.study:
         return Study.parse(keys, "options")
     study = Study.load(options.study)
@@ -157,6 +157,19 @@ def study_of_scores(options: Namespace) -> "Study":
     elif study.data and study.data.credit:
         keys["data"]["credit"] = study.data.credit
     return Study.parse(kept | keys, "options")
+
+
+def _request_keys(options: Namespace) -> dict[str, Any]:
+    from thornbench.config.design import spelled
+
+    keys = {"metric": _metric(options), "assume": options.assume, "design": options.design and spelled(options.design)}
+    return {key: value for key, value in keys.items() if value}
+
+
+def _file_keys(options: Namespace) -> dict[str, Any]:
+    keys = {"columns": _columns(options.column or []), "where": _grouped("--where", options.where or [])}
+    keys |= {"encoding": options.encoding, "decimal": options.decimal, "sheet": options.sheet}
+    return {key: value for key, value in keys.items() if value}
 
 
 def _merged_file_keys(of_study: dict[str, Any], of_options: dict[str, Any]) -> dict[str, Any]:

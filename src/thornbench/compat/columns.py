@@ -1,4 +1,4 @@
-"""The released wide view of the long table: a row for each seed of each draw, and a column for each series."""
+"""The wide view of the long table: a row for each seed of each draw, and a column for each series."""
 
 from collections.abc import Collection, Sequence
 
@@ -13,7 +13,7 @@ def column_name(series: Series, study_metric: str) -> str:
     return "_".join([*model, series.test, *([] if series.metric == study_metric else [series.metric])])
 
 
-def has_released_shape(models: Collection[str], tests: Collection[str]) -> bool:
+def has_two_sides(models: Collection[str], tests: Collection[str]) -> bool:
     return {MODEL} <= set(models) <= {MODEL, BASELINE} and set(tests) == {HELD_OUT, SHIFTED}
 
 
@@ -22,3 +22,6 @@ def wide(table: pd.DataFrame, series: Sequence[Series], study_metric: str) -> pd
     scores = table.pivot(index=["draw", "seed"], columns=list(Series._fields), values="score")
     names = [column_name(each, study_metric) for each in series]
     return scores.reindex(columns=list(series)).set_axis(names, axis="columns").sort_index().reset_index()
+
+
+has_released_shape = has_two_sides  # until its callers have moved

@@ -20,6 +20,7 @@ MISSING = (
     *("#n/a", "#na", "#null!", "#div/0!", "#value!", "#ref!", "#name?", "#num!"),
     *(f".{letter}" for letter in ("", *"abcdefghijklmnopqrstuvwxyz_")),
 )
+WITH_SPREAD = r"[-+$\d.,% ]*\d[%$ ]*((±|\+/?-|\\pm)[$ ]*[\d.,]+[%$ ]*|\(±? ?[\d.,]+%?\))"
 
 
 def matching(text: Any, pattern: str) -> Array:
@@ -63,7 +64,7 @@ def _has_decimal_commas(sheet: Sheet) -> bool:
 
 
 def plain_numbers(sheet: Sheet, column: str, decimal: str | None) -> Array | None:
-    """As `numbers`, or None unless every cell is empty or a number with a point and nothing else."""
+    """Read a column in which every cell is empty or a number with a point. For any other, give None."""
     if decimal == "," or (decimal is None and _has_decimal_commas(sheet)):
         return None
     return _plain(sheet.columns[column])
@@ -84,6 +85,9 @@ def numbers(sheet: Sheet, column: str, decimal: str | None, remedy: str) -> Arra
             if decimal:
                 raise sheet.error(column, wrong, f'the decimal mark is not "{decimal}". Correct it, or `decimal`.')
             raise sheet.error(column, wrong, "decimal points and decimal commas are mixed. Use one of them.")
+        if matching(text, WITH_SPREAD)[wrong].any():
+            problem = "a mean with its spread, such as 81.2±3.1, is not one number."
+            raise sheet.error(column, wrong, f"{problem} Give each run's own value, or keep the mean alone.")
         is_bound = matching(text, "[<>≤≥].*")[wrong].any()
         what = "a bound written with < or >" if is_bound else "text"
         raise sheet.error(column, wrong, f"{what} where a number should be. {remedy}")

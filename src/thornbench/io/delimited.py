@@ -19,28 +19,39 @@ from pyarrow import csv as arrow_csv
 from thornbench.core import limits
 from thornbench.core.errors import InputError
 from thornbench.core.records import Array
-from thornbench.io.sheet import Opened, header_names, header_place, matches, raw_bytes, require_size
+from thornbench.io.sheet import RawTable, header_names, header_place, matches, raw_bytes, require_size
 
 SEPARATORS = ",;\t| "
 OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 STRAY_QUOTE = "a quotation mark opens a cell and does not close it. Remove it, or double it."
 
 
-def opened(path: Path, encoding: str | None = None) -> Any:
-    """As text in this encoding, or else as bytes."""
+def open_file(path: Path, encoding: str | None = None) -> Any:
+    """Open a file, perhaps compressed, as text in this encoding or else as bytes."""
     opener = OPENERS.get(path.suffix.lower(), open)
     if encoding is None:
         return opener(path, "rb")
     return opener(path, "rt", encoding=_codec(encoding), newline="")
 
 
+def unpacked_size(path: Path) -> int:
+    """Count the bytes that a file unpacks to, and stop once they are over the limit."""
+    if path.suffix.lower() not in OPENERS:
+        return path.stat().st_size
+    size = 0
+    with open_file(path) as file:
+        while size <= limits.TABLE_BYTES and (block := file.read(1 << 20)):
+            size += len(block)
+    return size
+
+
 def _codec(encoding: str) -> str:
-    """It drops a byte-order mark. It also makes pyarrow decode every byte, even in a row that it sets aside."""
+    """Choose the codec that drops a byte-order mark. It also makes pyarrow decode the rows that it sets aside."""
     return "utf-8-sig" if codecs.lookup(encoding).name == "utf-8" else encoding
 
 
-def open_text(path: Path, names: Collection[str], encoding: str) -> Opened:
-    with opened(path, encoding) as file:
+def open_text(path: Path, names: Collection[str], encoding: str) -> RawTable:
+    with open_file(path, encoding) as file:
         top = list(islice(iter(lambda: file.readline(limits.ROW_BYTES), ""), 2 * limits.TITLE_ROWS))
 
     def candidate(separator: str) -> tuple[tuple[int, bool, int], str, list[str], int]:
@@ -60,7 +71,9 @@ def open_text(path: Path, names: Collection[str], encoding: str) -> Opened:
     if rows and _has_row_names(header, rows) and (separator != "," or top[skipped].startswith('"1",')):
         header.insert(0, "")
     cells = max(len(header), int(np.median([len(row) for row in rows] or [0])))
-    return Opened(path.name, header_names(header), _Body(path, encoding, separator, skipped, len(header), cells).fetch)
+    return RawTable(
+        path.name, header_names(header), _Body(path, encoding, separator, skipped, len(header), cells).fetch
+    )
 
 
 def _first_row(lines: list[str], separator: str) -> tuple[list[str], int]:
@@ -120,7 +133,7 @@ class _Body:
 
         names = [str(place) for place in range(self.cells)]
         try:
-            with opened(self.path) as file:
+            with open_file(self.path) as file:
                 yield from arrow_csv.open_csv(
                     file if self.path.suffix.lower() in OPENERS else self.path,
                     arrow_csv.ReadOptions(

@@ -7,6 +7,7 @@ import re
 import zlib
 from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -16,13 +17,18 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from thornbench.core import limits
-from thornbench.core.errors import InputError, suggestion
+from thornbench.core.errors import InputError
 from thornbench.core.records import Array
 from thornbench.io import delimited
-from thornbench.io.sheet import Opened, Sheet, header_names, header_place, matches, require_size
+from thornbench.io.sheet import RawTable, Sheet, header_names, require_size
+from thornbench.io.workbook import open_workbook
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 JSON = (".jsonl", ".ndjson", ".json")
+PARQUET = (".parquet", ".pq")
+STATISTICAL = (".dta", ".sas7bdat", ".xpt")
+DELIMITED = (".csv", ".tsv", ".tab", ".psv", ".txt", ".dat")  # the usual ones: any other ending is read as text too
+TABLE_ENDINGS = (*DELIMITED, *WORKBOOKS, *JSON, *PARQUET, *STATISTICAL, *delimited.OPENERS)
 TOTALS = ("total", "total:", "totals", "grand total", "sum", "mean", "average")
 SAS_ZERO = 16.0**-65  # what pandas makes of a 0 in a transport file
 EXPORT = "Export the table as CSV or Parquet."
@@ -52,7 +58,7 @@ def read(
     decimal: str | None = None,
     also: Callable[[str], bool] = lambda _: False,
 ) -> Sheet:
-    """The named columns of a table of examples, and any whose heading `also` accepts."""
+    """Read the named columns of a table of examples, and any whose heading `also` accepts."""
     table = open_table(source, names, encoding, tab, decimal)
     sheet = table.select(names, [place for place, name in enumerate(table.header) if not place or also(name)])
     first = next(text for name, text in sheet.columns.items() if 0 in table.places(name))
@@ -69,8 +75,12 @@ def open_table(
     encoding: str = "utf-8",
     tab: str | None = None,
     decimal: str | None = None,
-) -> Opened:
-    """`names` help to find the header. Stored numbers are written with `decimal`, to read like the text around them."""
+    whole: bool = False,
+) -> RawTable:
+    """Read a table's header, which `names` help to find, and with `whole` all its columns too.
+
+    Numbers that become text are written with `decimal`, to read like the text around them.
+    """
     decimal = decimal or "."
     if isinstance(source, pd.DataFrame):
         return _of_frame(source, "the DataFrame", decimal)
@@ -86,25 +96,28 @@ def open_table(
                 raise InputError(f"Cannot read {source}: {error.strerror}. Check the path.") from None
             raise InputError(f"{source.name} is damaged, or is not what its name says. Export it again.") from None
 
-    table = explained(_of_file, source, names, encoding, tab, decimal)
-    return Opened(table.origin, table.header, lambda places: explained(table.fetch, places))
+    table = explained(_of_file, source, names, encoding, tab, decimal, whole)
+    if not whole or table.stored or not table.header:
+        return replace(table, fetch=lambda places: explained(table.fetch, places))
+    columns, lines = explained(table.fetch, list(range(len(table.header))))
+    return replace(table, fetch=lambda places: ([columns[place] for place in places], lines))
 
 
-def _of_file(path: Path, names: Collection[str], encoding: str, tab: str | None, decimal: str) -> Opened:
+def _of_file(path: Path, names: Collection[str], encoding: str, tab: str | None, decimal: str, whole: bool) -> RawTable:
     try:
         "".encode(encoding)
     except LookupError:
         raise InputError(f"Unknown encoding '{encoding}'. Use a name such as utf-8, cp1252 or utf-16.") from None
-    if path.stat().st_size > limits.TABLE_BYTES:
-        raise InputError(f"{path.name} is over the limit of {limits.TABLE_BYTES:,} bytes. Drop some columns.")
+    if delimited.unpacked_size(path) > limits.TABLE_BYTES:
+        raise InputError(f"{path.name} is over the limit of {limits.TABLE_BYTES:,} bytes, unpacked. Drop some columns.")
     suffix = (path.with_suffix("") if path.suffix.lower() in delimited.OPENERS else path).suffix.lower()
     if suffix in WORKBOOKS:
-        return _of_workbook(path, names, tab, decimal)
-    if suffix in (".parquet", ".pq"):
-        return _of_parquet(path, decimal)
-    if suffix in (".dta", ".sas7bdat", ".xpt"):
+        return open_workbook(path, names, tab, decimal)
+    if suffix in PARQUET:
+        return _of_parquet(path, decimal, whole)
+    if suffix in STATISTICAL:
         return _of_frame(_statistical(path, suffix, encoding), path.name, decimal)
-    with delimited.opened(path) as file:
+    with delimited.open_file(path) as file:
         start = file.read(32)
     for kind, (suffixes, starts) in NOT_TEXT.items():
         if suffix in suffixes or start.startswith(starts):
@@ -128,7 +141,7 @@ def _statistical(path: Path, suffix: str, encoding: str) -> pd.DataFrame:
 
 
 def json_object(path: Path, encoding: str) -> dict[str, Any] | None:
-    """What the file holds, if it is one JSON object."""
+    """Read a file that holds one JSON object. For any other, give None."""
     text = _json_text(path, encoding).strip()
     with suppress(ValueError, RecursionError):
         return json.loads(text) if text.startswith("{") else None
@@ -136,7 +149,7 @@ def json_object(path: Path, encoding: str) -> dict[str, Any] | None:
 
 
 def _json_text(path: Path, encoding: str) -> str:
-    with delimited.opened(path, encoding) as file:
+    with delimited.open_file(path, encoding) as file:
         text = file.read(limits.JSON_BYTES + 1)
     if len(text) > limits.JSON_BYTES:
         raise InputError(f"{path.name} is over the limit of {limits.JSON_BYTES:,} bytes of JSON. {EXPORT}")
@@ -148,6 +161,8 @@ def _of_json(path: Path, encoding: str) -> pd.DataFrame:
     whole = json_object(path, encoding)
     if whole is None:
         return pd.DataFrame(_json_records(path, encoding))
+    if not all(isinstance(each, list) for each in whole.values()):
+        _refuse_nested_rows(whole, path.name)
     if not all(isinstance(each, list | dict) for each in whole.values()):
         return pd.DataFrame([_flat(whole)])
     try:
@@ -155,6 +170,15 @@ def _of_json(path: Path, encoding: str) -> pd.DataFrame:
     except (ValueError, TypeError):
         raise InputError(f"{path.name} is JSON in a shape that is not supported. {JSON_SHAPES}") from None
     return pd.DataFrame(map(_flat, rows))
+
+
+def _refuse_nested_rows(whole: dict[str, Any], origin: str) -> None:
+    inside = list(whole.items())
+    for place, value in inside:
+        if isinstance(value, dict):
+            inside += [(f"{place}.{key}", each) for key, each in value.items()]
+        elif isinstance(value, list) and len(value) > 1 and isinstance(value[0], dict):
+            raise InputError(f"{origin} is one JSON object, with its rows in the list {place}. Save that list alone.")
 
 
 def _json_records(path: Path, encoding: str) -> list[dict[str, Any]]:
@@ -187,44 +211,7 @@ def _flat(record: dict[str, Any], prefix: str = "") -> dict[str, Any]:
     return cells
 
 
-def _of_workbook(path: Path, names: Collection[str], tab: str | None, decimal: str) -> Opened:
-    from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
-
-    def as_text(cell: object) -> str:
-        if not isinstance(cell, float):
-            return str(cell)
-        return str(int(cell)) if cell.is_integer() else str(cell).replace(".", decimal)
-
-    try:
-        with CalamineWorkbook.from_path(path) as book:
-            if tab is not None and tab not in book.sheet_names:
-                raise InputError(f"{path.name} has no sheet '{tab}': {suggestion(tab, book.sheet_names)}")
-            shown = {each.name: each.visible == SheetVisibleEnum.Visible for each in book.sheets_metadata}
-            tabs = {name: book.get_sheet_by_name(name).to_python(False) for name in ([tab] if tab else shown)}
-    except CalamineError:
-        raise InputError(f"{path.name} is not a readable workbook. Save it again, without a password.") from None
-    tops = {name: [list(map(as_text, row)) for row in rows[: limits.TITLE_ROWS + 1]] for name, rows in tabs.items()}
-    starts = {name: header_place(top, names) for name, top in tops.items() if top}
-    fits = {name: (matches(tops[name][start], names), shown[name]) for name, start in starts.items()}
-    if not fits:
-        raise InputError(f"{path.name} is empty.")
-    best, *rivals = [name for name in fits if fits[name] == max(fits.values())]
-    if rivals and fits[best][0]:
-        raise InputError(
-            f"{path.name}: the sheets {', '.join([best, *rivals])} all have these columns. Choose a `sheet`."
-        )
-    start = starts[best] + 1
-    rows = {line: row for line, row in enumerate(tabs[best][start:], start + 1) if any(str(c).strip() for c in row)}
-    require_size(len(rows), path.name)
-
-    def fetch(places: list[int]) -> tuple[list[Any], Array]:
-        columns = [pa.array([as_text(row[place]) for row in rows.values()], pa.string()) for place in places]
-        return columns, np.array(list(rows))
-
-    return Opened(path.name, header_names(tops[best][start - 1]), fetch)
-
-
-def _of_parquet(path: Path, decimal: str) -> Opened:
+def _of_parquet(path: Path, decimal: str, whole: bool) -> RawTable:
     from pyarrow import parquet
 
     def read_columns(names: list[str] | None) -> Any:
@@ -235,16 +222,18 @@ def _of_parquet(path: Path, decimal: str) -> Opened:
         except pa.ArrowException:
             raise InputError(f"{path.name} is not a readable Parquet file. Export it again.") from None
 
+    def of_columns(names: list[str]) -> RawTable:
+        frame = read_columns(names).to_pandas(ignore_metadata=True, integer_object_nulls=True)
+        return _of_frame(frame, path.name, decimal)
+
     def fetch(places: list[int]) -> tuple[list[Any], Array]:
-        table = read_columns([header[place] for place in places])
-        frame = table.to_pandas(ignore_metadata=True, integer_object_nulls=True)
-        return _of_frame(frame, path.name, decimal).fetch(list(range(len(places))))
+        return of_columns([header[place] for place in places]).fetch(list(range(len(places))))
 
     header = read_columns(None)
-    return Opened(path.name, header_names(header), fetch)
+    return of_columns(header) if whole else RawTable(path.name, header_names(header), fetch)
 
 
-def _of_frame(frame: pd.DataFrame, origin: str, decimal: str) -> Opened:
+def _of_frame(frame: pd.DataFrame, origin: str, decimal: str) -> RawTable:
     @functools.cache
     def as_text(place: int) -> Any:
         column = frame.iloc[:, place]
@@ -254,9 +243,12 @@ def _of_frame(frame: pd.DataFrame, origin: str, decimal: str) -> Opened:
 
     def stored(place: int) -> Array | None:
         column = frame.iloc[:, place]
-        if column.dtype not in ("float64", "int64"):  # a float32 means the short number that it prints as
+        if column.dtype.kind not in "biuf":
             return None
-        values = column.to_numpy(float)
+        if column.dtype == "float32":  # which means the short number that it prints as
+            column = column.astype(str)
+        values = column.astype(float).to_numpy()
+        values = np.where(np.isinf(values), np.nan, values)
         return None if (abs(values) > limits.NUMBER).any() else values
 
     require_size(len(frame), origin)
@@ -265,4 +257,4 @@ def _of_frame(frame: pd.DataFrame, origin: str, decimal: str) -> Opened:
     lines = np.flatnonzero(frame.notna().any(axis=1)) + 1
     if len(lines) < len(frame):
         frame = frame.iloc[lines - 1]
-    return Opened(origin, header_names(frame.columns), lambda places: (list(map(as_text, places)), lines), stored)
+    return RawTable(origin, header_names(frame.columns), lambda places: (list(map(as_text, places)), lines), stored)

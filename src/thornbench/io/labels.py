@@ -18,19 +18,19 @@ _WHOLE_AS_FLOAT = re.compile(r"-?(0|[1-9]\d*)[.,]0")
 _FRACTION = re.compile(r"-?\d+[.,](?!0$)\d+")
 
 
-def spelling(value: object) -> str:
-    """Spaces, and the way an accent is stored, never count."""
+def normalized(value: object) -> str:
+    """Write a label so that spaces, look-alike letters and the way an accent is stored make no difference."""
     return " ".join(unicodedata.normalize("NFKC", str(value)).split())
 
 
 def as_typed(name: str) -> str:
-    """As `spelling`, but letters that only look alike stay apart: x² is not x2."""
+    """Normalize spaces and accents, and keep look-alike letters apart: x² is not x2."""
     return " ".join(unicodedata.normalize("NFC", name).split())
 
 
 def loosely(value: object) -> str:
-    """What is left when letter case and the way a number is written do not count either."""
-    text = spelling(value).casefold()
+    """Normalize a label, its letter case, and the way that a number is written."""
+    text = normalized(value).casefold()
     return format(Decimal(text.replace(",", ".")).normalize() + 0, "f") if _NUMBER.fullmatch(text) else text
 
 
@@ -50,13 +50,13 @@ class Levels:
     levels: list[str]
     exact: bool
     merged: bool  # whether some level had several spellings
-    spell: Callable[[str], str] = spelling
+    normalize: Callable[[str], str] = normalized
 
     @classmethod
-    def of(cls, text: Any, exact: bool = False, spell: Callable[[str], str] = spelling) -> Self:
+    def of(cls, text: Any, exact: bool = False, normalize: Callable[[str], str] = normalized) -> Self:
         """Unless `exact`, letter case does not count, and among whole numbers 1.0 is 1, as pandas writes it."""
         rows, cells = distinct(text)
-        written = keys = shown = [spell(cell) for cell in cells.to_pylist()]
+        written = keys = shown = [normalize(cell) for cell in cells.to_pylist()]
         if not exact:
             if not any(map(_FRACTION.fullmatch, written)):
                 shown = [cell[:-2] if _WHOLE_AS_FLOAT.fullmatch(cell) else cell for cell in written]
@@ -66,11 +66,11 @@ class Levels:
         # Codes are part of a table's store key, so their order must not change.
         order = {key: code for code, key in enumerate(sorted(commonest, key=lambda key: (loosely(key), key)))}
         codes = np.array([order.get(key, -1) for key in keys], int)[rows]
-        return cls(codes, [commonest[key] for key in order], exact, len(set(written)) > len(set(keys)), spell)
+        return cls(codes, [commonest[key] for key in order], exact, len(set(written)) > len(set(keys)), normalize)
 
     def find(self, name: str) -> int | None:
         """The code of a label that a study names. A plain number also finds its only other spelling: 1 finds 1.00."""
-        name = self.spell(name)
+        name = self.normalize(name)
         fold = str if self.exact else str.casefold
         codes = [code for code, level in enumerate(self.levels) if fold(level) == fold(name)]
         if not codes and not self.exact and _NUMBER.fullmatch(name):
@@ -86,3 +86,6 @@ class Levels:
     def loosely_among(self, names: Iterable[str]) -> Array:
         wanted = set(map(loosely, names))
         return np.isin(self.codes, [code for code, level in enumerate(self.levels) if loosely(level) in wanted])
+
+
+spelling = normalized  # until its callers have moved

@@ -30,12 +30,14 @@ class Sheet:
     origin: str
     columns: dict[str, Any]
     lines: Array
+    typed: bool = False  # from a table that knows its gaps, so that "NA" is a label like any other
     known: dict[str, bool] = field(default_factory=dict)  # about the whole sheet, so that no column works it out again
 
     def only(self, rows: Array) -> "Sheet":
         if rows.all():
             return self
-        return Sheet(self.origin, {name: text.filter(rows) for name, text in self.columns.items()}, self.lines[rows])
+        columns = {name: text.filter(rows) for name, text in self.columns.items()}
+        return Sheet(self.origin, columns, self.lines[rows], self.typed)
 
     def error(self, column: str, rows: Array, problem: str) -> InputError:
         """An error about the rows where `rows` is true."""
@@ -45,18 +47,22 @@ class Sheet:
 
 
 @dataclass(frozen=True)
-class Opened:
-    """`fetch` gives the columns at some places, as text, and the line of each row. It leaves out empty rows."""
+class RawTable:
+    """A table whose header has been read, and whose columns are read on demand.
+
+    `fetch` gives the columns at some places, as text, and the line of each row. It leaves out empty rows.
+    A typed table, such as a DataFrame, also has `stored`, which gives a column of numbers with no text made.
+    """
 
     origin: str
     header: list[str]
     fetch: Callable[[list[int]], tuple[list[Any], Array]]
-    stored: Callable[[int], Array | None] = lambda _: None  # a column that is held as plain numbers, with no text made
+    stored: Callable[[int], Array | None] | None = None
 
     def numbers(self, name: str) -> Array | None:
-        """The quick way to a column's values, where there is one."""
+        """A column's values, if the table holds them as numbers and not as text."""
         places = self.places(name)
-        return self.stored(places[0]) if len(places) == 1 else None
+        return self.stored(places[0]) if self.stored and len(places) == 1 else None
 
     def places(self, name: str) -> list[int]:
         """The columns with this name, or else those that differ from it only in case, spaces, _ and -."""
@@ -85,7 +91,7 @@ class Opened:
             if not all(text[first].equals(text[other]) for other in others):
                 problem = f"{len(others) + 1} columns are called '{name}', and they differ. Rename all but one."
                 raise InputError(f"{self.origin}: {problem}")
-        return Sheet(self.origin, {name: text[same[0]] for name, same in places.items()}, lines)
+        return Sheet(self.origin, {name: text[same[0]] for name, same in places.items()}, lines, bool(self.stored))
 
     def _remedy(self, name: str, names: Sequence[str]) -> str:
         if not any(self.header):

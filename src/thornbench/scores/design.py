@@ -1,111 +1,115 @@
-"""How the draws of a file of scores relate, and the signs that they are less independent than they are taken to be."""
+"""How the draws of a file of scores relate."""
 
 import re
 from collections.abc import Sequence
 
 import pandas as pd
 
-from thornbench.config.design import Design, Fresh, KFold, OneSample, Questions
+from thornbench.config.design import AssumedFresh, Design, Fresh, KFold, OneSample, OneTestSet, Questions
 from thornbench.core.counted import listed
 from thornbench.core.errors import InputError
 from thornbench.data import indices
-from thornbench.io.labels import distinct
 from thornbench.io.sheet import header_key
-from thornbench.scores.layout import bare
+from thornbench.metrics.metric import Metric
+from thornbench.scores.layout import SHARED_DATA, without_prefix
+from thornbench.scores.metric import is_mean_over_rows
 from thornbench.scores.rows import Rows
 
-FEWEST_QUESTIONS = 5  # in a column that only its name marks as questions
-_QUESTION = re.compile("(question|item|doc|problem|prompt|example|instance|sample|q)(id|idx|index|no|number|hash)?|id")
-_REPEAT = re.compile("(epoch|repeat|repetition|rep|attempt|trial|run|seed|rollout|generation|sample)(idx|index|no)?")
+PREDICTIONS = "name --column outcome=NAME and --column prediction=NAME, or use tb.compare_predictions"
+DESIGNS = """Say how they relate, with --design or `design`:
+  kfold:10, or {kind: kfold, folds: 10}, for the folds of cross-validation, repeated or not
+  resplit:900:100, or {kind: resplit, train: 900, test: 100}, for random splits of one table
+  fresh, or {kind: fresh}, only if each had new data of its own
+If all runs had the same data, name the column as the `seed`, and not as the `draw`."""
+FEWEST_ROWS = 50  # of predictions, where they are told from draws by their looks
+_REPEAT = re.compile("(epoch|repeat|repetition|attempt|rollout)(id|idx|index|no)?")
+_ROW_ID = re.compile("(row|patient|sample|example|item|case)?(id|idx|index)|row")
 
 
-def design_of(rows: Rows, stated: Design | None, splits: Sequence[indices.Split], draws: int) -> Design:
-    layout = rows.layout
-    if isinstance(stated, Questions) and {"draw", "question"} <= set(layout.keys):
-        raise InputError(
-            f"{rows.table.origin}: the design is questions, but the column '{layout.keys['draw'][0]}' holds draws. "
-            "If those are repeated answers, name it as the seed."
-        )
-    if stated:
-        return stated
-    if layout.has_questions:
-        return Questions()
-    if splits:
-        return indices.design_of(indices.checked(splits))
+def design_of(rows: Rows, stated: Design | None, draws: int, notes: list[str]) -> Design:
+    """Check the stated design against the file, or else take the one that its columns show."""
+    layout, origin = rows.layout, rows.table.origin
+    if isinstance(stated, OneTestSet):
+        raise InputError(f"{origin}: the design `rows` is for a file of predictions. For one, {PREDICTIONS}.")
+    if {"draw", "question"} <= set(layout.keys):
+        _check_sets_of_questions(rows, stated, notes)
+    design = stated or (Questions() if layout.has_questions else None)
+    if design:
+        if design.independent and "draw" not in layout.keys:
+            _note_repeats_that_count_apart(rows, notes)
+        return design
+    if rows.source.splits:
+        return indices.design_of(indices.checked(rows.source.splits))
     if layout.is_cross_validation and draws > 1:
         return KFold(folds=draws, assumed=True)
-    return Fresh() if "draw" in rows.keys else OneSample()
+    if "draw" not in rows.keys:
+        return OneSample()
+    if shared := [name for name in layout.keys["draw"] if SHARED_DATA.search(name)]:
+        raise InputError(f"{origin}: draws that are named by the column '{shared[0]}' may share their data. {DESIGNS}")
+    return AssumedFresh() if any(map(SHARED_DATA.search, rows.draw_labels.values())) else Fresh()
 
 
-def clusters_of(rows: Rows, design: Design) -> dict[int, str]:
-    """Each question's cluster, if a column of them was named."""
+def _check_sets_of_questions(rows: Rows, stated: Design | None, notes: list[str]) -> None:
+    draw = rows.layout.keys["draw"][0]
+    remedy = f"If '{draw}' holds repeated answers, name it as the `attempt`; if trained models, as the `seed`."
+    if isinstance(stated, Questions):
+        raise InputError(f"{rows.table.origin}: the design is questions, but the file also has draws. {remedy}")
+    meetings = rows.keys.filter(["test", "question", "draw"]).drop_duplicates()
+    if (stated or Fresh()).independent and meetings.drop(columns="draw").duplicated().any():
+        notes.append(f"Questions recur in draws that count as independent, so these intervals are too narrow. {remedy}")
+
+
+def _note_repeats_that_count_apart(rows: Rows, notes: list[str]) -> None:
+    allowed_for = {name for key, names in rows.layout.keys.items() if key != "question" for name in names}
+    for name in rows.table.header:
+        if _REPEAT.fullmatch(header_key(name)) and name not in allowed_for and len(rows.text(name).unique()) > 1:
+            notes.append(
+                f"Rows that differ in '{name}' count as independent. If they answer the same questions again, these "
+                "intervals are too narrow: name it as the `attempt`, and the column of questions as the `question`."
+            )
+
+
+def refuse_metrics_of_many_rows(rows: Rows, design: Design, metrics: Sequence[Metric]) -> None:
+    """Refuse a metric such as AUROC where each score is of one question, since their mean is not that metric."""
+    pooled = [metric for metric in metrics if not is_mean_over_rows(metric)]
+    if pooled and (isinstance(design, Questions) or "question" in rows.layout.keys or _draws_are_test_rows(rows)):
+        raise InputError(
+            f"{rows.table.origin} has a number for each question or row, and {pooled[0].label} is no mean over rows. "
+            f"If these are predictions, {PREDICTIONS}. If each is a whole score, as an answer's token F1 is, give "
+            "the metric a name of your own and a direction."
+        )
+
+
+def _draws_are_test_rows(rows: Rows) -> bool:
+    """Whether there are many draws, named by a row's ID, with a column of two values beside them as an outcome has."""
+    named = rows.layout.keys.get("draw", [""])[0]
+    if not _ROW_ID.fullmatch(header_key(without_prefix(named))) or rows.keys["draw"].nunique() < FEWEST_ROWS:
+        return False
+    keys = {name for names in rows.layout.keys.values() for name in names}
+    return any(len(rows.text(name).unique()) == 2 for name in rows.table.header if name and name not in keys)
+
+
+def clusters_of(rows: Rows, cells: pd.DataFrame, design: Design, notes: list[str]) -> dict[int, str]:
+    """Map each question to its cluster, if the file has a column of them. `cells` give each `row` its `draw`."""
     if "cluster" not in rows.keys:
         return {}
-    column = rows.layout.keys["cluster"][0]
-    where = f"{rows.table.origin}: column '{column}'"
-    if not isinstance(design, Questions) or "draw" not in rows.keys:
-        raise InputError(f"{where}: clusters are groups of questions. Name a `question` column, and no `draw`.")
-    pairs = rows.keys[["draw", "cluster"]].dropna(subset="draw").drop_duplicates()
-    if pairs["cluster"].isna().any():
-        line = rows.lines[pairs["cluster"].isna().idxmax()]
-        raise InputError(f"{where}, line {line}: a question with no cluster. Fill it in.")
-    if pairs["draw"].duplicated().any():
-        row = pairs["draw"].duplicated().idxmax()
-        clusters = listed(f"'{name}'" for name in pairs["cluster"][pairs["draw"] == pairs["draw"][row]])
+    where = f"{rows.table.origin}: column '{rows.layout.keys['cluster'][0]}'"
+    if not isinstance(design, Questions) or rows.keys["cluster"].nunique() < 2:
+        if "cluster" in rows.layout.stated:
+            raise InputError(
+                f"{where}: clusters are groups of questions. That takes a `question`, no `draw`, and two or more."
+            )
+        notes.append("The column called cluster was not used: clusters are two or more groups of questions.")
+        return {}
+    places = cells["row"].to_numpy()
+    pairs = pd.DataFrame({"draw": cells["draw"].to_numpy(), "cluster": rows.keys["cluster"].array.take(places)})
+    pairs = pairs.assign(line=rows.lines[places]).dropna(subset="draw").drop_duplicates(["draw", "cluster"])
+    if len(unclustered := pairs[pairs["cluster"].isna()]):
+        raise InputError(f"{where}, line {unclustered['line'].iloc[0]}: a question with no cluster. Fill it in.")
+    if len(again := pairs[pairs["draw"].duplicated()]):
+        clusters = listed(f"'{name}'" for name in pairs["cluster"][pairs["draw"] == again["draw"].iloc[0]])
         raise InputError(
-            f"{where}, line {rows.lines[row]}: this question is in the clusters {clusters}. "
+            f"{where}, line {again['line'].iloc[0]}: this question is in the clusters {clusters}. "
             "If each cluster or test set numbers its own, name both columns, as in --column question=task,doc_id."
         )
-    if pairs["cluster"].nunique() < 2:
-        raise InputError(f"{where} has only one cluster, and an interval needs several. Leave `cluster` out.")
     return dict(zip(pairs["draw"].astype(int).tolist(), pairs["cluster"].tolist(), strict=True))
-
-
-def doubts(rows: Rows, design: Design, is_stated: bool) -> list[str]:
-    """Notes on draws that are taken to be independent, and seem not to be."""
-    if not design.independent:
-        return []
-    notes = []
-    names = (*rows.layout.keys.get("draw", ()), *rows.draw_labels.values())
-    if not is_stated and isinstance(design, Fresh) and any("fold" in name.lower() for name in names):
-        notes.append(
-            "The draws are called folds, but are taken to be fresh samples. "
-            "If they share one table, these intervals are too narrow: give the design, as in --design kfold:10."
-        )
-    for column in _columns_of_questions(rows):
-        if _counts_repeats_apart(rows, column, design):
-            return [
-                *notes,
-                f"Values of '{column}' recur in {design.unit}s that count as independent. If they are the same "
-                f"questions asked again, these intervals are too narrow: give --column question={column} and no draw, "
-                "with the column of repeats as the seed.",
-            ]
-    return notes
-
-
-def _columns_of_questions(rows: Rows) -> list[str]:
-    keys = rows.layout.keys
-    named = [name for name in rows.table.header if _QUESTION.fullmatch(header_key(bare(name)))]
-    allowed_for = {name for key in ("model", "test", "cluster") for name in keys.get(key, ())}
-    return [name for name in dict.fromkeys([*keys.get("question", ()), *named]) if name not in allowed_for]
-
-
-def _counts_repeats_apart(rows: Rows, column: str, design: Design) -> bool:
-    """Whether one model meets a value of this column in several draws of one test set."""
-    keys = rows.layout.keys
-    unit = keys.get("draw") or keys.get("question") or []
-    repeats = [name for name in rows.table.header if _REPEAT.fullmatch(header_key(bare(name))) and name != column]
-    # Without a column of repeats, identifiers that recur are likelier to start again with each task.
-    if column in unit and not set(repeats) & set(unit):
-        return False
-    if isinstance(design, Questions) and not set(repeats) - set(keys.get("seed", ())):
-        return False
-    meetings = rows.keys.filter(["model", "test", "metric", "draw"])
-    if "draw" not in meetings:
-        meetings = meetings.assign(draw=meetings.index)
-    meetings = meetings.assign(question=pd.Series(distinct(rows.text(column))[0]))[rows.filled(column)]
-    if meetings["question"].nunique() < FEWEST_QUESTIONS and column not in keys.get("question", ()):
-        return False
-    series = meetings.drop_duplicates().drop(columns="draw")
-    has_several = len(series.drop_duplicates()) > len(series.assign(question=0).drop_duplicates())
-    return has_several and bool(series.duplicated().any())

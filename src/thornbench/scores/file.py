@@ -9,14 +9,15 @@ from thornbench.config.schema import Schema, StudyPath
 from thornbench.data.keys import CellValues
 from thornbench.data.source import Data
 
-KEYS = ("draw", "question", "seed", "model", "test", "metric")  # a column with one of these names has that role
+# A column with one of these names has that role.
+KEYS = ("draw", "question", "cluster", "seed", "attempt", "model", "test", "metric")
 WIDE = {"tests": "test", "models": "model", "metrics": "metric"}
 ONLY_OF_SCORES = ("draw", "question", "attempt", "metric", "score", "tests", "metrics")
 ONLY_OF_PREDICTIONS = ("row", "prediction", "subgroups")
 
 
 def _own_names(value: Any) -> Any:
-    """Columns that are merely listed keep their own names."""
+    """Turn a list of columns into a mapping in which each keeps its own name."""
     if isinstance(value, str):
         return {value: value}
     if value is None or isinstance(value, Mapping):
@@ -42,7 +43,7 @@ class ScoreColumns(Schema):
         metric: The metric's name.
         score: The number.
         outcome: What really happened. Naming it makes the file one of predictions.
-        prediction: What a model predicted for the row.
+        prediction: What a model predicted for the row: one column, or one for each class.
         subgroups: In a file of predictions, columns that divide the rows.
         tests: In a wide file, a column of scores for each test set: a list, in which `*` is a wildcard, or a
             mapping from names to columns.
@@ -61,7 +62,7 @@ class ScoreColumns(Schema):
     metric: CellValues | None = None
     score: str | None = None
     outcome: str | None = None
-    prediction: str | None = None
+    prediction: CellValues | None = None
     subgroups: CellValues | None = None
     tests: Named | None = None
     models: Named | None = None
@@ -86,7 +87,7 @@ class ScoreColumns(Schema):
     @property
     def by_key(self) -> dict[str, tuple[str, ...]]:
         """The columns that are stated to say what a run was."""
-        return {key: names for key, names in self if key in (*KEYS, "row", "cluster", "attempt") and names}
+        return {key: names for key, names in self if key in (*KEYS, "row") and names}
 
     @property
     def wide(self) -> dict[str, dict[str, str]]:
@@ -96,7 +97,7 @@ class ScoreColumns(Schema):
     @property
     def names(self) -> list[str]:
         names = [name for columns in self.by_key.values() for name in columns]
-        names += filter(None, [self.score, self.outcome, self.prediction, *(self.subgroups or ())])
+        names += filter(None, [self.score, self.outcome, *(self.prediction or ()), *(self.subgroups or ())])
         return names + [name for named in self.wide.values() for name in named.values()]
 
 

@@ -13,7 +13,7 @@ from thornbench.core.records import Array
 from thornbench.io import cells
 from thornbench.io.labels import Levels, as_typed, distinct
 from thornbench.io.sheet import Sheet
-from thornbench.scores.layout import bare
+from thornbench.scores.layout import without_prefix
 
 _NUMBERED = re.compile(r"(\D*?)(\d{1,15})(\D*)")
 
@@ -24,23 +24,23 @@ class Numbered(NamedTuple):
 
 
 def names_in(sheet: Sheet, columns: Sequence[str]) -> pd.Categorical:
-    """As they were typed, but for the apostrophe with which a CSV keeps a label from being a formula."""
-    places, combinations = _combinations([_typed(sheet.columns[name]) for name in columns])
+    """Read names as they were typed, less the apostrophe with which a CSV keeps a label from being a formula."""
+    places, combinations = _combinations([_labels_as_typed(sheet.columns[name]) for name in columns])
     names = []
     for labels in combinations:
         first, *others = (re.sub(r"^'(?=[-=+@])", "", label) for label in labels)
-        settings = [f"{bare(name)}={label}" for name, label in zip(columns[1:], others, strict=True) if label]
+        settings = [f"{without_prefix(name)}={label}" for name, label in zip(columns[1:], others, strict=True) if label]
         names.append(", ".join(filter(None, [first, *settings])) or None)
     codes, categories = pd.factorize(np.array(names, object))
     return pd.Categorical.from_codes(codes[places], pd.Index(categories, dtype=str))
 
 
 def runs_in(sheet: Sheet, columns: Sequence[str]) -> Numbered:
-    """Draws or seeds. Whole numbers stay, however they are written, and letter case does not count."""
+    """Number the draws or seeds. Whole numbers stay, however they are written, and letter case does not count."""
     if own := _plain_counts(sheet, columns):
         return own
     numbers = np.full(len(sheet.lines), np.nan)
-    filled = ~np.any([cells.is_missing(sheet.columns[name]) for name in columns], axis=0)
+    filled = ~np.any([_is_gap(sheet, name) for name in columns], axis=0)
     if not filled.any():
         return Numbered(numbers, {})
     levels = [Levels.of(sheet.columns[name].filter(filled)) for name in columns]
@@ -57,10 +57,10 @@ def runs_in(sheet: Sheet, columns: Sequence[str]) -> Numbered:
 
 
 def questions_in(sheet: Sheet, columns: Sequence[str]) -> Numbered:
-    """An identifier is text: 1.1 is not 1.10, aB is not Ab, and a question may be called None."""
+    """Number the questions. An identifier is text: 1.1 is not 1.10, aB is not Ab, and a question may be called None."""
     if own := _plain_counts(sheet, columns):
         return own
-    places, combinations = _combinations([_typed(sheet.columns[name]) for name in columns])
+    places, combinations = _combinations([_labels_as_typed(sheet.columns[name]) for name in columns])
     is_whole = np.array([all(labels) for labels in combinations])
     given = np.full(len(combinations), np.nan)
     given[is_whole], labels = _numbered(columns, [labels for labels in combinations if all(labels)], str)
@@ -68,7 +68,7 @@ def questions_in(sheet: Sheet, columns: Sequence[str]) -> Numbered:
 
 
 def groups_in(keys: pd.DataFrame) -> Array:
-    """A number for each row that is the same where the rows are the same, and small enough for `np.bincount`."""
+    """Number the rows, alike where their keys are alike, with numbers that are small enough for `np.bincount`."""
     groups = np.zeros(len(keys), int)
     for _, column in keys.items():
         if column.dtype == "category":
@@ -92,22 +92,27 @@ def as_number(label: str) -> float:
         return np.nan
 
 
+def _is_gap(sheet: Sheet, column: str) -> Array:
+    text = sheet.columns[column]
+    return np.asarray(pc.equal(text, "")) if sheet.typed else cells.is_missing(text)
+
+
 def _plain_counts(sheet: Sheet, columns: Sequence[str]) -> Numbered | None:
-    """The quick way, for one column of 0, 1, 2."""
+    """Read one column of 0, 1, 2 the quick way. For any other, give None."""
     places, text = distinct(sheet.columns[columns[0]])
     if len(columns) > 1 or not cells.matching(text, r"0|[1-9]\d{0,14}").all():
         return None
     return Numbered(np.asarray(pc.cast(text, pa.float64()))[places], {})
 
 
-def _typed(text: Any) -> tuple[Array, list[str]]:
+def _labels_as_typed(text: Any) -> tuple[Array, list[str]]:
     places, written = distinct(text)
     codes, labels = pd.factorize(np.array([as_typed(cell) for cell in written.to_pylist()], object))
     return codes[places], labels.tolist()
 
 
 def _combinations(columns: list[tuple[Array, list[str]]]) -> tuple[Array, list[tuple[str, ...]]]:
-    """From each column's codes and labels: each row's place among the combinations of labels, and those."""
+    """Combine the columns' codes and labels into a code for each row, and the labels that each code stands for."""
     places = columns[0][0]
     for codes, labels in columns[1:]:
         places = pd.factorize(places * len(labels) + codes)[0]
@@ -119,8 +124,8 @@ def _combinations(columns: list[tuple[Array, list[str]]]) -> tuple[Array, list[t
 def _numbered(
     columns: Sequence[str], combinations: list[tuple[str, ...]], order: Callable[[str], Any]
 ) -> tuple[Array, dict[int, str]]:
-    """`fold_3` is 3, and other labels, such as "repeat 2, fold 1", are numbered from 1 in this order."""
-    headings = [bare(name) for name in columns]
+    """Number labels: `fold_3` is 3, and others, such as "repeat 2, fold 1", count from 1 in this order."""
+    headings = [without_prefix(name) for name in columns]
     names = [
         ", ".join(f"{name} {label}" if label.isdigit() else label for name, label in zip(headings, labels, strict=True))
         for labels in combinations

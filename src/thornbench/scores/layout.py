@@ -1,11 +1,12 @@
 """Which columns of a file say what a run was, and which hold its scores."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from itertools import product
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow.compute as pc
@@ -13,18 +14,25 @@ import pyarrow.compute as pc
 from thornbench.core.counted import listed
 from thornbench.core.errors import InputError
 from thornbench.core.runs import BASELINE, HELD_OUT, SHIFTED
-from thornbench.io import cells
 from thornbench.io.labels import as_typed
-from thornbench.io.sheet import Opened, header_key
+from thornbench.io.sheet import RawTable, header_key
+from thornbench.scores import values
 from thornbench.scores.file import KEYS, ScoreColumns
+from thornbench.scores.summaries import without_averages
 
-_TRACKER = re.compile(r"^(params|metrics|tags|config|summary|hparams?)[./:]\s*", re.IGNORECASE)
-_FAILED = r"(?i)[-+]?inf(inity)?|fail(ed)?|error|crashed|diverged|timeout|oom|-+|\x{2013}|\x{2014}"
+MOST_LISTED = 60
+LAYOUTS = """Name them with --column ROLE=NAME, or `columns`. These layouts are read:
+  a row for each question: question, model and score, with attempt for repeated answers
+  a row for each run: draw (a sample, fold or resplit) or seed, model and score, with test for a data set
+  a column for each model, or each data set: models=* or tests=*, in place of that role and score"""
+# What draws are called when they are not fresh samples of data.
+SHARED_DATA = re.compile(r"(?i)fold|split|seed|resampl|bootstrap|(?<![a-z])(cv|rep|repeat|repetition|epoch)s?(?![a-z])")
+_TRACKER = re.compile(r"^((params|metrics|tags|config|summary|hparams?)[./:]\s*|params_)", re.IGNORECASE)
 _SPLIT = re.compile(r"split(\d+)_test_(.+)")
 
 
 class UnclearError(InputError):
-    """The columns do not say what the runs are. Whoever catches this can add advice."""
+    """The columns do not say what the runs are."""
 
 
 class ScoreColumn(NamedTuple):
@@ -37,14 +45,13 @@ class ScoreColumn(NamedTuple):
 @dataclass(frozen=True)
 class Layout:
     keys: dict[str, list[str]]  # the columns for each of KEYS that has any
+    stated: Collection[str]  # the keys that the user named. The others were found by their own names
     scores: list[ScoreColumn]
-    optional: list[str]  # keys that were found by their name, and count only if they tell rows apart
     metrics_are_named: bool  # by the headings of the scores
-    is_released: bool  # held_out, shifted, baseline_shifted_auroc and so on
+    has_sides: bool  # held_out, shifted, baseline_shifted_auroc and so on
     is_cross_validation: bool
+    is_search: bool
     is_from_scikit_learn: bool  # surely, so that a higher score is better
-    rounds: str | None  # the column that numbers the rounds of a halving search
-    notes: list[str]
 
     @property
     def has_questions(self) -> bool:
@@ -52,16 +59,20 @@ class Layout:
         return "question" in self.keys and "draw" not in self.keys
 
 
-def layout_of(table: Opened, columns: ScoreColumns, by_model: bool) -> Layout:
-    keys = {key: spelt(table, names) for key, names in columns.by_key.items()}
-    scores = list(_stated_scores(table, columns, _unused(table, keys, [])))
-    free = _unused(table, keys, scores)
+def layout_of(table: RawTable, columns: ScoreColumns, by_model: bool, notes: list[str]) -> Layout:
+    keys = {key: headings(table, names) for key, names in columns.by_key.items()}
+    if columns.score:
+        scores = [ScoreColumn(headings(table, [columns.score])[0], {})]
+    else:
+        scores = wide_columns(table, columns, _taken(keys, []), notes)
+    free = _others(table, _taken(keys, scores))
     # A column's whole name comes before one with a tracker's prefix.
-    by_name = {header_key(bare(name)): name for name in sorted(free, key=lambda name: bare(name) == name)}
+    prefixed_first = sorted(free, key=lambda name: without_prefix(name) == name)
+    by_name = {header_key(without_prefix(name)): name for name in prefixed_first}
 
-    released = [] if scores else _released_scores(by_name)
-    folds = [] if scores or released else _cross_validation_scores(free, by_model)
-    scores = scores or released or folds
+    sides = [] if scores else _scores_by_side(by_name)
+    folds = [] if scores or sides else _cross_validation_scores(free, by_model)
+    scores = scores or sides or folds
     if not scores and "score" in by_name:
         scores = [ScoreColumn(by_name["score"], {})]
 
@@ -70,112 +81,118 @@ def layout_of(table: Opened, columns: ScoreColumns, by_model: bool) -> Layout:
     if is_search and "params" in by_name:
         keys.setdefault("model", [by_name["params"]])
     for key in KEYS:
-        if key in by_name and key not in in_headings and not (key == "metric" and released):
+        if key in by_name and key not in in_headings and not (key == "metric" and sides):
             keys.setdefault(key, [by_name[key]])
     if "metric" not in keys and in_headings <= {"draw"}:  # then a claim may name any other column as its metric
-        scores = scores + [ScoreColumn(name, {"metric": name}) for name in _unused(table, keys, scores)]
-
-    optional = ["model" if released else "seed"]
-    if "draw" in keys:
-        optional.insert(0, "question")
+        scores = scores + [ScoreColumn(name, {"metric": name}) for name in _others(table, _taken(keys, scores))]
     return Layout(
         keys,
+        set(columns.by_key),
         scores,
-        optional=[key for key in optional if key in keys and key not in columns.by_key],
         metrics_are_named="metric" in in_headings,
-        is_released=bool(released),
+        has_sides=bool(sides),
         is_cross_validation=bool(folds),
+        is_search=is_search,
         is_from_scikit_learn=bool(folds) and (is_search or "fit_time" in free),
-        rounds="iter" if is_search and {"iter", "n_resources"} <= set(free) else None,
-        notes=_passed_over(table, columns, _unused(table, keys, scores)),
     )
 
 
-def bare(column: str) -> str:
-    """Without a tracker's prefix: `params.seed` is `seed`."""
+@contextmanager
+def explaining_columns(table: RawTable) -> Iterator[None]:
+    """Add the table's columns, and the layouts that are read, to any `UnclearError`."""
+    try:
+        yield
+    except UnclearError as error:
+        counts = (f"{name} ({len(pc.unique(table.text(name))):,})" for name in table.header if name)
+        columns = "".join(letter if letter.isprintable() else "?" for letter in listed(counts, MOST_LISTED))
+        raise InputError(f"{error}\nIts columns, with counts of distinct values, are {columns}.\n{LAYOUTS}") from None
+
+
+def without_prefix(column: str) -> str:
+    """Remove a tracker's prefix: `params.seed` is `seed`."""
     return _TRACKER.sub("", column)
 
 
-def spelt(table: Opened, names: Sequence[str]) -> list[str]:
-    """The file's own spelling of each name. A tracker's prefix may be left out, and `a,b` may be two names."""
-    headings = []
+def headings(table: RawTable, names: Sequence[str]) -> list[str]:
+    """Find each name in the header. A tracker's prefix may be left out, and `a,b` may be two names."""
+    found = []
     for name in names:
-        parts = [name] if _heading(table, name) else name.split(",")
-        for part in parts:
+        for part in [name] if _heading(table, name) else name.split(","):
             heading = _heading(table, part)
+            if heading is None and "*" in name:
+                raise InputError(
+                    f"{table.origin}: '{name}' is a wildcard, which only `models`, `tests` and `metrics` take. A file "
+                    "with a column for each draw or seed must be reshaped to a row for each, as pandas' melt does."
+                )
             if heading is None:
                 raise UnclearError(f"{table.origin}: there is no column '{name}'.")
-            headings.append(heading)
-    return headings
+            found.append(heading)
+    return found
 
 
-def holds_numbers(table: Opened, name: str) -> bool:
-    values = table.numbers(name)
-    if values is not None:
-        return name != "index" and not np.isnan(values).all()
-    text = table.text(name)
-    if cells.is_text(text):
-        text = without_marks(text)
-    return name != "index" and not cells.is_missing(text).all() and not cells.is_text(text)
+def wide_columns(table: RawTable, columns: ScoreColumns, taken: Collection[str], notes: list[str]) -> list[ScoreColumn]:
+    """Find the column for each of `models`, `tests` or `metrics`. A wildcard passes over those that are `taken`."""
+    found = []
+    for key, named in columns.wide.items():
+        free = _others(table, [*taken, *named.values()])
+        free = [name for name in free if header_key(without_prefix(name)) not in KEYS]
+        for label, pattern in named.items():
+            if "*" in pattern and not table.places(pattern):
+                names = _wildcard(table, pattern, free, notes)
+                names = names if key == "metric" else without_averages(table, names, key, notes)
+                labels = list(map(without_prefix, names))
+            else:
+                try:
+                    names = headings(table, [pattern])
+                except UnclearError:  # that matters only if a claim needs it
+                    names = [pattern]
+                labels = [label] if len(names) == 1 else list(map(without_prefix, names))
+            found += [ScoreColumn(name, {key: as_typed(each)}) for name, each in zip(names, labels, strict=True)]
+    return list({column.name: column for column in found}.values())
 
 
-def without_marks(text: Any) -> Any:
-    """Scores with no percent sign, and empty where a word or a dash says that the run failed."""
-    return pc.if_else(cells.matching(text, _FAILED), "", pc.utf8_rtrim(text, "% "))
+def _wildcard(table: RawTable, pattern: str, free: list[str], notes: list[str]) -> list[str]:
+    """Choose the columns of scores among those that match: of numbers, or failing that of True and False."""
+    kinds = {name: values.kind_of(table, name) for name in free if fnmatchcase(name, pattern) and name != "index"}
+    wanted = "numbers" if "numbers" in kinds.values() else "truths"
+    names = [name for name, kind in kinds.items() if kind == wanted]
+    if counters := [name for name in names if _counts_rows(table, name)]:
+        notes.append(f"Columns that number the rows are not scores, and were left out: {listed(counters)}.")
+    if empty := [name for name, kind in kinds.items() if kind == "empty"]:
+        notes.append(f"Columns with no scores at all were left out: {listed(empty)}.")
+    if names == counters:
+        raise UnclearError(f"{table.origin}: no column of scores matches '{pattern}'.")
+    return [name for name in names if name not in counters]
 
 
-def _holds_truths(table: Opened, name: str) -> bool:
-    text = table.text(name)
-    return bool(2 * cells.matching(text, "(?i)true|false").sum() > len(text))
+def _counts_rows(table: RawTable, name: str) -> bool:
+    """Whether a column goes 1, 2, 3, perhaps over and over; or is called a fold or the like, and is whole numbers."""
+    numbers = values.roughly(table, name)
+    numbers = numbers[~np.isnan(numbers)]
+    if (numbers % 1).any() or len(np.unique(numbers)) < 3:
+        return False
+    places, length = np.arange(len(numbers)), len(np.unique(numbers))
+    counts = (places % length, places * length // len(numbers))
+    return bool(SHARED_DATA.search(name)) or any((numbers - numbers[0] == count).all() for count in counts)
 
 
-def _heading(table: Opened, name: str) -> str | None:
+def _heading(table: RawTable, name: str) -> str | None:
     if places := table.places(name):
         return table.header[places[0]]
-    prefixed = [cell for cell in table.header if header_key(bare(cell)) == header_key(name)]
+    prefixed = [cell for cell in table.header if header_key(without_prefix(cell)) == header_key(name)]
     return prefixed[0] if len(prefixed) == 1 else None
 
 
-def _unused(table: Opened, keys: dict[str, list[str]], scores: list[ScoreColumn]) -> list[str]:
-    taken = {name for names in keys.values() for name in names} | {column.name for column in scores}
+def _taken(keys: dict[str, list[str]], scores: list[ScoreColumn]) -> set[str]:
+    return {name for names in keys.values() for name in names} | {column.name for column in scores}
+
+
+def _others(table: RawTable, taken: Collection[str]) -> list[str]:
     return [name for name in dict.fromkeys(table.header) if name and name not in taken]
 
 
-def _stated_scores(table: Opened, columns: ScoreColumns, free: list[str]) -> Iterator[ScoreColumn]:
-    if columns.score:
-        yield ScoreColumn(spelt(table, [columns.score])[0], {})
-    for key, named in columns.wide.items():
-        others = [name for name in free if name not in named.values() and header_key(bare(name)) not in KEYS]
-        for label, pattern in named.items():
-            for each, name in _matching(table, label, pattern, others).items():
-                yield ScoreColumn(name, {key: as_typed(each)})
-
-
-def _matching(table: Opened, label: str, pattern: str, others: list[str]) -> dict[str, str]:
-    """Columns by label. One that is absent is kept, because that matters only if a claim needs it."""
-    if "*" in pattern and not table.places(pattern):
-        named = [name for name in others if fnmatchcase(name, pattern)]
-        fitting = [name for name in named if holds_numbers(table, name)]
-        fitting = fitting or [name for name in named if _holds_truths(table, name)]
-        return {bare(name): name for name in fitting} or {label: pattern}
-    try:
-        names = spelt(table, [pattern])
-    except UnclearError:
-        names = [pattern]
-    if len(names) == 1:
-        return {label: names[0]}
-    return {bare(name): name for name in names}
-
-
-def _passed_over(table: Opened, columns: ScoreColumns, free: list[str]) -> list[str]:
-    """A wildcard takes columns of numbers, and so would quietly miss a model whose every run failed."""
-    patterns = [pattern for named in columns.wide.values() for pattern in named.values()]
-    named = [name for name in free if any(fnmatchcase(name, pattern) for pattern in patterns)]
-    empty = [name for name in named if cells.is_missing(without_marks(table.text(name))).all()]
-    return [f"Columns with no scores at all were left out: {listed(empty)}."] if empty else []
-
-
-def _released_scores(by_name: dict[str, str]) -> list[ScoreColumn]:
+def _scores_by_side(by_name: dict[str, str]) -> list[ScoreColumn]:
+    """Find the columns `held_out` and `shifted`, and their like for the baseline and for other metrics."""
     scores = []
     for model, test in product(("", BASELINE), (HELD_OUT, SHIFTED)):
         for key, name in by_name.items():
@@ -190,7 +207,7 @@ def _released_scores(by_name: dict[str, str]) -> list[ScoreColumn]:
 
 
 def _cross_validation_scores(names: list[str], by_model: bool) -> list[ScoreColumn]:
-    """`cv_results_` has a column for each split, and `cross_validate` a row."""
+    """Find the scores of `cv_results_`, which has a column for each split, or of `cross_validate`, which has a row."""
 
     def metric(name: str) -> dict[str, str]:
         return {} if name == "score" else {"metric": name}

@@ -4,7 +4,7 @@ import functools
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -15,10 +15,9 @@ from thornbench.core.errors import InputError
 from thornbench.core.fingerprint import file_digest
 from thornbench.data.indices import Split
 from thornbench.io.formats import json_object, open_table
-from thornbench.io.sheet import Opened
+from thornbench.io.sheet import RawTable
 from thornbench.scores.file import ScoreColumns, ScoresFile
 
-ScoreSource: TypeAlias = ScoresFile | pd.DataFrame | Mapping[Any, Any] | list[Any]
 HEADINGS = ("draw", "seed", "score", "fold", "question")  # which help to find the header, being rare as values
 NOT_MODELS = (*HEADINGS, "params", "fit_time", "held_out", "shifted")
 NOT_SCORES = ("estimator", "indices")
@@ -26,15 +25,18 @@ SAME_SPLITS = "Give cross_validate the same `cv` for each, with a `random_state`
 
 
 @dataclass(frozen=True)
-class OpenedScores:
-    table: Opened
+class ScoresTable:
+    """A table of scores, with what its source says of it besides its cells."""
+
+    table: RawTable
     by_model: bool = False  # made from each model's scores on its splits
     splits: Sequence[Split] = ()  # the training and test rows, where `cross_validate` returned them
     decimal: str | None = None
+    is_file: bool = False
 
 
-def open_scores(source: ScoreSource, columns: ScoreColumns) -> OpenedScores:
-    """The last file read is remembered by its content, because a book may ask for it once a page."""
+def open_scores(source: Any, columns: ScoreColumns) -> ScoresTable:
+    """Open a `ScoresFile` or an object. The last file is remembered, because a book may ask for it once a page."""
     if not isinstance(source, ScoresFile):
         return _of_object(source, columns, "the DataFrame")
     path, names = source.path, (*HEADINGS, *columns.names)
@@ -42,24 +44,24 @@ def open_scores(source: ScoreSource, columns: ScoreColumns) -> OpenedScores:
     table = _remembered(path, content, names, source.encoding, source.sheet, source.decimal)
     whole = json_object(path, source.encoding) if path.suffix.lower() == ".json" else None
     if whole and not columns.names and _by_model(whole):
-        return _of_object(whole, columns, path.name)
-    return OpenedScores(table, decimal=source.decimal)
+        return replace(_of_object(whole, columns, path.name), is_file=True)
+    return ScoresTable(table, decimal=source.decimal, is_file=True)
 
 
 @functools.lru_cache(maxsize=1)
-def _remembered(path: Path, _content: str | None, *reading: Any) -> Opened:
-    table = _with_header(open_table(path, *reading))
-    columns, lines = table.fetch(list(range(len(table.header))))
-    return replace(table, fetch=lambda places: ([columns[place] for place in places], lines))
+def _remembered(
+    path: Path, _content: str | None, names: Sequence[str], encoding: str, sheet: str | None, decimal: str | None
+) -> RawTable:
+    return _with_header(open_table(path, names, encoding, sheet, decimal, whole=True))
 
 
-def _with_header(table: Opened) -> Opened:
+def _with_header(table: RawTable) -> RawTable:
     if not any(table.header):
         raise InputError(f"{table.origin} is empty.")
     return replace(table, header=[table.header[0] or "index", *table.header[1:]])  # row names have no heading
 
 
-def _of_object(source: Any, columns: ScoreColumns, origin: str) -> OpenedScores:
+def _of_object(source: Any, columns: ScoreColumns, origin: str) -> ScoresTable:
     try:
         models = _by_model(source) if isinstance(source, Mapping) and not columns.names else {}
         frame = pd.concat(models, names=["model", "draw"]).reset_index() if models else _as_frame(source)
@@ -68,7 +70,7 @@ def _of_object(source: Any, columns: ScoreColumns, origin: str) -> OpenedScores:
         raise InputError(
             "The scores should be a file, a DataFrame, columns of one length, or what cross_validate returns."
         ) from None
-    return OpenedScores(_with_header(replace(open_table(frame, ()), origin=origin)), bool(models), splits)
+    return ScoresTable(_with_header(replace(open_table(frame, ()), origin=origin)), bool(models), splits)
 
 
 def _as_frame(source: Any) -> pd.DataFrame:
@@ -84,7 +86,7 @@ def _as_frame(source: Any) -> pd.DataFrame:
 
 
 def _by_model(source: Mapping[Any, Any]) -> dict[str, pd.DataFrame]:
-    """Of a mapping from each model's name to what `cross_validate` or `cross_val_score` gave. Else nothing."""
+    """Make a frame for each model, if its name maps to what `cross_validate` or `cross_val_score` gave."""
     has_column_of_models = "model" in source and not isinstance(source["model"], Mapping | pd.DataFrame)
     is_one_result = all(str(name).startswith(("test_", "train_")) for name in source)
     if has_column_of_models or is_one_result or any(name in NOT_MODELS for name in source):

@@ -65,7 +65,7 @@ def settle_doubts(reuses: Sequence["Reuse"], accept: bool) -> None:
         changed = listed(dict.fromkeys(name for _, _, changes in doubts for name in changes.possible), 4)
         raise InputError(
             f"Something that the stored runs of {who} could have read has changed: {changed}. They took over a minute. "
-            "Run them again with --retrain, or keep them with --reuse if the change cannot affect them "
+            "Run them again with `thornbench run --retrain`, or keep them with --reuse if the change cannot matter "
             "(in Python, retrain=True or reuse=True). To watch fewer files, list the inputs under `depends_on`."
         )
 

@@ -39,7 +39,7 @@ class Options:
 
 
 class Runner:
-    """One job, for the length of one run. Make it with `runners`."""
+    """One job, for the length of one run. Make it with `open_runners`."""
 
     def __init__(self, job: Job, store: Watch | Path | None, options: Options) -> None:
         watch = Watch(store, options.study_file) if isinstance(store, Path) else store
@@ -122,7 +122,7 @@ class Runner:
 
 
 @contextmanager
-def runners(jobs: Mapping[str, Job], root: Path | None, options: Options) -> Iterator[dict[str, Runner]]:
+def open_runners(jobs: Mapping[str, Job], root: Path | None, options: Options) -> Iterator[dict[str, Runner]]:
     """A runner for each job, once it is settled which stored runs are in doubt. With no `root`, nothing is kept."""
     watch = Watch(root, options.study_file) if root else None
     with ExitStack() as held:

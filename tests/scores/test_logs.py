@@ -208,7 +208,7 @@ def test_the_design_follows_from_the_indices(cv, unit, overlap):
     for source in (scores, scores["ridge"]):
         design = tb.judge(source).design
         assert (design.unit, design.overlap_on("held_out")) == (unit, pytest.approx(overlap))
-        assert (design.settles, design.assumption) == (True, "")
+        assert (design.never_settles, design.assumption) == ("", "")
 
 
 def test_splits_in_time_order_are_periods():

@@ -160,9 +160,13 @@ def study_of_scores(options: Namespace) -> "Study":
 
 
 def _request_keys(options: Namespace) -> dict[str, Any]:
-    from thornbench.config.design import spelled
+    from thornbench.config.design import parse_design
 
-    keys = {"metric": _metric(options), "assume": options.assume, "design": options.design and spelled(options.design)}
+    keys = {
+        "metric": _metric(options),
+        "assume": options.assume,
+        "design": options.design and parse_design(options.design),
+    }
     return {key: value for key, value in keys.items() if value}
 
 

@@ -22,7 +22,7 @@ from thornbench.metrics.metric import Metric, accuracy, is_same, metric_named, r
 from thornbench.metrics.ranges import outside_range, why_outside
 from thornbench.metrics.recoding import require_same_classes
 from thornbench.models.base import ModelKeys
-from thornbench.resolve import Offer, Request, Resolved, default_metric, resolve
+from thornbench.resolve import DataFacts, Request, Resolved, default_metric, resolve
 from thornbench.results import Results
 from thornbench.running import notes
 from thornbench.running.experiment_jobs import ExperimentJob
@@ -35,7 +35,7 @@ from thornbench.verdicts.rules import FEWEST_DRAWS
 
 @dataclass(frozen=True)
 class Prepared:
-    """Each model is a job of its own, so that adding one trains no other. With no `store`, nothing is kept."""
+    """A study's jobs: one for each model, so that adding one trains no other. With no `store`, nothing is kept."""
 
     jobs: Mapping[str, Job]
     request: Request
@@ -67,7 +67,7 @@ class Prepared:
         return self.results(runs, [*of_reuse, *notes.mixed_versions(runs)])
 
     def _until_settled(self, runners: Mapping[str, Runner], draws: Sequence[int], options: Options) -> Results:
-        """Draws are run a few ahead, and the results are cut back to the first count that settles."""
+        """Run a few draws ahead at a time, and cut the results back to the first count that settles."""
         count = min(FEWEST_DRAWS, len(draws))
         with progress_bar(options.label and f"{options.label}, until settled", len(draws)) as bar:
             while True:
@@ -110,9 +110,9 @@ class PreparedModels(Prepared):
     unseeded: frozenset[str]
 
     def resolved(self, tests: Sequence[str]) -> Resolved:
-        """It takes the test sets because a simulator does not name them until it has run."""
+        """The metrics, claims and design. It takes `tests`, which a simulator does not name until it has run."""
         metric = default_metric(self.source.outcome.task)
-        return resolve(self.request, Offer(metric, list(self.jobs), tests, self.seeds, self.design))
+        return resolve(self.request, DataFacts(metric, list(self.jobs), tests, self.seeds, self.design))
 
     def require(self, draws: Sequence[int]) -> None:
         self.source.require(self.root_seed, draws)
@@ -185,9 +185,9 @@ def prepare_models(
     store: Path | None,
     only_own_metrics: bool = False,
 ) -> PreparedModels:
-    """Whatever can be refused is refused here, before any training."""
-    offer = Offer(default_metric(source.outcome.task), list(models), source.tests, seeds, runs_scorers=True)
-    metrics, claims, _ = resolve(request, offer)
+    """Make a job for each model. Whatever can be refused is refused here, before any training."""
+    facts = DataFacts(default_metric(source.outcome.task), list(models), source.tests, seeds, runs_scorers=True)
+    metrics, claims, _ = resolve(request, facts)
     for metric in metrics:
         require_fit(metric, source.outcome)
     if source.tests:
@@ -224,7 +224,7 @@ class PreparedExperiment(Prepared):
         ((key, job),) = self.jobs.items()
         current = [job.as_it_reads_now(run) for run in runs[key]]
         recorded = list(dict.fromkeys(series for run in current for series in run.scores))
-        metrics, claims, _ = resolve(self.request, Offer(self._implied_metric(recorded)))
+        metrics, claims, _ = resolve(self.request, DataFacts(self._implied_metric(recorded)))
         by_name = {metric.name: metric for metric in metrics}
         by_recorded_name = _by_recorded_name(recorded, metrics)
         scores = {}
@@ -253,7 +253,7 @@ class PreparedExperiment(Prepared):
         )
 
     def _implied_metric(self, recorded: Sequence[Series]) -> Metric:
-        """The default is assumed only where a direction is needed and no metric is named at all."""
+        """The metric of scores that name none. Accuracy is assumed only where a direction is needed."""
         claimed = list(filter(None, self.request.metrics_of_claims))
         if all(series.metric for series in recorded):
             first = metric_named(recorded[0].metric)
@@ -290,7 +290,7 @@ def _require_range(scores: Array, model: str, metric: Metric) -> None:
 
 
 def long_table(draws: Sequence[int], scores: Mapping[Series, Array]) -> pd.DataFrame:
-    """From each series' scores, draws x seeds."""
+    """The long table, from each series' scores as draws x seeds."""
     values = np.stack(list(scores.values()), axis=-1)
     draw, seed, series = np.indices(values.shape).reshape(3, -1)
     names = (pd.Series(column).array.take(series) for column in zip(*scores, strict=True))

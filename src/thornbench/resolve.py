@@ -59,7 +59,7 @@ class Request(Schema):
 
 
 @dataclass(frozen=True)
-class Offer:
+class DataFacts:
     """What the data or the scores say of themselves, so far as it is known yet."""
 
     metric: Metric
@@ -70,25 +70,28 @@ class Offer:
     runs_scorers: bool = False  # whether the metrics are yet to be computed, on fitted models
 
 
+Offer = DataFacts
+
+
 class Resolved(NamedTuple):
     metrics: list[Metric]  # the first ranks the models
     claims: Mapping[str, Claim]
     design: Design
 
 
-def resolve(request: Request, offer: Offer) -> Resolved:
-    """What the user said stands, and the rest follows from the data."""
-    claims = _default_claims(offer) if request.claims is None else request.claims
+def resolve(request: Request, facts: DataFacts) -> Resolved:
+    """Choose the metrics, claims and design. What the user said stands, and the rest follows from the data."""
+    claims = _default_claims(facts) if request.claims is None else request.claims
     of_claims = [claim.metric for claim in claims.values() if claim.metric]
-    stated = _merged([request.metric or offer.metric, *request.metrics])
+    stated = _merged([request.metric or facts.metric, *request.metrics])
     metrics = _merged([*stated, *of_claims])
-    if offer.runs_scorers and any(metric.reads == "model" and metric.function for metric in stated):
-        metrics[len(stated) :] = map(_perhaps_a_key, metrics[len(stated) :])
-    return Resolved(metrics, claims, request.stated_design or offer.design)
+    if facts.runs_scorers and any(metric.reads == "model" and metric.function for metric in stated):
+        metrics[len(stated) :] = map(_as_key_of_scorer, metrics[len(stated) :])
+    return Resolved(metrics, claims, request.stated_design or facts.design)
 
 
 def default_metric(task: TaskName | None) -> Metric:
-    """Of an outcome. Scores that say nothing of theirs are taken to be of a binary one."""
+    """The usual metric of a task. Scores that say nothing of theirs are taken to be of a binary one."""
     return METRICS[outcome_of(task or "binary").default_metric]
 
 
@@ -101,7 +104,7 @@ def _merged(metrics: Sequence[Metric]) -> list[Metric]:
 
 
 def _merged_pair(first: Metric, second: Metric) -> Metric:
-    """A metric that is only named stands for the one that is described under that name, as by a key of `scoring`."""
+    """Merge two metrics of one name. A mere name stands for the one that is described, as by a key of `scoring`."""
     if second == first or second == metric_named(second.name):
         return first
     if {first.fitted, second.fitted} == {True, False}:
@@ -120,14 +123,14 @@ def _is_only_named(metric: Metric) -> bool:
     return not metric.can_be_computed and metric.higher_is_better is None
 
 
-def _perhaps_a_key(metric: Metric) -> Metric:
-    """A scorer may return a dict, whose keys are not known until it has run. A claim's unknown name may be one."""
+def _as_key_of_scorer(metric: Metric) -> Metric:
+    """Take a claim's unknown metric for a key of a scorer's dict, since the keys are not known until it has run."""
     return replace(metric, higher_is_better=True, reads="model") if _is_only_named(metric) else metric
 
 
-def _default_claims(offer: Offer) -> dict[str, Claim]:
-    """The usual two compare the seeds of one model before and after a shift. Without claims, models are ranked."""
-    is_one_model = set(offer.models) - {BASELINE} == {MODEL}
-    if is_one_model and set(SIDES) <= set(offer.tests) and offer.seeds > 1:
+def _default_claims(facts: DataFacts) -> dict[str, Claim]:
+    """The two usual claims, for the seeds of one model before and after a shift. Otherwise there are none."""
+    is_one_model = set(facts.models) - {BASELINE} == {MODEL}
+    if is_one_model and set(SIDES) <= set(facts.tests) and facts.seeds > 1:
         return {name: Claim.model_validate(claim) for name, claim in DEFAULT_CLAIMS.items()}
     return {}

@@ -81,7 +81,7 @@ def test_every_dropped_row_is_counted_once():
         "the outcome is missing": 2,
         "the outcome is neither positive nor negative": 3,
         "the shift column is missing": 1,
-        "the patient's ID is missing": 1,
+        "the group is missing": 1,
         "the row is shifted, but its patient is in the source too": 1,
     }
     assert len(cohort.outcomes) == 892

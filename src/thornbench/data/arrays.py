@@ -37,7 +37,7 @@ def _inputs(X: Any, rows: int) -> Any:
     return X
 
 
-class _Keys(Schema):
+class _SplitKeys(Schema):
     """What `compare` and `splits` say of the outcome and of how to split."""
 
     task: Annotated[TaskName, AnyCase] | None = None
@@ -63,7 +63,7 @@ class _Keys(Schema):
 
 
 def _splits_of(cv: Any, X: Any, y: Array, groups: Array | None, classifier: bool, root_seed: int) -> list[Split]:
-    """As `cross_validate` makes them, except that a `random_state` left unset is set from the root seed."""
+    """Split as `cross_validate` does, except that a `random_state` left unset is set from the root seed."""
     from sklearn.model_selection import check_cv
 
     try:
@@ -85,7 +85,7 @@ def _splits_of(cv: Any, X: Any, y: Array, groups: Array | None, classifier: bool
         ) from None
 
 
-class _Listed(Splitting):
+class _GivenSplits(Splitting):
     """The splits that `cv` gave."""
 
     splits: list[Any]
@@ -109,7 +109,7 @@ class _Listed(Splitting):
         return {"splits": fingerprint(self.splits)}
 
     def require(self, rows: Rows, root_seed: int, draws: Sequence[int]) -> None:
-        """A test set of one class, or of one row, is the splitter's choice, and some metrics can score it."""
+        """Refuse splits that cannot be trained on. Some metrics can score a test set of one class, or of one row."""
         if max(draws) > len(self.splits):
             raise InputError(f"cv gives {len(self.splits):,} splits, not {max(draws):,}. Leave out `draws`.")
         for draw in draws:
@@ -130,11 +130,11 @@ class Arrays(SplitSource, Data):
     def of(
         cls, X: Any, y: Any, *, groups: Any = None, subgroups: Any = None, regression: bool | None = None, **given: Any
     ) -> Self:
-        """`regression` is what the models or metrics show. `task` overrules it, and `y` decides in want of both.
+        """Check the arguments of `compare`, or of `splits`, which has no `X`.
 
-        Without `X`, it can only be split.
+        `regression` is what the models or metrics show. `task` overrules it, and `y` decides in want of both.
         """
-        keys = _Keys.parse(given, "splits" if X is None else "compare")
+        keys = _SplitKeys.parse(given, "splits" if X is None else "compare")
         y = one_column(y, "y")
         if (y == y[:1]).all():
             raise InputError("y has a single value, so there is nothing to predict.")
@@ -149,7 +149,7 @@ class Arrays(SplitSource, Data):
         else:
             splits = _splits_of(keys.cv, X, y, groups, kind.classes > 0, keys.root_seed)
             mixes = groups is not None and any(np.isin(members[test], members[train]).any() for train, test in splits)
-            splitting, design = _Listed(splits=splits, mixes_groups=mixes), design_of(splits, len(y))
+            splitting, design = _GivenSplits(splits=splits, mixes_groups=mixes), design_of(splits, len(y))
         return cls(
             source_rows=Rows(numbers, members, classes, stratify=classes is not None),
             splitting=splitting,
@@ -173,16 +173,16 @@ class Arrays(SplitSource, Data):
 
     @property
     def draws(self) -> int | None:
-        return len(self.splitting.splits) if isinstance(self.splitting, _Listed) else None
+        return len(self.splitting.splits) if isinstance(self.splitting, _GivenSplits) else None
 
     @property
     def groups_kept_whole(self) -> int | None:
-        is_mixed = isinstance(self.splitting, _Listed) and self.splitting.mixes_groups
+        is_mixed = isinstance(self.splitting, _GivenSplits) and self.splitting.mixes_groups
         return None if is_mixed else super().groups_kept_whole
 
     @property
     def tests_have_two_classes(self) -> bool:
-        return not isinstance(self.splitting, _Listed)
+        return not isinstance(self.splitting, _GivenSplits)
 
     @property
     def largest_set(self) -> int:

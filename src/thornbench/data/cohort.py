@@ -65,18 +65,18 @@ class Cohort:
         return np.array(self.classes).astype(int if are_numbers else str)
 
     def class_counts(self, rows: Array) -> Array:
-        """For a continuous outcome, the count of rows alone."""
+        """Count these rows in each class. A continuous outcome has one."""
         codes = self.outcomes[rows].astype(int) if self.outcome.classes else np.zeros(len(self.outcomes[rows]), int)
         return np.bincount(codes, minlength=self.outcome.classes)
 
     def individuals(self, rows: Array) -> int:
-        """The fewest that these rows may be about."""
+        """The fewest individuals that these rows may be about."""
         codes = [self.patients, *self.ids.values()]
         return min(len(np.unique(each[rows])) for each in codes)
 
 
 def load(table: TableKeys, time: str | None = None) -> Cohort:
-    """`time` is a column that orders the rows. The last file read is remembered, as a book asks once a page."""
+    """Read a table, with the column `time` that orders it. The last file is remembered, as a book asks once a page."""
     if table.path and table.path.is_file() and table.path.stat().st_size <= limits.TABLE_BYTES:
         return _remembered(table, time, file_digest(table.path))
     return _read(table, time)
@@ -137,13 +137,12 @@ def _read(table: TableKeys, time: str | None = None) -> Cohort:
 
 
 def _groups(columns: Columns, name: str, is_shifted: Array, reasons: dict[str, Array]) -> Array:
-    """IDs are exact text. Adds its own reasons for dropping rows."""
+    """Code each row's ID, as exact text, and add to the `reasons` for dropping rows."""
     text = columns.sheet.columns[name]
     groups, ids = distinct(text)
     if len(pc.unique(pc.utf8_lower(ids))) < len(ids) and not columns.table.exact_labels:
         columns.notes.append(f"Some IDs in '{name}' differ only in letter case, and count as different.")
-    # These reasons are keys of the released JSON, in which every table had a shift.
-    reasons["the patient's ID is missing" if columns.table.shift else "the group is missing"] = cells.is_missing(text)
+    reasons["the group is missing"] = cells.is_missing(text)
     in_source = groups[~is_shifted & ~np.any(list(reasons.values()), axis=0)]
     reasons["the row is shifted, but its patient is in the source too"] = is_shifted & np.isin(groups, in_source)
     return groups
@@ -196,7 +195,7 @@ def _feature(columns: Columns, name: str) -> Feature:
 
 
 def _division(columns: Columns, subgroups: Subgroups, cohort: Cohort) -> Division:
-    """Values that few individuals have are pooled and not named, as in the summary."""
+    """One column's subgroups. Values that few individuals have are pooled and not named."""
     name = subgroups.column
     if subgroups.cuts:
         return Division.of_bands(name, columns.numbers(name, AS_MISSING), subgroups.cuts)
@@ -211,7 +210,7 @@ def _division(columns: Columns, subgroups: Subgroups, cohort: Cohort) -> Divisio
 
 
 def _sites(cohort: Cohort, codes: Array, names: list[str], columns: Columns) -> dict[str, Array]:
-    """A site is a test set when two of its classes are large enough to publish. The others are pooled, unnamed."""
+    """The rows of each site with two classes large enough to publish. The other sites are pooled, unnamed."""
 
     def is_large(rows: Array) -> bool:
         large_classes = (cohort.class_counts(rows) > limits.SMALL_COUNT).sum()

@@ -57,7 +57,7 @@ class Columns:
         return cells.numbers(sheet, name, self.table.decimal, remedy)
 
     def labels(self, name: str, meant: Iterable[str] = (), words: Iterable[str] = ()) -> Levels:
-        """`words` look like markers, and are labels here unless the study lists them as missing."""
+        """The column as labels. `words` look like missing values, and are labels unless the study says otherwise."""
         declared = set(map(loosely, self.table.missing or ()))
         meant = [*meant, *(word for word in words if word not in declared)]
         labels = Levels.of(self.without_missing(name, meant).columns[name], self.table.exact_labels)
@@ -66,7 +66,7 @@ class Columns:
         return labels
 
     def na_as_code(self, name: str) -> list[str]:
-        """Beside EU or ZA, NA is North America or Namibia."""
+        """The word NA, if it is a label here. Beside EU or ZA, it is North America or Namibia."""
         spellings = distinct(self.sheet.columns[name])[1]
         return ["na"] if cells.matching(spellings, "[A-MO-Z][A-Z]|N[B-NP-Z]").any() else []
 
@@ -92,7 +92,7 @@ class Columns:
 
 
 @dataclass(frozen=True)
-class Reading:
+class RowValues:
     """A column that decides which rows can be used: the outcome, or the side of the shift."""
 
     values: Array
@@ -101,14 +101,14 @@ class Reading:
     recoded: frozenset[str] = frozenset()  # labels of a binary outcome that become another, 0 or 1
 
 
-def _binary(columns: Columns) -> Reading:
+def _binary(columns: Columns) -> RowValues:
     table, name = columns.table, columns.table.outcome
     if table.positive is None:
         labels = Levels.of(columns.without_missing(name).columns[name])
         other = (labels.codes >= 0) & ~labels.loosely_among(("0", "1", "false", "true"))
         if other.any():
             raise columns.sheet.error(name, other, _why_not_binary(columns, labels, other))
-        return Reading(labels.loosely_among(("1", "true")), {"the outcome is missing": labels.codes < 0})
+        return RowValues(labels.loosely_among(("1", "true")), {"the outcome is missing": labels.codes < 0})
     labels = columns.labels(name, (*table.positive, *(table.negative or ())))
     positive = columns.require(name, labels, "positive", table.positive)
     unusable = {"the outcome is missing": labels.codes < 0}
@@ -127,7 +127,7 @@ def _binary(columns: Columns) -> Reading:
         {loosely(labels.levels[code]) for code in np.unique(labels.codes[kept & rows])}
         for rows in (positive, ~positive)
     )
-    return Reading(positive, unusable, recoded=frozenset(events - {"1", "true"} | others - {"0", "false"}))
+    return RowValues(positive, unusable, recoded=frozenset(events - {"1", "true"} | others - {"0", "false"}))
 
 
 def _why_not_binary(columns: Columns, labels: Levels, other: Array) -> str:
@@ -144,7 +144,7 @@ def _why_not_binary(columns: Columns, labels: Levels, other: Array) -> str:
     return f"{problem} {remedy}, or name the event in data.positive."
 
 
-def _multiclass(columns: Columns) -> Reading:
+def _multiclass(columns: Columns) -> RowValues:
     name = columns.table.outcome
     words = ["none"] if cells.is_text(columns.sheet.columns[name]) else []
     labels = columns.labels(name, words=words)
@@ -153,25 +153,25 @@ def _multiclass(columns: Columns) -> Reading:
             f"{columns.sheet.origin}: column '{name}' has {len(labels.levels):,} classes. "
             f"The limit is {limits.LEVELS}, with two rows a class. For a continuous outcome, set data.task: regression."
         )
-    return Reading(labels.codes, {"the outcome is missing": labels.codes < 0}, labels)
+    return RowValues(labels.codes, {"the outcome is missing": labels.codes < 0}, labels)
 
 
-def _regression(columns: Columns) -> Reading:
+def _regression(columns: Columns) -> RowValues:
     values = columns.numbers(columns.table.outcome, f"{AS_MISSING} For classes, set data.task: multiclass.")
-    return Reading(values, {"the outcome is missing": np.isnan(values)})
+    return RowValues(values, {"the outcome is missing": np.isnan(values)})
 
 
 OUTCOME_READERS = {"binary": _binary, "multiclass": _multiclass, "regression": _regression}
 
 
-def read_sides(columns: Columns, shift: Shift | None) -> Reading:
+def read_sides(columns: Columns, shift: Shift | None) -> RowValues:
     """True for a row on the shifted side."""
     if shift is None:
-        return Reading(np.zeros(len(columns.sheet.lines), bool), {})
+        return RowValues(np.zeros(len(columns.sheet.lines), bool), {})
     reason = "the shift column is missing"
     if not shift.source:
         is_late, unknown = _from_start(columns, shift.column, shift.start)
-        return Reading(is_late, {reason: unknown})
+        return RowValues(is_late, {reason: unknown})
     sites = columns.labels(shift.column, shift.source, columns.na_as_code(shift.column))
     is_shifted = ~columns.require(shift.column, sites, "shift.source", shift.source, every=True)
     doubtful = cells.matching(columns.sheet.columns[shift.column], "(?i)na|none") & is_shifted
@@ -183,7 +183,7 @@ def read_sides(columns: Columns, shift: Shift | None) -> Reading:
         columns.notes.append(
             f"Rows whose '{shift.column}' is NA or None are dropped. If it is a site, list it in data.not_missing."
         )
-    return Reading(is_shifted, {reason: sites.codes < 0}, sites)
+    return RowValues(is_shifted, {reason: sites.codes < 0}, sites)
 
 
 def read_times(columns: Columns, name: str) -> Array:
@@ -197,7 +197,7 @@ def read_times(columns: Columns, name: str) -> Array:
 
 
 def _without_nines(values: Array, text: Any, near: float) -> Array:
-    """Among years, and days written as 20240131, a run of nines stands for unknown."""
+    """Blank a run of nines among years, or days written as 20240131, where it stands for unknown."""
     for nines, low, high in (("9999", 1800, 2200), (r"9999\d{4}", 1800e4, 2200e4)):
         if low < near < high and low < np.nanmedian(values[values < high].tolist() or [0]) < high:
             values = np.where(cells.matching(pc.utf8_rtrim(text, ".0"), nines), np.nan, values)

@@ -61,7 +61,7 @@ class Simulator(Schema, Data):
     def source(self, design: Design | None = None) -> Source:
         if not callable(getattr(self.function, "draw", self.function)):
             raise InputError("Simulator: give a function of a NumPy generator, or an object with a `draw` method.")
-        return _Own(self) if hasattr(self.function, "draw") else _Simulated(self)
+        return _DrawnByObject(self) if hasattr(self.function, "draw") else _Simulated(self)
 
 
 def adopt(value: Any) -> Simulator | None:
@@ -122,7 +122,7 @@ class _Simulated(Source):
 
 
 @dataclass(frozen=True)
-class _Own(_Simulated):
+class _DrawnByObject(_Simulated):
     def identity(self) -> dict[str, Any]:
         stated: object = getattr(self.given.function, "identity", dict)()
         return super().identity() | {"stated": fingerprint(stated)}

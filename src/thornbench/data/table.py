@@ -70,7 +70,7 @@ class Table(TableKeys, Data):
         return SIDES if self.shift else (HELD_OUT,)
 
     def source(self, design: Design | None = None) -> "TableSource":
-        """By default the shifted side is used whole."""
+        """Read the table, and plan its draws. By default they use the whole of the shifted side."""
         if isinstance(design, Forward) and not design.column:
             raise InputError("design.column: is missing; name the column of dates that orders the table.")
         cohort = load(self, design.column if isinstance(design, Forward) else None)
@@ -106,7 +106,7 @@ class Table(TableKeys, Data):
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class TableSource(SplitSource):
-    """A draw has `shifted` rows besides its training and held-out rows."""
+    """The draws of a table. Each has `shifted` rows besides its training and held-out rows."""
 
     table: TableKeys
     cohort: Cohort
@@ -168,7 +168,7 @@ class TableSource(SplitSource):
         identity = {"kind": "table", "content": content.hexdigest(), "features": names, "disjoint": self.table.disjoint}
         identity |= self.splitting.identity(self.source_rows) | {"shifted": self.shifted} | self.identity_of_subgroups()
         if self.table.disjoint:
-            identity.pop("corrected", None)  # its cuts keep to the sizes asked for, as they always did
+            identity.pop("corrected", None)  # it is about resplits, which disjoint cuts are not
         if self.table.task != "binary":
             identity["task"] = self.table.task
         if self.raw:
@@ -302,7 +302,7 @@ class TableSource(SplitSource):
 
 
 def _splitting(table: TableKeys, design: Design | None, rows: int) -> Splitting:
-    """By default a third of the source is held out, and the rest trains."""
+    """How the source rows are split. By default a third is held out, and the rest trains."""
     train, held_out = table.train, table.held_out
     if isinstance(design, RandomSplits):
         train, held_out = train or design.train, held_out or design.test

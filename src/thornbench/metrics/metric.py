@@ -189,7 +189,7 @@ class Metric:
             return [scorer(model, rows.inputs, predictions.labelled(rows.outcomes)) for model in stand_ins(predictions)]
 
     def scores_by_name(self, predictions: Predictions) -> dict[str, Array]:
-        """Under its own name; or under "name[key]" for each key, where a scorer returns a dict."""
+        """Each seed's score under its own name; or under "name[key]" for each key, where a scorer returns a dict."""
         if self.reads != "model":
             return {self.name: self.score(predictions)}
         results = self._scorer_results(predictions)
@@ -320,7 +320,7 @@ def stored_as(metric: Metric, task: str) -> tuple[Metric, int]:
 
 
 def as_metric(value: Any) -> Metric | None:
-    """From what a study may say: a name, `{name: bleu, higher_is_better: true}`, a function or a `Metric`."""
+    """The metric that a study means by a name, `{name: bleu, higher_is_better: true}`, a function or a `Metric`."""
     if value is None or isinstance(value, Metric):
         return value
     if callable(value):
@@ -347,7 +347,7 @@ def as_metric(value: Any) -> Metric | None:
 
 
 def metrics_of(scoring: Any) -> list[Metric]:
-    """From anything that `cross_validate` takes as `scoring`, or that a study takes as a metric."""
+    """The metrics in anything that `cross_validate` takes as `scoring`, or that a study takes as a metric."""
     try:
         if isinstance(scoring, Mapping) and not ("name" in scoring and set(scoring) <= _DESCRIPTION):
             return [_renamed(each, str(name)) for name, each in scoring.items()]
@@ -373,7 +373,7 @@ def _renamed(value: Any, name: str) -> Metric:
 
 
 def require_fit(metric: Metric, outcome: Outcome) -> None:
-    """Before training: whether this metric can be computed for this kind of outcome."""
+    """Refuse a metric that cannot be computed for this kind of outcome."""
     computed, _ = stored_as(metric, outcome.task)
     if computed.fits(outcome):
         return

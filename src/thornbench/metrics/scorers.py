@@ -12,7 +12,7 @@ from thornbench.metrics.predictions import Predictions
 
 
 def stand_ins(predictions: Predictions) -> list[Any]:
-    """One for each seed."""
+    """An estimator for each seed, which answers from its predictions."""
     kind = _Classifier if predictions.outcome.classes else _Regressor
     return [kind(predictions, place) for place in range(len(predictions.seeds))]
 

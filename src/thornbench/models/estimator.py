@@ -83,7 +83,7 @@ class Fitted:
         return copy.copy(inputs) if self.raw else np.array(inputs, float)
 
     def score(self, scorer: Any, rows: Dataset) -> Any:
-        """As in `cross_validate`, a scorer gets weights only if it has asked for them by metadata routing."""
+        """Call a scorer. As in `cross_validate`, it gets weights only if it has asked for them by metadata routing."""
         requested = _consumes(scorer, "score", list(rows.params)) if rows.params and _is_routing() else ()
         params = {name: rows.params[name] for name in requested}
         return scorer(self.model, self._inputs(rows.inputs), self._targets(rows), **params)
@@ -117,7 +117,7 @@ class Fitted:
 
     @property
     def ranks_by_chances(self) -> bool:
-        """As `roc_auc` does for two classes, it prefers margins. For more it prefers chances, as `roc_auc_ovr` does."""
+        """Whether AUROC reads its chances. `roc_auc` prefers margins, and `roc_auc_ovr`, for more classes, chances."""
         return hasattr(self.model, "predict_proba") and (self.outcome.classes > 2 or not self._has_margins)
 
     def margins(self, inputs: Any) -> Array:
@@ -130,7 +130,7 @@ class Fitted:
 
     @property
     def _has_margins(self) -> bool:
-        """One for each class. A support vector machine can be set to give one for each pair of classes."""
+        """Whether it gives a margin for each class. A support vector machine can give one for each pair instead."""
         shapes = [value for name, value in self.parameters.items() if name.endswith("decision_function_shape")]
         return hasattr(self.model, "decision_function") and not (self.outcome.classes > 2 and "ovo" in shapes)
 
@@ -148,7 +148,7 @@ class Fitted:
         return np.ravel(self.model.predict(self._inputs(inputs)))
 
     def _for_every_class(self, columns: Array) -> Array:
-        """The columns follow the model's `classes_`, where it has them, or else the classes that it was trained on."""
+        """Lay out columns that follow the model's `classes_`, or else the sorted labels that it was trained on."""
         classes = None
         if hasattr(self.model, "classes_"):
             classes = class_numbers(np.asarray(self.model.classes_), self.labels)
@@ -170,7 +170,7 @@ def for_every_class(columns: Array, classes: Array, outcome: Outcome) -> Array:
 
 
 def unfitted_copy(model: Any) -> Any:
-    """A factory may hand out the same object every time."""
+    """Clone a model, since a factory may hand out the same object every time."""
     from sklearn.base import clone
 
     try:
@@ -233,7 +233,7 @@ def unrequested(params: Collection[str], models: Sequence[Any], scorers: Sequenc
 
 
 def _for_fit(model: Any, params: Mapping[str, Any]) -> Mapping[str, Any]:
-    """As in `cross_validate`, it takes them all unless metadata routing is on. Then it takes what it has asked for."""
+    """The `params` that a model's `fit` gets: all, or with metadata routing on, those that it has asked for."""
     from sklearn.utils.metadata_routing import MetadataRouter, MethodMapping
 
     if not params or not _is_routing():

@@ -99,7 +99,7 @@ def _name(make: Any) -> str:
 
 
 def _require_arguments(make: Any, params: dict[str, Any], key: str) -> None:
-    """A class such as RandomForestClassifier would take the seed for its count of trees."""
+    """Refuse a factory that cannot take the seed and `params`. RandomForestClassifier would take it for its trees."""
     if _is_estimator(make):
         if unknown := [name for name in params if name not in estimator.parameters_of(make)]:
             raise InputError(f"{key}: {_name(make)} has no parameter '{unknown[0]}'. Correct `params`.")
@@ -245,7 +245,7 @@ class _Seeds:
 
 
 def _package_versions(model: Any) -> dict[str, str]:
-    """Of a library such as XGBoost. Those that this one depends on are always recorded."""
+    """The version of the model's library, such as XGBoost. Those that thornbench depends on are always recorded."""
     package = type(model).__module__.partition(".")[0]
     version = getattr(sys.modules.get(package), "__version__", None)
     return {package: str(version)} if version and package not in ("sklearn", "torch") else {}

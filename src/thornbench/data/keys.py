@@ -10,7 +10,7 @@ from pydantic import BeforeValidator, Field, field_validator, model_validator
 from thornbench.config.schema import AnyCase, OneOrMany, Real, RowCount, Schema, StudyPath
 from thornbench.core import limits
 from thornbench.core.outcomes import TaskName
-from thornbench.io.labels import spelling
+from thornbench.io.labels import normalized
 from thornbench.io.sheet import header_key
 
 
@@ -150,7 +150,7 @@ class TableKeys(Schema):
             raise ValueError("`negative` needs `positive` too")
         if self.positive and self.task != "binary":
             raise ValueError(f"`positive` is for a binary outcome, and `task` is {self.task}; leave one out")
-        if both := set(map(spelling, self.positive or ())) & set(map(spelling, self.negative or ())):
+        if both := set(map(normalized, self.positive or ())) & set(map(normalized, self.negative or ())):
             raise ValueError(f"'{both.pop()}' is under both `positive` and `negative`")
         if self.shifted and not self.shift:
             raise ValueError("`shifted` needs a `shift`; add one, or leave it out")

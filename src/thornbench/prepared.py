@@ -1,8 +1,6 @@
 """A study made ready to run. Here runs become the long table, and meet their claims."""
 
-import tempfile
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -27,7 +25,7 @@ from thornbench.results import Results
 from thornbench.running import notes
 from thornbench.running.experiment_jobs import ExperimentJob
 from thornbench.running.job import Job
-from thornbench.running.runner import Options, Runner, progress_bar
+from thornbench.running.runner import Options, Runner, open_runners, progress_bar
 from thornbench.running.training import Training
 from thornbench.verdicts.claims import series_needed
 from thornbench.verdicts.rules import FEWEST_DRAWS
@@ -56,7 +54,7 @@ class Prepared:
         self.require(draws)
         if options.label:
             options = replace(options, label=options.label.replace("{unit}", self.design.unit))
-        with self._runners(options) as runners:
+        with open_runners(self.jobs, self.store, options) as runners:
             if until_settled:
                 return self._until_settled(runners, draws, options)
             return self._complete(runners, draws)
@@ -85,18 +83,6 @@ class Prepared:
                     stop = f"It stopped after {count:,} of {plural(len(draws), results.unit)}, as none would settle it."
                     return replace(results, notes=[*results.notes, f"{stop} {reason}".strip()])
                 count = min(len(draws), count + max(options.workers.lanes, count // 20))
-
-    @contextmanager
-    def _runners(self, options: Options) -> Iterator[dict[str, Runner]]:
-        with ExitStack() as held:
-            store = self.store or Path(held.enter_context(tempfile.TemporaryDirectory()))
-            runners = {}
-            for name, job in self.jobs.items():
-                label = options.label
-                if label and name != MODEL and len(self.jobs) > 1:
-                    label = f"{label} ({name})"
-                runners[name] = held.enter_context(closing(Runner(job, store, replace(options, label=label))))
-            yield runners
 
 
 @dataclass(frozen=True)

@@ -13,12 +13,13 @@ from pydantic import Field, field_serializer, field_validator
 
 from thornbench.config.schema import AnyCase, OneOrMany, StudyPath
 from thornbench.core.counted import Given, Text, say
+from thornbench.core.dependencies import Dependencies
 from thornbench.core.errors import InputError, SeedError
 from thornbench.core.outcomes import Outcome
 from thornbench.core.records import Array, Task, Trained
 from thornbench.core.references import Reference, resolved, written_reference
 from thornbench.core.seeding import Purpose
-from thornbench.core.usercode import fingerprint, watched_files
+from thornbench.core.usercode import fingerprint
 from thornbench.models import estimator
 from thornbench.models.base import Model, ModelKeys
 from thornbench.models.guard import one_thread, users_code
@@ -36,7 +37,7 @@ class PythonModel(Schedule, ModelKeys):
         params: Passed to the function by name, or set on the estimator.
         features: The columns of a table that it sees. By default, all of `data.features`.
         inputs: "encoded" for a matrix of numbers, or "raw" for a DataFrame of the table's own columns.
-        depends_on: Files and folders that it reads. Editing one retrains it.
+        depends_on: Files and folders that it reads, which are watched in place of the study's whole folder.
         epochs: For a torch module, passes over the training rows.
         batch_size: For a torch module, rows in a step of Adam.
         learning_rate: For a torch module, Adam's step size.
@@ -81,7 +82,7 @@ class PythonModel(Schedule, ModelKeys):
         if not isinstance(make, Reference):
             _require_arguments(make, self.params, key)
         schedule = Schedule(epochs=self.epochs, batch_size=self.batch_size, learning_rate=self.learning_rate)
-        files = watched_files(self.folder, self.depends_on, key)
+        files = Dependencies.of(self.folder, self.depends_on, key)
         return OwnModel(make, self.params, schedule, self.takes_raw_inputs, key, files, estimator.changed_settings())
 
 
@@ -124,7 +125,7 @@ class OwnModel:
     schedule: Schedule
     raw: bool
     key: str
-    files: dict[str, str]
+    files: Dependencies
     settings: dict[str, Any]  # of scikit-learn
 
     version: ClassVar[int] = 1
@@ -141,7 +142,7 @@ class OwnModel:
         if self.params:
             identity["params"] = fingerprint(sorted(self.params.items()))
         if self.files:
-            identity["depends_on"] = self.files
+            identity["depends_on"] = self.files.digests
         return identity
 
     def describe(self) -> Text:

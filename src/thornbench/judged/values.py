@@ -379,7 +379,7 @@ class Judged:
     @property
     def _is_copied(self) -> bool:
         """Whether nothing in the study's metric, or in a claim's, changes from draw to draw."""
-        if self.resampled:
+        if len(self.draw_numbers) < 2:
             return False
         in_metric = [column for series, column in self.grid.columns.items() if series.metric == self.metric.name]
         never_changes = not self._made_own_splits and all(column.leading_copies == self.draws for column in in_metric)

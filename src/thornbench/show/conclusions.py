@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from thornbench.config.words import Words
-from thornbench.core.counted import Given, Part, Text, how_many, join, listed, plural, say
+from thornbench.core.counted import Amount, Counted, Given, Part, Text, how_many, join, listed, plural, say
 from thornbench.core.notes import Note
 from thornbench.core.render import Lines, one_line
 from thornbench.core.runs import MODEL, parent_of, whole_tests
@@ -26,7 +26,7 @@ _COUNT_WORDS = ("no", "one", "two", "three", "four", "five")
 def heading(results: Judged) -> Text:
     """The count of draws and of seeds."""
     draws = say("{}", how_many(results.draws, results.unit))
-    if results.seed_range[1] == 1:
+    if results.seed_range[1] <= 1:
         return draws
     return say("{} of {}" if results.design.sequential else "{}, {}", draws, Given(wording.seeds(*results.seed_range)))
 
@@ -53,9 +53,19 @@ def headline(results: Judged) -> Text:
         return over_all(results.overall, results.words)
     rankings = contests(results)
     if not rankings:
-        return _scores(results)
-    found = first_place(rankings[0], len(results.tests) > 1) if len(rankings) == 1 else _first_places(results, rankings)
-    return say("On this one sample of data, {}", found) if results.design.one_draw else found
+        found = _scores(results)
+    elif len(rankings) == 1:
+        found = first_place(rankings[0], len(results.tests) > 1)
+    else:
+        found = _first_places(results, rankings)
+    if results.design.one_draw:
+        return say("On this one sample of data, {}", found)
+    return found if rankings else _capitalised(found)
+
+
+def _capitalised(sentence: Text) -> Text:
+    first, *rest = sentence.parts
+    return Text((str(first)[0].upper() + str(first)[1:], *rest))
 
 
 def _verdicts(results: Judged) -> Text:
@@ -90,18 +100,26 @@ def _scores(results: Judged) -> Text:
     in_metric = [level for level in results.levels if level.metric.name == results.metric.name and level.runs]
     levels = [level for level in in_metric if level.test in whole]
     if not levels or len({level.model for level in levels}) > 1:
-        return say("There is no ranking to show ({}).", how_many(results.draws, results.unit))
+        return say("there is no ranking to show ({}).", how_many(results.draws, results.unit))
 
     def score(level: Level) -> Text:
         where = Given(f" on {wording.name_test(level.test, results.words)}") if len(results.tests) > 1 else ""
-        return say("{}{} {}", level.estimate.bare, where, level.estimate.aside)
+        return say("{}{} {}", level.estimate.bare, where, _aside(results, level.estimate))
 
     model = results.words.model(levels[0].model)
     measure = Given(results.metric.label + ("" if model == MODEL else f" of {model}"))
     if len(levels) < MOST_NAMED:
-        return say("The mean {} is {}.", measure, _in_a_list([score(level) for level in levels]))
+        return say("the mean {} is {}.", measure, _in_a_list([score(level) for level in levels]))
     lowest, *_, highest = sorted(levels, key=lambda level: level.value)
-    return say("The mean {} runs from {} to {}.", measure, score(lowest), score(highest))
+    return say("the mean {} runs from {} to {}.", measure, score(lowest), score(highest))
+
+
+def _aside(results: Judged, level: Counted) -> Amount:
+    if results.design.one_draw and level.has_interval:
+        return level.aside_over(
+            f"{wording.seeds(*results.seed_range)}, {plural(level.draws, level.unit)}", " over seeds"
+        )
+    return level.aside
 
 
 def first_place(ranking: Ranking, name_the_test: bool = False) -> Text:
@@ -224,7 +242,7 @@ def _expected(winner: Winner, results: Judged) -> Text:
         Given(where),
         winner.plain.bare,
         winner.estimate.bare,
-        winner.estimate.aside,
+        _aside(results, winner.estimate),
     )
 
 

@@ -244,7 +244,12 @@ def answer(results: Judged) -> Tabular:
         return over_seeds(results)
     rows = [_model_rows(results, _asked_for(results, test)) for test in whole_tests(results.tests)]
     said_already = len(results.models) == 1 and len(_asked_for(results, results.tests[0])) == len(rows) == 1
-    return _of_models(results, [] if said_already and not results.failed else [row for each in rows for row in each])
+    return _of_models(
+        results,
+        []
+        if said_already and not results.failed and not has_seeds_alone(results)
+        else [row for each in rows for row in each],
+    )
 
 
 def has_seeds_alone(results: Judged) -> bool:

@@ -11,7 +11,7 @@ from thornbench.verdicts.ranking import Ranking
 
 READINGS = 500  # each is made twice, with opposite luck
 FEWEST_MODELS = 3  # the interval of the better of two still covers as it should
-WORTH_SAYING = 0.2  # standard errors of flattery
+WORTH_SAYING = 1 / 3  # standard errors of flattery
 
 
 @dataclass(frozen=True)

@@ -112,7 +112,7 @@ class Results(Judged, Printable):
         """The scores as a file that `judge` reads. It is wide for a model and its baseline on two sides."""
         if self.resampled:
             raise InputError("Predictions have no scores by row. For each model's score, use to_frame().")
-        if columns.has_released_shape(self.models, self.tests) and self.design.sequential:
+        if columns.has_two_sides(self.models, self.tests) and self.design.sequential:
             return to_csv(self.scores)
         table = self.table
         if self.clusters:

@@ -9,7 +9,7 @@ PACKAGE = ROOT / "src/thornbench"
 TOP_TO_BOTTOM = [
     *("__main__", "cli", "report", "screening"),
     *("api", "study", "prepared", "judging", "predictions", "resolve"),
-    *("planning", "results", "show", "verdicts"),
+    *("planning", "results", "show", "judged", "verdicts"),
     *("running", "scores", "models", "data", "io", "metrics"),
     *("compat", "config", "core", "__init__"),
 ]

@@ -23,7 +23,7 @@ from thornbench.resolve import Request
 from thornbench.results import Results
 from thornbench.running.runner import progress_bar
 from thornbench.scores.file import ScoreColumns
-from thornbench.show.tables import ClaimRow
+from thornbench.show.frames import row_of
 from thornbench.study import Study
 from thornbench.verdicts.claims import Claim
 
@@ -285,7 +285,7 @@ def _sweep_rows(results: Results) -> Sequence[dict[str, Any]]:
         return [level.to_dict() for level in results.levels]
     rows = []
     for finding in results.tested:
-        values, has_interval = ClaimRow(finding).values(), finding.typical is not None
+        values, has_interval = row_of(finding), finding.typical is not None
         rows.append(
             {
                 **{key: values[key] for key in ("claim", "metric", "verdict", "held", "draws")},

@@ -9,8 +9,8 @@ from thornbench.core.counted import Given, Part, join, say
 from thornbench.core.errors import InputError
 from thornbench.core.render import Document, Lines, Tabular
 from thornbench.core.runs import Series
+from thornbench.judged.values import Judged
 from thornbench.show import conclusions, tables
-from thornbench.show.protocol import Shown
 from thornbench.show.scoreboard import SHARED_FIRST, CellStyle, columns, scoreboard
 from thornbench.verdicts.levels import Level
 
@@ -25,7 +25,7 @@ class Exhibit(NamedTuple):
     notes: Sequence[Part] = ()
 
 
-def markdown(results: Shown, part: str | None, cells: CellStyle) -> str:
+def markdown(results: Judged, part: str | None, cells: CellStyle) -> str:
     """The finding, then the tables, then their notes."""
     exhibits = _exhibits(results, part, cells)
     standing = "" if results.overall and not results.stated else conclusions.standing(results)  # of the finding
@@ -34,7 +34,7 @@ def markdown(results: Shown, part: str | None, cells: CellStyle) -> str:
     return Document([*opening, *(exhibit.table for exhibit in exhibits), Lines(notes.values())]).markdown()
 
 
-def as_latex(results: Shown, part: str | None, label: str | None, booktabs: bool, cells: CellStyle) -> str:
+def as_latex(results: Judged, part: str | None, label: str | None, booktabs: bool, cells: CellStyle) -> str:
     """A float for each table. The models' scores take `label`, and any other table adds its part's name to it."""
     exhibits = _exhibits(results, part, cells)
     main = next((each for each in exhibits if each.part == "scores"), next(iter(exhibits), None))
@@ -46,7 +46,7 @@ def as_latex(results: Shown, part: str | None, label: str | None, booktabs: bool
     return "\n".join(floats)
 
 
-def _exhibits(results: Shown, part: str | None, cells: CellStyle) -> list[Exhibit]:
+def _exhibits(results: Judged, part: str | None, cells: CellStyle) -> list[Exhibit]:
     tables.require_part(results, part)
     if cells not in ("interval", "sd"):
         raise InputError(f"cells should be 'interval' or 'sd', not {cells!r}.")
@@ -80,13 +80,13 @@ def _exhibits(results: Shown, part: str | None, cells: CellStyle) -> list[Exhibi
     return [exhibit for exhibit in exhibits if exhibit.table]
 
 
-def _scores(results: Shown, cells: CellStyle) -> Tabular:
+def _scores(results: Judged, cells: CellStyle) -> Tabular:
     if results.overall and results.overall.tests > MOST_TESTS and cells == "interval":
         return tables.overall(results)
     return _scoreboard(results, cells)
 
 
-def _scoreboard(results: Shown, cells: CellStyle) -> Tabular:
+def _scoreboard(results: Judged, cells: CellStyle) -> Tabular:
     """With the unbeaten models marked, and the method in the caption."""
     levels = [level for column in columns(results) for level in column]
     marked = _unbeaten(results) & {Series(level.model, level.test, level.metric.name) for level in levels}
@@ -104,7 +104,7 @@ def _scoreboard(results: Shown, cells: CellStyle) -> Tabular:
     return replace(table, title=_title(results, levels), caption=join(caption))
 
 
-def _unbeaten(results: Shown) -> set[Series]:
+def _unbeaten(results: Judged) -> set[Series]:
     """Where every model would be marked, none is."""
     return {
         Series(model, ranking.test, ranking.metric.name)
@@ -114,7 +114,7 @@ def _unbeaten(results: Shown) -> set[Series]:
     }
 
 
-def _title(results: Shown, levels: Sequence[Level]) -> Given:
+def _title(results: Judged, levels: Sequence[Level]) -> Given:
     """It gives whichever of the metric and the test set the headings leave out."""
     tests, metrics = {level.test for level in levels}, {level.metric for level in levels}
     if len(tests) > 1 and len(metrics) == 1:
@@ -124,7 +124,7 @@ def _title(results: Shown, levels: Sequence[Level]) -> Given:
     return Given("Mean scores")
 
 
-def _beside_each_mean(results: Shown, levels: Sequence[Level], cells: CellStyle) -> Part:
+def _beside_each_mean(results: Judged, levels: Sequence[Level], cells: CellStyle) -> Part:
     if cells == "sd":
         if all(level.sd is None for level in levels):
             raise InputError("cells 'sd' needs several seeds or draws to take an SD of. Leave it out, for intervals.")

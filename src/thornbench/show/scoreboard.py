@@ -6,7 +6,7 @@ from typing import Literal
 from thornbench.core.counted import Amount, Given, Part, plural, rounded_alike
 from thornbench.core.render import Tabular
 from thornbench.core.runs import Series, whole_tests
-from thornbench.show.protocol import Shown
+from thornbench.judged.values import Judged
 from thornbench.show.tables import FAILED, has_seeds_alone, metric_and_direction, with_sd
 from thornbench.verdicts.levels import Level
 
@@ -14,7 +14,7 @@ CellStyle = Literal["interval", "sd"]
 SHARED_FIRST = "†"
 
 
-def columns(results: Shown) -> list[list[Level]]:
+def columns(results: Judged) -> list[list[Level]]:
     """The levels on each whole test set, in each metric that was asked for."""
     by_column: dict[tuple[str, str], list[Level]] = {
         (test, metric.name): [] for test in whole_tests(results.tests) for metric in results.metrics
@@ -24,7 +24,7 @@ def columns(results: Shown) -> list[list[Level]]:
     return [levels for levels in by_column.values() if levels]
 
 
-def scoreboard(results: Shown, cells: CellStyle = "interval", marked: Collection[Series] = ()) -> Tabular:
+def scoreboard(results: Judged, cells: CellStyle = "interval", marked: Collection[Series] = ()) -> Tabular:
     """The best model on the first test set, or over all of them, comes first. The `marked` scores are bold."""
     shown = columns(results)
     counts = [{level.model: _count(results, level) for level in levels} for levels in shown]
@@ -57,21 +57,21 @@ def scoreboard(results: Shown, cells: CellStyle = "interval", marked: Collection
     return Tabular.of(ordered, repeated={"Model", *(name for end in ends.values() for name in end)} - {FAILED})
 
 
-def _models_in_order(results: Shown, shown: Sequence[Sequence[Level]]) -> list[str]:
+def _models_in_order(results: Judged, shown: Sequence[Sequence[Level]]) -> list[str]:
     ranked = [each.model for each in results.overall.ranking] if results.overall else []
     ranked += [model for ranking in results.rankings for model in ranking.models]
     present = dict.fromkeys(level.model for levels in shown for level in levels)
     return [model for model in dict.fromkeys([*ranked, *present]) if model in present]
 
 
-def _count(results: Shown, level: Level) -> tuple[int, str]:
+def _count(results: Judged, level: Level) -> tuple[int, str]:
     """What a score is the mean of."""
     if has_seeds_alone(results):
         return level.runs, "seed"
     return level.estimate.draws, level.estimate.unit
 
 
-def _heading(results: Shown, level: Level, shown: Sequence[Sequence[Level]]) -> str:
+def _heading(results: Judged, level: Level, shown: Sequence[Sequence[Level]]) -> str:
     """It leaves out a metric that all the test sets share, which the title gives."""
     if len({levels[0].test for levels in shown}) == 1:
         return metric_and_direction(level.metric)

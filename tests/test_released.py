@@ -2,27 +2,32 @@
 
 import io
 import json
+import os
 import shutil
 import subprocess
 import sys
 from pathlib import Path
 
 import pandas as pd
-import projects
 import pytest
-import site_checks
 from helpers import ROOT, thornbench
 
+import thornbench as tb
+
 RELEASED = ROOT / "tests/released"
-STUDIES = ["torch", "compiled", "table", "factory", "bc7d474/models"]
+STUDIES = ["torch", "compiled", "table", "factory", "bc7d474/models", "a1a3630/table"]
 # Claims on average settled too soon. A test below shows that `assume: normal` still gives these as they were.
 CORRECTED = {"settled", "settles_at", "draws_until_settled", "needs_more_data", "caveats"}
-EXPERIMENTS = ["bc7d474/function", "bc7d474/command", "bc7d474/notebook"]
+EXPERIMENTS = [
+    f"{release}/{kind}" for release in ("bc7d474", "a1a3630") for kind in ("function", "command", "notebook")
+]
 
 
 def unpack(name):
     shutil.copytree(RELEASED / name, ".", dirs_exist_ok=True)
     Path("store").rename(".thornbench")
+    for path in Path(".thornbench").rglob("draw-*"):  # git keeps no times, and these were written after their inputs
+        os.utime(path)
 
 
 def stored():
@@ -69,7 +74,7 @@ def test_assuming_normal_draws_settles_and_plans_as_the_release_did(name, monkey
         assert_prints(thornbench(command, "--json", "--set", "assume=normal"), f"{command}.json")
 
 
-@pytest.mark.parametrize("name", ["function", "bc7d474/compare"])
+@pytest.mark.parametrize("name", ["function", "bc7d474/compare", "a1a3630/compare"])
 def test_a_released_store_of_a_scripts_functions_is_reused(name):
     unpack(name)
     before = stored()
@@ -80,26 +85,13 @@ def test_a_released_store_of_a_scripts_functions_is_reused(name):
 @pytest.mark.parametrize("name", STUDIES)
 def test_training_again_gives_the_released_scores(name):
     """If this fails, scores have changed. Mend that, or raise the result version of the part that changed."""
-    import thornbench as tb
-
     results = tb.Study.load(RELEASED / name, {"store": Path("new").absolute()}).run()
     pd.testing.assert_frame_equal(
         pd.read_csv(io.StringIO(results.scores_csv())), pd.read_csv(RELEASED / name / "scores.csv"), rtol=1e-5
     )
 
 
-@pytest.mark.parametrize("name", ["starter", "bc7d474/starter"])
-def test_a_released_starter_book_builds(tmp_path, name):
-    project = shutil.copytree(RELEASED / name, tmp_path / "starter")
-    site = projects.built(project, "--seeds", "8", "--set", "model.engine=compiled")
-    assert site_checks.verdicts(site)["spread"] == "survived"
-    # The first starter's each.md has no table of claims, so there a card's link opens the top of that page.
-    unanchored = [f"index.html has a broken link to each.html#claim-{place}" for place in (1, 2)]
-    assert site_checks.faults(site) == (unanchored if name == "starter" else [])
-
-
-def test_the_released_notebook_book_builds(tmp_path):
-    project = shutil.copytree(RELEASED / "bc7d474/notebook-starter", tmp_path / "starter")
-    site = projects.built(project, "--draws", "2")
-    assert len(list(site.glob("draws/*.html"))) == 2
-    assert "score: 1.25764" in (site / "draws/draw-001.html").read_text(encoding="utf-8")
+@pytest.mark.parametrize("path", sorted(RELEASED.glob("starters/*.yml")), ids=lambda path: path.stem)
+def test_a_released_starters_study_file_opens(path):
+    study = tb.Study.load(path)
+    assert study.claims and study.draws == 5

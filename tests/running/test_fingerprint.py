@@ -35,6 +35,8 @@ def digest_of(source):
         "class Model:\n  def fit(self): return VALUE\ndef f(x): return Model()",
         "import numpy as np\nweights = np.arange(5000)\nweights[2500] = VALUE\ndef f(x): return weights",
         "def make():\n  def f(): return never + VALUE\n  return f\n  never = 0\nf = make()",
+        "class Model:\n  unit: str = 'kg'\n  def fit(self, x: int): return VALUE\ndef f(x): return Model()",
+        "def f():\n  class Model:\n    size: int = VALUE\n  return Model",
         PIPELINE,
     ],
 )
@@ -42,6 +44,21 @@ def test_the_digest_follows_what_a_function_reaches(source):
     first = source.replace("VALUE", "1")
     assert digest_of(first) != digest_of(source.replace("VALUE", "2"))
     assert digest_of(first) == digest_of(f"# A comment.\n\nunrelated = 3\n{first}")
+
+
+@pytest.mark.parametrize(
+    "pair",
+    [
+        ("def f(draw, seed): return draw - seed", "def f(seed, draw): return seed - draw"),
+        ("def f(a, b): return a", "def f(a, *b): return a"),
+        (
+            "def f(a):\n try:\n  x = int(a)\n  y = 1 / x\n except Exception:\n  y = 0\n return y",
+            "def f(a):\n try:\n  x = int(a)\n except Exception:\n  y = 0\n else:\n  y = 1 / x\n return y",
+        ),
+    ],
+)
+def test_the_names_of_arguments_and_the_reach_of_try_count(pair):
+    assert digest_of(pair[0]) != digest_of(pair[1])
 
 
 def test_the_weights_of_a_module_count_and_its_address_does_not():

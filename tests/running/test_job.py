@@ -38,3 +38,13 @@ def test_a_side_with_one_outcome_is_an_error():
 def test_a_metric_that_is_not_finite_is_an_error():
     with pytest.raises(tb.RunError, match="Draw 1 failed at seed 1: the metric 'odd'"):
         small_study(metric=tb.Metric(lambda outcomes, risks: float("nan"), "odd")).run()
+
+
+def test_a_store_that_lacks_a_built_in_metric_serves_the_others(trained):
+    small_study().run(2)
+    small_study(metric="brier").run(2)
+    assert trained == [1, 2]
+    for name in ("calibration_slope", "calibration_intercept", "calibration_slope"):
+        claims = {"some": {"statistic": "score", "metric": name, "above": -100}}
+        assert small_study(claims=claims).run(2).claims["some"].held == 2
+    assert trained == [1, 2, 1, 2]

@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from experiments import RISES, scores_of, study_of
+from experiments import RISES, scores_of, study_of, written
 from projects import write_notebook
 
 import thornbench as tb
@@ -111,3 +111,11 @@ def test_only_the_end_of_a_flood_of_output_is_kept():
     texts = [output["text"] for output in outputs(run)]
     assert sum(map(len, texts)) < 1.01 * notebook_kernel.MOST_OUTPUTS * notebook_kernel.LONGEST_TEXT
     assert "the end" in texts[-2]
+
+
+@pytest.mark.parametrize("line", ["!exit {code}", "lines = !exit {code}"])
+def test_a_shell_line_that_fails_fails_its_run(line, trained):
+    body = f"code, score = 3 * (draw == 2), draw\n!false || true\n{line}"
+    with pytest.raises(tb.RunError, match=r"Draw 2 failed .* a `!` line exited with code 3"):
+        study_of(written("notebook", body)).run()
+    assert trained == [1]

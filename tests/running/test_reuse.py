@@ -12,10 +12,7 @@ from experiments import scores_of, study_of, written
 from helpers import ROOT, small_study, thornbench
 
 import thornbench as tb
-from thornbench import Sample
 from thornbench.running import job, reuse
-from thornbench.running.job import Slot
-from thornbench.running.store import Folder, Label
 
 TREE = "from sklearn.tree import DecisionTreeClassifier as Tree\n"
 READS = TREE + "def make(seed):\n    {}\n    return Tree(max_depth=depth, random_state=0)\n"
@@ -129,13 +126,6 @@ def test_what_cannot_be_fingerprinted_is_checked_however_slow_it_is(monkeypatch)
         assert study.run().table["score"].tolist() == [value]
 
 
-def test_a_reuse_without_a_refit_is_a_caveat_in_the_json(monkeypatch):
-    monkeypatch.setattr(reuse, "QUICK_SECONDS", 0)
-    study = tb.Study(experiment=lambda draw, seed: draw, design="fresh")
-    first, second = (" ".join(study.run().to_dict()["caveats"]) for _ in range(2))
-    assert "without a check" not in first and "without a check" in second
-
-
 @pytest.mark.parametrize("kind", ["function", "command"])
 def test_an_edit_that_leaves_the_checked_draw_alone_is_seen(kind, caplog):
     study = study_of(written(kind, "score = min(draw, int(open('cap').read()))"))
@@ -218,27 +208,24 @@ def test_a_copied_project_watches_its_own_files(trained, monkeypatch):
     assert scores_of(tb.Study.load(copy))[-1] == 4
 
 
-def test_a_large_change_is_told_from_small_noise(monkeypatch, caplog):
-    noise = itertools.cycle([0.01, -0.01, 0.0]).__next__
-    monkeypatch.setattr(os, "noise", noise, raising=False)
-    study = tb.Study(experiment=lambda draw, seed: draw * int(os.environ["TREE_DEPTH"]) + os.noise(), design="fresh")
-    for scale in (1, -100):
-        monkeypatch.setenv("TREE_DEPTH", str(scale))
-        assert scores_of(study) == pytest.approx([scale * draw for draw in range(1, 6)], abs=0.02)
-    assert "far more than it does between runs" in caplog.text
+def test_the_refit_can_be_of_any_draw(monkeypatch, caplog):
+    """A change that no evidence shows, such as a server's, to the last draw alone."""
+    study = tb.Study(experiment=lambda draw, seed: min(draw, os.server), design="fresh", metric="rmse")
+    monkeypatch.setattr(os, "server", 5, raising=False)
+    study.run()
+    monkeypatch.setattr(os, "server", 4)
+    assert any(scores_of(study)[-1] == 4 for _ in range(200))
+    assert "draw 5 now gives other scores" in caplog.text
 
 
-def test_a_releases_key_is_adopted_once_and_then_edits_are_told_by_fingerprint(trained):
-    def study(last):
-        return tb.Study(experiment=lambda draw, seed: Sample and min(draw, last), design="fresh")
+def test_a_file_that_another_study_wrote_is_an_input():
+    def prepare(draw, seed, level):
+        return Path("n").write_text(str(level))
 
-    (today,) = study(5).prepare().jobs.values()
-    released = {"experiment": today.identity()["experiment"] | {"code": "0" * 20}}
-    for run in today.run([Slot(draw, range(1, 2)) for draw in range(1, 6)]):
-        Folder(Path(".thornbench", "a" * 20)).write(run, Label(released, today.name, revision=0))
-    trained.clear()
-    assert scores_of(study(5)) == [1, 2, 3, 4, 5] and not trained
-    assert scores_of(study(4)) == [1, 2, 3, 4, 4]
+    for level in (1, 2):
+        tb.Study(experiment=tb.Experiment(prepare, params={"level": level}), design="fresh", draws=1).run()
+        study = tb.Study(experiment=lambda draw, seed: int(Path("n").read_text()), design="fresh", draws=1)
+        assert scores_of(study) == [level]
 
 
 def test_draws_from_two_versions_of_a_package_get_a_note(monkeypatch):

@@ -9,9 +9,10 @@ from helpers import ROOT, small_study
 
 import thornbench as tb
 from thornbench.cli import main
+from thornbench.running.migrations import upgraded
 from thornbench.running.reuse import Reuse
+from thornbench.running.store import FORMAT, Folder, folders
 from thornbench.running.watch import Watch
-from thornbench.running.store import FORMAT, Folder
 
 
 def store_of(study):
@@ -28,7 +29,7 @@ def test_an_entry_records_its_format_and_provenance():
 
 
 def test_format_1_keeps_opening():
-    folder = Folder(ROOT / "tests/fixtures/store-format-1")
+    folder = Folder(ROOT / "tests/fixtures/store-format-1", upgraded)
     (run,) = folder.read(1, folder.files()[1])
     assert run.scores["", "shifted", "accuracy"] == [0.845, 0.805, 0.795, 0.8]
     assert run.diagnostics["shifted"].true_variance is not None
@@ -55,7 +56,7 @@ def test_stored_runs_are_listed_and_only_unused_ones_are_pruned(capsys, trained,
     assert main(["store"]) == 0
     assert "3 runs, 2 unused" in capsys.readouterr().out
     assert main(["store", "--prune"]) == main(["run"]) == 0
-    assert len(list(Path(".thornbench").iterdir())) == 2 and len(trained) == 6
+    assert len(folders(Path(".thornbench"))) == 1 and Path(".thornbench/notes.txt").exists() and len(trained) == 6
 
 
 def run_study(path, factor, more=""):
@@ -68,7 +69,7 @@ def pruned(capsys, *options):
     """How many folders are left, and what was said."""
     capsys.readouterr()
     assert main(["store", *options]) == 0
-    return len(list(Path(".thornbench").iterdir())), capsys.readouterr().out
+    return len(folders(Path(".thornbench"))), capsys.readouterr().out
 
 
 def test_a_dry_run_deletes_nothing(capsys):

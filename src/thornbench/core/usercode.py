@@ -188,6 +188,10 @@ class Walk:
         members = (pair for pair in vars(namespace).items() if not pair[0].startswith(("_abc_impl", "__annotate")))
         return {name: value for name, value in members if not name.startswith("__") or inspect.isfunction(value)}
 
+    def _origin(self, function: FunctionType) -> str:
+        """The module of an installed function. Ours go by the package alone, so that they can move within it."""
+        return PACKAGE.name if str(function.__module__).startswith(f"{PACKAGE.name}.") else function.__module__
+
     def _function(self, function: FunctionType) -> object:
         code, namespace = function.__code__, function.__globals__
         closure = []
@@ -197,8 +201,7 @@ class Walk:
         # Not `__module__`, which a decorator copies from the function that it wraps.
         if not self._reaches(namespace.get("__name__")):
             own = [each for each in closure if not isinstance(each, dict | list | set)]  # less a library's caches
-            is_ours = str(function.__module__).startswith(f"{PACKAGE.name}.")
-            return PACKAGE.name if is_ours else function.__module__, function.__qualname__, tuple(own)
+            return self._origin(function), function.__qualname__, tuple(own)
         self.own_files.add(namespace.get("__file__", ""))
         steps = list(_instructions(code))
         used = [step.argval for step in steps if step.opname in ("LOAD_GLOBAL", "LOAD_NAME")]

@@ -5,7 +5,8 @@ A folder of runs holds it as facts, which are only ever added:
     used      the state of files that the runs were seen to read
     seen      the state of all else that they could have read, each time that runs were added
     also      more of that, learnt as they ran: packages, and what the code that they imported names
-    wrote     the files that they wrote
+    wrote     the files that they made, whose states do not matter
+    updated   the files that they changed, which are compared only as `Watch.look` sees them
     accepted  other states, which the user has said make no difference
 """
 
@@ -45,6 +46,9 @@ class Changes:
         return bool(self.known or self.possible)
 
 
+DAMAGED = Changes(known=["the record of what it read, which is damaged"])
+
+
 def code_in(identity: dict[str, Any]) -> list[Fingerprint]:
     """The fingerprints of a job's code and its arguments, and not those of the rows that it is given."""
     is_simulated = identity.get("data", {}).get("kind") == "simulator"
@@ -56,7 +60,6 @@ class Evidence:
 
     def __init__(self, job: Job, identity: dict[str, Any], watch: Watch) -> None:
         self.job, self.watch = job, watch
-        self.edited: list[str] = []  # files that were read, and changed while the runs were under way
         code = code_in(identity)
         home = (job.home or Path()).resolve()
         self._homes = list(dict.fromkeys([home, watch.folder, *([] if job.isolated else [Path.cwd()])]))
@@ -66,7 +69,7 @@ class Evidence:
         if not stated and (job.is_experiment or any(each.has_users_code for each in code)):
             self._folders = [watch.folder, home] if job.is_experiment else [watch.folder]
         self._used: dict[str, str] = {}
-        self._wrote: set[str] = set()
+        self._outputs: dict[str, set[str]] = {"wrote": set(), "updated": set()}
         self._noticed: set[tuple[str, str]] = set()
         self.seen = self._look(())
         self._first = dict(self.seen)  # and what is learnt later, as it was when first looked at
@@ -80,12 +83,13 @@ class Evidence:
         seen = folder.recall("seen")
         if not seen:
             return None
-        used, also, wrote, accepted = (folder.recall(kind) for kind in ("used", "also", "wrote", "accepted"))
-        if None in (*seen, *used, *also, *wrote, *accepted):
-            return Changes(known=["the record of what it read, which is damaged"])
+        used, also, wrote, updated, accepted = map(folder.recall, ("used", "also", "wrote", "updated", "accepted"))
+        if None in (*seen, *used, *also, *wrote, *updated, *accepted):
+            return DAMAGED
         written = {name for each in wrote for name in each}
         read = _states_by_name(used)
-        known = [name for name in sorted(read.keys() - written) if read[name] != {self.watch.state(name)}]
+        inputs = read.keys() - written - {name for each in updated for name in each}
+        known = [name for name in sorted(inputs) if read[name] != {self.watch.state(name)}]
 
         later = _states_by_name(also)
         imported = [name.removeprefix(PACKAGE) for name in later if name.startswith(PACKAGE)]
@@ -112,17 +116,8 @@ class Evidence:
         for path, use in sorted(run.files.items() - self._noticed):
             by_use[use].append(packages.name_of(path) if use == IMPORTED else self.watch.name(path))
         self._noticed.update(run.files.items())
-        self._add_written(by_use[WRITTEN])
-        used = dict.fromkeys(by_use[EDITED], EDITED)
-        for name in by_use[READ]:
-            if name not in self._used:
-                used[name] = self.watch.state(name)
-                if self._first.get(name, used[name]) != used[name] and not self.watch.is_unread(name):
-                    used[name] = EDITED
-        used = {name: state for name, state in used.items() if name not in self._wrote}
-        self.edited += [name for name, state in used.items() if state == EDITED]
-        if time.monotonic() >= self._next_look:
-            self.look_again()
+        self._add_outputs("wrote", by_use[WRITTEN])
+        used = {name: self.watch.state(name) for name in by_use[READ]} | dict.fromkeys(by_use[EDITED], EDITED)
         self._used |= used
         named = {name: state for name, state in self._named_in(used).items() if name not in self._last}
         self._first |= named
@@ -130,18 +125,31 @@ class Evidence:
         also = named | self._versions(by_use[IMPORTED])
         self._facts += [(kind, fact) for kind, fact in (("used", used), ("also", also)) if fact]
 
+    def look_again_if_due(self) -> None:
+        """Look after the first run, and then as often as costs little, in case this process is killed."""
+        if time.monotonic() >= self._next_look:
+            self.look_again()
+
     def look_again(self) -> None:
         """Find what the runs have written from compiled code, or through other programs."""
         started = time.monotonic()
         self.watch.look_afresh()
         now = self._look(self._used)
         changed = {name: self._first.get(name, MISSING) for name, _ in now.items() ^ self._last.items()}
-        self._add_written(self.watch.blame_runs(changed, self._wrote))
-        self._last = self._look(self._used) if changed else now
-        self.edited += [name for name in changed.keys() & self._used.keys() if self._is_edited(name)]
         if changed:
+            theirs = self.watch.blame_runs(changed, self._outputs["wrote"])
+            # SQLite's log is made by whoever opens the database, and later holds the changes of others.
+            made = {name for name in theirs if changed[name] == MISSING and not name.endswith("-wal")}
+            self._add_outputs("wrote", made)
+            self._add_outputs("updated", set(theirs) - made)
             self.watch.save()
+            self._last = self._look(self._used)
         self._next_look = time.monotonic() + REST * (time.monotonic() - started)
+
+    def edited_meanwhile(self) -> list[str]:
+        """The files that the runs read, and that have been changed by something else since."""
+        inputs = self._used.keys() - self._outputs["wrote"] - self._outputs["updated"]
+        return [name for name in sorted(inputs) if self.watch.state(name) != self._used[name]]
 
     def save(self, folder: Folder) -> None:
         """Write the facts that the folder lacks. Another process may have set the folder aside meanwhile."""
@@ -152,13 +160,10 @@ class Evidence:
             folder.remember(kind, fact)
         self._saved[folder] = first, len(self._facts)
 
-    def _is_edited(self, name: str) -> bool:
-        return name not in self._wrote and self.watch.state(name) != self._used[name]
-
-    def _add_written(self, written: Iterable[str]) -> None:
-        if new := sorted(set(written) - self._wrote):
-            self._wrote.update(new)
-            self._facts.append(("wrote", new))
+    def _add_outputs(self, kind: str, files: Iterable[str]) -> None:
+        if new := sorted(set(files) - self._outputs[kind]):
+            self._outputs[kind].update(new)
+            self._facts.append((kind, new))
 
     def _look(self, used: Iterable[str]) -> dict[str, str]:
         return self.watch.look(self._folders, self._texts, self._homes) | self._named_in(used)

@@ -60,10 +60,6 @@ class ExperimentJob(Job):
     def home(self) -> Path:
         return self.folder
 
-    @property
-    def title(self) -> str:
-        raise NotImplementedError
-
     def code(self) -> Fingerprint:
         raise NotImplementedError
 

@@ -42,6 +42,10 @@ class Job:
     runs_a_program: ClassVar[bool] = False  # so that the packages of the process that starts it do not matter
 
     @property
+    def title(self) -> str:
+        return self.name
+
+    @property
     def thread_safe(self) -> bool:
         """Whether threads can run it side by side. Otherwise each job is a process."""
         return False

@@ -18,7 +18,7 @@ from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
-from types import CodeType
+from types import CodeType, FunctionType
 from typing import Any
 
 import numpy as np
@@ -32,7 +32,7 @@ from thornbench.core.runs import Run
 from thornbench.core.usercode import Fingerprint, Walk, leaves
 from thornbench.metrics.metric import Metric
 from thornbench.metrics.predictions import Predictions
-from thornbench.running.evidence import Changes, Evidence
+from thornbench.running.evidence import DAMAGED, Changes, Evidence
 from thornbench.running.job import Job
 from thornbench.running.store import REVISION, Folder, Label
 from thornbench.running.training import Training, predictions
@@ -81,6 +81,9 @@ class _EarlierWalk(Walk):
         self.names_library = True
         return super()._by_public_names(value)
 
+    def _origin(self, function: FunctionType) -> str:
+        return function.__module__
+
     def _code(self, code: CodeType) -> object:
         return code.co_code, code.co_consts, code.co_names
 
@@ -117,19 +120,23 @@ class EarlierRuns:
         keys = folder.recall("key")  # as a1a3630 took it over
         return not keys or self._earlier_key in keys
 
+    def is_confirmed(self, folder: Folder, repeats: Repeats) -> bool:
+        """Whether such a folder is this job's. Where its fingerprints cannot tell, two refits do."""
+        label = folder.label()
+        if not label or folder.key == self.key or folder.has("heir") or folder.has("key"):
+            return True
+        return not self._unknown_to(label) or all(repeats(run, self.job)[0] for run in _quickest(folder)[:2])
+
     def fault(self, folder: Folder, label: Label, repeats: Repeats) -> str:
         """Why the folder's scores are wrong, or "" once it has been taken over."""
         if label.revision == REVISION or self.key in folder.recall("heir"):
             return ""
-        runs = sorted(islice(folder.runs(), 3), key=lambda run: run.seconds / len(run.seeds))
+        runs = _quickest(folder)
         if not runs:
             return ""
-        is_unchecked = label.revision == 0 and not folder.recall("key")
-        if is_unchecked and self._incomparable(label) and not all(repeats(run, self.job)[0] for run in runs[:2]):
-            return "its code is not what it was."
+        is_unchecked = label.revision == 0 and not folder.has("key")
         if is_unchecked and isinstance(self.job, Training) and _may_have_been_misread(self.job):
-            arguments = {each.name: getattr(self.job, each.name) for each in fields(Training)}
-            faults = repeats(runs[0], _Audit(**arguments, stored=runs[0]))[1].notes
+            faults = repeats(runs[0], Audit.of(self.job, runs[0]))[1].notes
             if faults:
                 return f"its stored scores were wrong: {faults[0]}."
         reasons = [str(why) for key, why in self._today.items() if key.endswith("rechecked.why")]
@@ -166,10 +173,9 @@ class EarlierRuns:
         return digest(self._earlier[0])
 
     def _unknown_to(self, label: Label) -> set[str]:
-        return self._incomparable(label) if label.revision == 0 else set()
-
-    def _incomparable(self, label: Label) -> set[str]:
-        """The keys whose fingerprints at revision 0 would differ from today's even if nothing had changed."""
+        """The keys whose stored fingerprints would differ from today's even if nothing had changed."""
+        if label.revision:
+            return set()
         marks = {key: value for key, value in leaves(self.identity).items() if isinstance(value, Fingerprint)}
         in_memory = {key for key, mark in marks.items() if not isinstance(mark.things[0], Reference)}
         return self._earlier[1] | (in_memory if label.format == 1 else set())
@@ -177,13 +183,9 @@ class EarlierRuns:
 
 def changes_without_evidence(folder: Folder, evidence: Evidence) -> Changes:
     """What has changed for runs that have no record of what they could have read: the files that are newer."""
-    watch = evidence.watch
-    home = (evidence.job.home or watch.root.parent).resolve()
-    records = folder.recall("read")
-    if not all(isinstance(record, dict) for record in records):
-        return Changes(known=["the record of what it read, which is damaged"])
-    pairs = {(watch.name(home / name), state) for record in records for name, state in record.items()}
-    read = {(name, state) for name, state in pairs if not (watch.folder / name).is_dir()}
+    if None in folder.recall("read"):
+        return DAMAGED
+    watch, read = evidence.watch, files_read(folder, evidence)
     known = sorted({name for name, state in read if state != watch.state(name)})
     checked = {name for name, _ in read} | evidence.study_files
     spans = list(_spans(folder))
@@ -198,12 +200,17 @@ def changes_without_evidence(folder: Folder, evidence: Evidence) -> Changes:
     return Changes(known, newer)
 
 
-def evidence_of_reads(folder: Folder, evidence: Evidence) -> dict[str, str]:
-    """The `read` facts of a1a3630 as a `used` fact, whose names start from the study's folder."""
+def files_read(folder: Folder, evidence: Evidence) -> set[tuple[str, str]]:
+    """The names and states in the `read` facts of a1a3630, whose names started from another folder."""
     watch = evidence.watch
     home = (evidence.job.home or watch.root.parent).resolve()
-    read = {watch.name(home / name): state for record in folder.recall("read") for name, state in record.items()}
-    return {name: state for name, state in read.items() if not (watch.folder / name).is_dir()}
+    pairs = [(home / name, state) for record in folder.recall("read") for name, state in record.items()]
+    return {(watch.name(path), state) for path, state in pairs if not path.is_dir()}
+
+
+def _quickest(folder: Folder) -> list[Run]:
+    """Its first few runs, quickest first, because the first of all also paid for imports."""
+    return sorted(islice(folder.runs(), 3), key=lambda run: run.seconds / len(run.seeds))
 
 
 def _spans(folder: Folder) -> Iterator[tuple[float, float]]:
@@ -224,13 +231,17 @@ def _may_have_been_misread(job: Training) -> bool:
 
 
 @dataclass(frozen=True, kw_only=True)
-class _Audit(Training):
+class Audit(Training):
     """Repeats a stored run, and says in its notes whether that run's scores were worked out from chances wrongly.
 
     The training rows are probed as well as the test sets, since they are held out on other draws.
     """
 
     stored: Run
+
+    @classmethod
+    def of(cls, job: Training, stored: Run) -> "Audit":
+        return cls(**{each.name: getattr(job, each.name) for each in fields(Training)}, stored=stored)
 
     def score(self, task: Task, sample: Sample, models: Trained) -> Run:
         tests = {test: predictions(task, models, rows) for test, rows in sample.tests.items()}

@@ -82,19 +82,13 @@ class Reuse:
         self.folder = Folder(watch.root / self.key, migrations.upgraded)
         self.who = "the experiment" if job.is_experiment else f"'{job.name}'"
         self._earlier = migrations.EarlierRuns(self.job, self.label.identity)
-        self._notes: list[str] = []
-        self._has_run = self._has_stored = False
+        self.notes: list[str] = []
+        self._has_stored = False
 
     @cached_property
     def _evidence(self) -> Evidence | None:
         """None for a job with no code but the library's, whose key says all."""
         return Evidence(self.job, self.label.identity, self.watch) if self._code else None
-
-    @property
-    def notes(self) -> list[str]:
-        edited = self._evidence.edited if self._has_run and self._evidence else []
-        advice = f"changed while {self.who} was running, so its runs may differ. Run again."
-        return [*self._notes, *(f"{name} {advice}" for name in edited)]
 
     def uses(self) -> list[Folder]:
         """The folders in use that hold runs with this job's key."""
@@ -110,9 +104,9 @@ class Reuse:
         self._changes[folder] = Changes(has_accepted=True)
 
     def discard(self) -> None:
-        """Put all the job's runs out of use for good."""
+        """Put the job's runs out of use. Those from before a change come back if it is undone, and the rest never."""
         for folder in self._candidates:
-            folder.set_aside()
+            folder.set_aside(for_now=self._changes_of(folder).any)
         self._candidates, self._labels = [], {}
         process._dismiss_all()  # which may hold a package as it was
 
@@ -120,9 +114,18 @@ class Reuse:
         """The folders whose runs can be reused. The others are set aside. `refit` runs one slot now."""
         if self._is_vouched_for:
             return self.uses()
-        if explain and not self._changes:
+
+        def repeats(stored: Run, job: Job) -> tuple[bool, Run]:
+            seeds = stored.seeds if "seeds" in self.label.identity else stored.seeds[:1]
+            again = refit(job, Slot(stored.draw, seeds))
+            if self._evidence:
+                self._evidence.notice(again)  # a worker's later runs will not import again what this one did
+            return self._agree(stored, again), again
+
+        own = [folder for folder in self._changes if self._earlier.is_confirmed(folder, repeats)]
+        if explain and not own:
             self._explain()
-        sound = [folder for folder, changes in self._changes.items() if self._is_sound(folder, changes, refit)]
+        sound = [folder for folder in own if self._is_sound(folder, self._changes[folder], repeats)]
         _checked_keys.add(self.key)
         return sound
 
@@ -132,7 +135,8 @@ class Reuse:
             store.prepare(self.watch.root)
         self._has_stored = True
         if self._evidence:
-            self._notice(run)
+            self._evidence.notice(run)
+            self._evidence.look_again_if_due()
             self._evidence.save(self.folder)
         self.folder.write(run, self.label)
 
@@ -140,18 +144,15 @@ class Reuse:
         """Call when some runs have ended, well or not, to learn what they wrote."""
         if self._evidence:
             self._evidence.look_again()
-            with suppress(RunError):
-                if self._has_stored:
-                    self._evidence.save(self.folder)
+        if self._evidence and self._has_stored:
+            with suppress(RunError):  # which would hide the failure that ended them
+                self._evidence.save(self.folder)
+            if edited := listed(self._evidence.edited_meanwhile(), 4):
+                self.notes.append(f"{edited} changed while {self.who} was running, so its runs may differ. Run again.")
 
     @property
     def _is_vouched_for(self) -> bool:
         return self.key in os.environ.get(VERIFIED_VARIABLE, "")
-
-    def _notice(self, run: Run) -> None:
-        self._has_run = True
-        if self._evidence:
-            self._evidence.notice(run)
 
     @cached_property
     def _labels(self) -> dict[Folder, Label]:
@@ -172,23 +173,23 @@ class Reuse:
     @cached_property
     def _changes(self) -> dict[Folder, Changes]:
         """What has changed for each folder in use. Runs that were set aside come back if nothing has."""
-        evidence = self._evidence  # which looks at the files before any run does
-        if evidence is None or self._is_vouched_for:
+        if self._is_vouched_for or self._evidence is None:  # which looks at the files before any run does
             return {folder: Changes() for folder in self.uses()}
-
-        def changes(folder: Folder) -> Changes:
-            return evidence.changes(folder) or migrations.changes_without_evidence(folder, evidence)
-
-        found = {folder: changes(folder) for folder in self.uses()}
+        found = {folder: self._changes_of(folder) for folder in self.uses()}
         for folder in self._candidates:
             in_use = Folder(folder.path.with_name(folder.key), folder.upgrade)
             if folder.is_set_aside and (in_use not in found or found[in_use].any):
-                since = changes(folder)
+                since = self._changes_of(folder)
                 if not since.any and folder.bring_back():
                     found[in_use] = since
         return found
 
-    def _is_sound(self, folder: Folder, changes: Changes, refit: Refit) -> bool:
+    def _changes_of(self, folder: Folder) -> Changes:
+        if self._evidence is None:
+            return Changes()
+        return self._evidence.changes(folder) or migrations.changes_without_evidence(folder, self._evidence)
+
+    def _is_sound(self, folder: Folder, changes: Changes, repeats: migrations.Repeats) -> bool:
         if changes.any:
             read = "read" if changes.known else "could have read"
             changed = listed(changes.known or changes.possible, 4)
@@ -198,12 +199,6 @@ class Reuse:
                 process._dismiss_all()  # which hold the package as it was
             folder.set_aside(for_now=True)
             return False
-
-        def repeats(stored: Run, job: Job) -> tuple[bool, Run]:
-            seeds = stored.seeds if "seeds" in self.label.identity else stored.seeds[:1]
-            again = refit(job, Slot(stored.draw, seeds))
-            self._notice(again)  # a worker's later runs will not import again what this one did
-            return self._agree(stored, again), again
 
         label = folder.label()
         fault = self._earlier.fault(folder, label, repeats) if label else ""
@@ -223,7 +218,7 @@ class Reuse:
             if label and label.study != self.label.study:
                 folder.remember("study", self.label.study)
             if self._evidence and not folder.has("seen"):
-                folder.remember("used", migrations.evidence_of_reads(folder, self._evidence))
+                folder.remember("used", dict(migrations.files_read(folder, self._evidence)))
                 self._evidence.save(folder)
 
     def _fault_by_refit(self, folder: Folder, repeats: migrations.Repeats) -> str:
@@ -244,7 +239,7 @@ class Reuse:
             return "its random generator outlives its runs, so new draws could repeat the stored ones."
         if not all(each.complete for each in self._code):
             return "it is not repeatable, and not all of it can be fingerprinted."
-        self._notes.append(
+        self.notes.append(
             f"The scores of {self.who} are not repeatable: one draw and seed, run twice, gave different ones. "
             "Take all randomness from the seed."
         )

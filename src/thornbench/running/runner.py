@@ -124,7 +124,8 @@ class Runner:
 @contextmanager
 def open_runners(jobs: Mapping[str, Job], root: Path | None, options: Options) -> Iterator[dict[str, Runner]]:
     """A runner for each job, once it is settled which stored runs are in doubt. With no `root`, nothing is kept."""
-    watch = Watch(root, options.study_file) if root else None
+    title = " ".join(job.title for job in jobs.values() if job.is_experiment)
+    watch = Watch(root, options.study_file, title) if root else None
     with ExitStack() as held:
         if watch:
             held.callback(watch.save)

@@ -64,7 +64,7 @@ class Folder:
 
     @property
     def key(self) -> str:
-        return self.path.name.partition("-")[0]
+        return self.path.name[:20]
 
     def file(self, draw: int, first_seed: int = 1) -> Path:
         seed = f"-seed-{first_seed:04}" if first_seed > 1 else ""

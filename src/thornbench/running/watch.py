@@ -41,17 +41,19 @@ _PROSE = re.compile(r".*\.(md|rst|tex|bib|docx|log)|(readme|licen[cs]e|changelog
 class Watch:
     """One study's view of the disk. It remembers digests, and what runs have written, in the folder `root`.
 
-    A file that the runs changed keeps the state that it had before, until something else changes it.
+    A file that the runs changed keeps the state that it had before, until something else changes it. One study's
+    output may be another's input, so that is kept by study: by its file, or else by its `title`.
     """
 
-    def __init__(self, root: Path, study_file: Path | None = None) -> None:
+    def __init__(self, root: Path, study_file: Path | None = None, title: str = "") -> None:
         self.root = root.resolve()
         self.study_file = study_file.resolve() if study_file else None
         self.folder = self.study_file.parent if self.study_file else Path.cwd()
         self.study = portable(self.study_file, self.root.parent) if self.study_file else ""
+        self._writer = self.study or f"script: {title}"
         self._memory = _load(self.root)
         KNOWN_DIGESTS.update(self._memory["digests"] | KNOWN_DIGESTS)
-        self._written: dict[str, list[str]] = dict(self._memory["written"].get(self.study, {}))  # before, and after
+        self._written: dict[str, list[str]] = dict(self._memory["written"].get(self._writer, {}))  # before, after
         self._outputs = {
             self.name(self.root.parent / name): state for name, state in self._memory["written"].get(_OURS, {}).items()
         }
@@ -90,36 +92,30 @@ class Watch:
         path = os.path.normpath(self.folder / name)
         self._asked.add(path_key(path))
         try:
-            state = watched_digest(path)[:20] if os.path.isfile(path) else MISSING
+            return watched_digest(path)[:20] if os.path.isfile(path) else MISSING
         except OSError:
-            state = MISSING
-        before, after = self._written.get(name, (state, state))
-        return before if state == after else state
-
-    def is_unread(self, name: str) -> bool:
-        """Whether `look` knows a file only by its size and times."""
-        return path_key(self.paths[name]) in self._unread
+            return MISSING
 
     def was_written(self, name: str) -> bool:
         return name in self._written or name in self._outputs
 
     def blame_runs(self, changed: Mapping[str, str], seen_written: Collection[str] = ()) -> list[str]:
-        """Take note of files that changed during runs, each with its earlier state. Give those that are new.
+        """Take note of files that changed during runs, each with its earlier state. Give those that they wrote.
 
         A file that was there before may have been edited by its owner, so it counts as written by the runs only if
         they were seen to write it, or it has changed during runs before.
         """
         now = {name: state for states in self._walked.values() for name, state in states.items()}
-        new = []
+        theirs = []
         for name, before in changed.items():
             if name.startswith(VARIABLE):
                 continue
             after = now.get(name, MISSING)
             is_theirs = before == MISSING or name in seen_written or name in self._written
             self._written[name] = [before if is_theirs else after, after]
-            if before == MISSING and not name.endswith("-wal"):  # SQLite's log, which later holds others' changes
-                new.append(name)
-        return new
+            if is_theirs:
+                theirs.append(name)
+        return theirs
 
     def save(self) -> None:
         """Keep what has been learnt for the next process. Losing it costs only time, or doubt."""
@@ -128,7 +124,7 @@ class Watch:
         memory = _load(self.root)  # as another study may have left it meanwhile
         memory["digests"] |= {key: KNOWN_DIGESTS[key] for key in self._asked if key in KNOWN_DIGESTS}
         memory["unread"] |= self._unread
-        memory["written"][self.study] = memory["written"].get(self.study, {}) | self._written
+        memory["written"].setdefault(self._writer, {}).update(self._written)
         streams = [name for name, state in self._outputs.items() if state == _ANY]
         memory["written"].setdefault(_OURS, {}).update(
             {portable(Path(os.path.normpath(self.folder / name)), self.root.parent): _ANY for name in streams}

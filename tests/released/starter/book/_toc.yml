@@ -1,2 +1,0 @@
-# Jupyter Book insists on this file. The table of contents is ../_toc.yml.
-root: index

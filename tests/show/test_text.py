@@ -5,20 +5,20 @@ import re
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 from bs4 import BeautifulSoup
 from helpers import ROOT
-from long_tables import ahead_by, judged, noise
+from long_tables import ahead_by, judged, long_table, noise, said
+from scipy import stats
 
 import thornbench as tb
-from thornbench.config.design import OneSample, Questions
+from thornbench.config.design import KFold, OneSample, Questions
+from thornbench.config.words import Words
+from thornbench.core import limits
 from thornbench.show import tables
 
 BEATS = {"model": "a", "beats": "b"}
-
-
-def said(printable):
-    return " ".join(str(printable).split())
 
 
 def headline(results):
@@ -203,3 +203,77 @@ def test_the_manual_shows_what_its_example_prints(capsys):
     code, printed = re.search(r"```python\n(.*?)```\s*```text\n(.*?)```", page, re.DOTALL).groups()
     exec(code, {})
     assert capsys.readouterr().out == printed
+
+
+def test_seeds_on_one_sample_get_welchs_test_and_no_verdict():
+    generator = np.random.default_rng(0)
+    seeds = {"a": generator.normal(0.82, 0.004, 5), "b": generator.normal(0.8, 0.008, 3)}
+    welch = stats.ttest_ind(*seeds.values(), equal_var=False)
+    low, high = welch.confidence_interval()
+    results = judged({model: [each] for model, each in seeds.items()}, design=OneSample())
+    assert headline(results).startswith("On this one sample of data, a is ahead of b by")
+    assert f"(95% interval over seeds {low:.4f} to {high:.4f}; 3 to 5 seeds, 1 draw)" in headline(results)
+    assert f"{seeds['a'].mean():.3f} ± {seeds['a'].std(ddof=1):.3f}" in said(results)
+    (pair,) = results.to_dict()["pairs"]
+    assert (pair["p_adjusted"], pair["verdict"]) == (pytest.approx(welch.pvalue), "undecided")
+    assert said(results).count("was not tested") == 1
+
+
+def test_seeds_on_several_test_sets_share_one_table():
+    scores = {(model, f"d{at}"): [each] for at in range(4) for model, each in ahead_by(0.05, 5).items()}
+    text = str(judged(scores, design=OneSample()))
+    assert len(re.findall(r"^Model .* d0 .* d3$", text, re.MULTILINE)) == text.count("Model") == 1
+    assert (text.count(" ± 0."), text.count("< 0.001")) == (8, 4)
+
+
+def test_predictions_are_never_called_settled_or_provisional():
+    generator = np.random.default_rng(0)
+    y = generator.integers(2, size=400)
+    risks = {name: 1 / (1 + np.exp(generator.normal(size=(3, 400)) - k * y)) for name, k in (("a", 2), ("b", 1))}
+    for claims in (None, {"wins": BEATS}):
+        results = tb.compare_predictions(risks, y, scoring="auroc", claims=claims, resamples=100)
+        assert "400 rows, 3 seeds)" in said(results)
+        assert "the test rows and the seeds. Other training data were not tried." in said(results)
+        for text in (said(results), said(results.details()), results.to_markdown(), results.to_latex("pairs")):
+            assert not re.search(r"(?i)settle|provisional|draw", text)
+
+
+def test_clusters_are_counted_beside_the_questions():
+    results = judged(ahead_by(0.1, 100), design=Questions())
+    assert "100 questions in 10 clusters)" in headline(
+        replace(results, clusters={at + 1: at // 10 for at in range(100)})
+    )
+
+
+def test_a_number_of_unknown_making_says_why_its_intervals_are_wide():
+    for fitted in (None, False):
+        results = judged(ahead_by(0.1, 10), tb.Metric(None, "odd", True, fitted=fitted), KFold(folds=10))
+        assert ("`fitted: false`" in said(results)) == (fitted is None)
+
+
+def test_a_studys_words_are_shown_and_its_names_are_exported():
+    tests = ("shifted", "shifted/SEX=F")
+    scores = {(model, test): each for test in tests for model, each in ahead_by(0.1).items()}
+    words = Words(models={"a": "the score", "b": "age alone"}, tests={"shifted": "Italians"}, columns={"SEX": "sex"})
+    for claims in ({}, {"wins": BEATS | {"test": tests[1]}}):
+        results = replace(judged(scores, **claims), words=words)
+        for text in (said(results), said(results.details()), results.to_markdown()):
+            assert all(phrase in text for phrase in ("the score", "age alone", "Italians", "sex: F"))
+            assert not re.search(r"shifted|SEX|\bb\b", text)
+        assert results.to_dict()["ranking"] == {test: ["a", "b"] for test in tests}
+
+
+def test_subgroups_are_shown_in_the_metric_of_their_claims():
+    scores = {("model", test): 0.2 + noise(20) for test in ("held_out", "held_out/sex=F")}
+    table = pd.concat([long_table(scores, metric) for metric in ("accuracy", "brier")])
+    claim = tb.Claim(statistic="score", metric="brier", test="held_out/sex=F", below=0.3)
+    shown = tables.subgroups(tb.Results(table, {"good": claim}, [tb.accuracy, tb.brier]))
+    assert [str(heading) for heading in shown.header] == ["Subgroup", "Brier score, lower is better", "Draws"]
+
+
+def test_a_large_leaderboard_tests_a_tasks_pairs_only_on_request(monkeypatch):
+    monkeypatch.setattr(limits, "PAIRS", 20)
+    results = judged(tasks(12, {"a": lambda _: 0.2, "b": lambda _: 0.1, "c": lambda _: 0}))
+    assert "tested only on request" in said(results)
+    assert (results.to_dict()["pairs"], len(results.to_dict()["overall"]["pairs"])) == ([], 3)
+    assert len(results.to_frame("pairs")) == 36

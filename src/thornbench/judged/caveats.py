@@ -6,7 +6,7 @@ from thornbench.config.design import Design
 from thornbench.config.words import Words
 from thornbench.core.counted import Given, listed, plural
 from thornbench.core.notes import Note
-from thornbench.core.runs import MODEL, Series, parent_of
+from thornbench.core.runs import HELD_OUT, MODEL, Series, parent_of
 from thornbench.metrics.metric import Metric
 from thornbench.verdicts.comparison import Comparison
 from thornbench.verdicts.grid import Column
@@ -40,6 +40,17 @@ def assumptions(design: Design, metrics: Sequence[Metric], assume: str | None) -
             "If runs are skewed or can collapse, a settled verdict may be wrong."
         )
     return said
+
+
+def unknown_making(design: Design, metrics: Sequence[Metric]) -> str:
+    """Of a number that may have been fitted to the training rows, where the intervals are wider for that."""
+    unknown = [metric.label for metric in metrics if metric.fitted is None]
+    if not unknown or design.sharing(HELD_OUT, None) == design.sharing(HELD_OUT, False):
+        return ""
+    return (
+        f"The intervals of {listed(unknown)} also allow for a number that is fitted to the training rows. "
+        "For a score on held-out rows, say `fitted: false` in the metric, and otherwise `fitted: true`."
+    )
 
 
 def copies(identical: int, repeated: Sequence[int], unit: str, labels: Mapping[int, str]) -> str:

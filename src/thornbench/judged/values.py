@@ -268,6 +268,7 @@ class Judged:
         said = [
             self.design.caveat,
             caveats.copies(self.draws if self._is_copied else 0, self.repeated_draws, self.unit, self.draw_labels),
+            caveats.unknown_making(self.design, self.metrics),
             caveats.too_many_pairs(self._comparison),
             caveats.failures(self.failed, len(self.models), self.unit, self.words),
             caveats.outliers(self.outliers, self.unit, self.draw_labels, self.models, self.tests, self.words),

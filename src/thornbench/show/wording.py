@@ -27,7 +27,7 @@ from thornbench.judged.caveats import IDENTICAL
 from thornbench.judged.caveats import name_draws as name_draws  # chapters call it
 from thornbench.verdicts.findings import Finding
 from thornbench.verdicts.grid import Paired
-from thornbench.verdicts.rules import FEWEST_DRAWS
+from thornbench.verdicts.rules import FEWEST_DRAWS, EveryDraw, OnAverage, Usually
 
 NOTHING = Text(())
 _USUAL_TESTS = {HELD_OUT: "held-out rows", SHIFTED: "shifted rows"}
@@ -161,10 +161,10 @@ def claimed(finding: Finding) -> Text:
 
 def rule(finding: Finding) -> Text:
     """The claim as a label."""
-    if allows_a_loss(finding) or finding.rule.rests_on == "record":
+    if allows_a_loss(finding) or isinstance(finding.rule, Usually):
         return claimed(finding)
-    stated = say("{} {}", measure(finding), bound(finding))
-    return stated if finding.rule.rests_on == "tally" else say("{} {}", stated, finding.rule.phrase(finding.unit))
+    phrase = finding.rule.phrase(finding.unit) if finding.claim.on_average else ""
+    return join([measure(finding), bound(finding), phrase])
 
 
 def is_plain_win(finding: Finding) -> bool:
@@ -200,7 +200,7 @@ def record(wins: int, ties: int, losses: int) -> Given:
 
 def counts(finding: Finding) -> Text:
     """One tally, which is of wins where the claim is that one model beats another."""
-    if is_plain_win(finding) and finding.rule.rests_on != "tally":
+    if is_plain_win(finding) and not isinstance(finding.rule, EveryDraw):
         return say("{} in {}", record(*finding.record), how_many(finding.draws, finding.unit))
     return say("held on {}", finding.tally)
 
@@ -218,13 +218,10 @@ def sentence(finding: Finding) -> Text:
         return obstacle(finding) if finding.never_defined else say("No {} gave it a value.", finding.unit)
     if obstacle(finding):
         return join([_estimated(finding), "" if finding.design.one_draw else obstacle(finding)])
-    by_evidence = {"tally": _tallied, "interval": _averaged, "record": _recorded}
-    too_few = (
-        say("A verdict needs at least {}.", how_many(FEWEST_DRAWS, finding.unit))
-        if finding.draws < FEWEST_DRAWS
-        else ""
-    )
-    return join([by_evidence[finding.rule.rests_on](finding), too_few])
+    found = {EveryDraw: _tallied, OnAverage: _averaged, Usually: _recorded}[type(finding.rule)](finding)
+    if finding.draws < FEWEST_DRAWS:
+        return say("{} A verdict needs at least {}.", found, how_many(FEWEST_DRAWS, finding.unit))
+    return found
 
 
 def _estimated(finding: Finding, ending: Part = "") -> Text:
@@ -274,18 +271,13 @@ def lead(finding: Finding, where: str = "", doubt: Part = "") -> Text:
 def _against_the_bound(finding: Finding) -> Text:
     """Where the interval lies."""
     low, high = finding.rule.low, finding.rule.high
-    two_sided = math.isfinite(low) and math.isfinite(high)
-    if finding.verdict == "survived":
-        return say("wholly {}", bound(finding))
-    if finding.verdict == "undecided" and two_sided:
-        return say("which may or may not be {}", bound(finding))
-    threshold = low if math.isfinite(low) else high
-    if finding.verdict == "undecided":
-        return say("which may be either side of {}", Given(threshold))
+    if finding.verdict != "died":
+        return say("wholly {}" if finding.verdict == "survived" else "which may or may not be {}", bound(finding))
     if _side(finding, low) == "below":
         return say("wholly below {}", Given(low))
     if _side(finding, high) == "above":
         return say("wholly above {}", Given(high))
+    threshold = low if math.isfinite(low) else high
     return say("which rules out the margin of {} beyond {}", Given(finding.claim.equivalence_margin), Given(threshold))
 
 
@@ -313,25 +305,16 @@ def obstacle(finding: Finding) -> Text:
 
 def evidence(finding: Finding) -> Text:
     """What the verdict rests on, to follow `outcome`."""
-    unit = finding.unit
     if obstacle(finding):
         return obstacle(finding)
-    if finding.draws < FEWEST_DRAWS:
-        missing = how_many(FEWEST_DRAWS - finding.draws, f"more {unit}")
-        return say("We cannot tell yet. A verdict needs at least {}.", missing)
-    open_question = "We cannot tell yet." if finding.verdict == "undecided" else ""
-    if finding.rule.rests_on == "record":
-        return join([open_question, _recorded(finding)])
-    if finding.rule.rests_on == "interval":
-        if not finding.typical or (open_question and finding.typical.draws < FEWEST_DRAWS):
-            return say("We cannot tell yet. Too few {}s can be averaged.", unit)
-        return join([open_question, say("The typical value is {}, {}.", finding.typical, _against_the_bound(finding))])
-    if finding.verdict == "survived" or finding.worst_draw is None:
-        return say("With 95% confidence, its true share of {}s is above {}.", unit, finding.share_at_least)
-    worst = name_draws([finding.worst_draw], unit, finding.labels), finding.value_on(finding.worst_draw)
-    if finding.verdict == "died":
-        return say("The worst of the failures: {} gave {}.", *worst)
-    return say("We cannot tell yet. It fails too often to survive and too seldom to die: {} gave {}.", *worst)
+    if not isinstance(finding.rule, EveryDraw) or finding.draws < FEWEST_DRAWS:
+        grounds = sentence(finding)
+    elif finding.verdict == "survived" or finding.worst_draw is None:
+        grounds = say("With 95% confidence, its true share of {}s is above {}.", finding.unit, finding.share_at_least)
+    else:
+        worst = name_draws([finding.worst_draw], finding.unit, finding.labels)
+        grounds = say("The worst of the failures: {} gave {}.", worst, finding.value_on(finding.worst_draw))
+    return join(["We cannot tell yet." if finding.verdict == "undecided" else "", grounds])
 
 
 def settlement(finding: Finding) -> Text:
@@ -351,7 +334,7 @@ def provisional(findings: Sequence[Finding], opening: str = "Provisional") -> Te
 
 
 def _could_miss(findings: Sequence[Finding]) -> Text:
-    at_risk = [finding for finding in findings if finding.could_miss and finding.verdict != "undecided"]
+    at_risk = [finding for finding in findings if finding.could_miss]
     if not at_risk:
         return NOTHING
     # A draw on which a claim was noticed is left out of its estimates, so another's count is less puzzling.
@@ -411,7 +394,7 @@ def typical(finding: Finding) -> Text:
 
 def reading(finding: Finding) -> Text:
     """Whether the typical value differs from no effect, or for a claim on average from its threshold."""
-    if allows_a_loss(finding) and finding.rule.rests_on == "interval":
+    if allows_a_loss(finding) and finding.claim.on_average:
         shown = {"survived": "shown", "died": "ruled out", "undecided": "neither shown nor ruled out"}
         return say("it is {} that {}", shown[finding.verdict], comparison(finding))
     centre, threshold = finding.read_against, finding.claim.threshold
@@ -485,11 +468,11 @@ def details(finding: Finding) -> list[tuple[str, Part]]:
         if finding.next_draw:
             label = "Next draw" if finding.design.independent else "A fresh sample"
             rows[label] = say("{}, the range expected of 95% of fresh samples", finding.next_draw.rounded())
-        if finding.rule.rests_on == "tally":
+        if isinstance(finding.rule, EveryDraw):
             rows[f"Share of {finding.unit}s"] = say(
                 "at least {}, at most {}", finding.share_at_least, finding.share_at_most
             )
-        if finding.rule.rests_on != "record" and not math.isfinite(finding.rule.high - finding.rule.low):
+        if not isinstance(finding.rule, Usually) and not math.isfinite(finding.rule.high - finding.rule.low):
             rows["Reading"] = reading(finding)
         rows["Heterogeneity"] = heterogeneity(finding)
     rows["Left out"] = left_out(finding)
@@ -499,7 +482,7 @@ def details(finding: Finding) -> list[tuple[str, Part]]:
 def failed_check(finding: Finding, fault: Part) -> Text:
     """With the effect, its interval and the threshold, so that a log says how near it came."""
     effect: Part = ""
-    if finding.rule.rests_on != "interval" and finding.typical:
+    if not finding.claim.on_average and finding.typical:
         effect = say("The typical value is {}.", typical(finding))
     parts = [say("Check failed: '{}' {}.", Given(finding.name), fault), say("Claimed: {}.", rule(finding))]
     return join([*parts, sentence(finding), effect])

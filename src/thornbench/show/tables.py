@@ -401,13 +401,3 @@ def subgroups(results: Judged) -> Tabular:
         "A lead in one subgroup and none in another does not show that they differ. To test that, state a gap claim."
     )
     return Tabular.of(counted, title, caption if rival else "", ("Subgroup", _count_heading(results.unit)))
-
-
-@dataclass(frozen=True)
-class ClaimRow:
-    finding: Finding
-
-    def values(self):  # type: ignore[no-untyped-def]
-        from thornbench.show.frames import row_of
-
-        return row_of(self.finding)

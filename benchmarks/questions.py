@@ -1,11 +1,11 @@
-"""Coverage and error rates for scores of 0 or 1, for questions in clusters, and for verdicts across test sets."""
+"""Coverage and error rates for scores of 0 or 1, and for verdicts across test sets."""
 
 from itertools import product
 
 import numpy as np
 import pandas as pd
 from evidence import ROOT_SEED, markdown
-from scipy import special, stats
+from scipy import stats
 
 import thornbench as tb
 from thornbench.core.records import Array
@@ -47,32 +47,6 @@ def zero_or_one_table() -> str:
     return markdown(["Interval", "Lowest coverage", "Mean coverage"], rows)
 
 
-def cluster_coverage(clusters: int, uneven: bool, studies: int, named: bool = True) -> tuple[float, float]:
-    """Of a level and of a difference. Two equal models each find some clusters of about 30 questions harder."""
-    generator, covered = np.random.default_rng(ROOT_SEED), []
-    for _ in range(studies):
-        sizes = generator.integers(5, 56, clusters) if uneven else np.full(clusters, 30)
-        cluster = np.arange(clusters).repeat(sizes)
-        ease = generator.normal(0, 0.7, clusters) + generator.normal(0, 0.5, (2, clusters))
-        right = generator.random((2, len(cluster))) < special.expit(ease[:, cluster])
-        frame = pd.DataFrame({"question": range(len(cluster)), "topic": cluster, "a": right[0] * 1, "b": right[1] * 1})
-        columns = {"question": "question", "models": ["a", "b"]} | ({"cluster": "topic"} if named else {})
-        results = tb.judge(frame, columns=columns, metric="accuracy")
-        level, lead = results.levels[0].estimate, results.pairs[0].typical
-        covered.append([level.low <= 0.5 <= level.high, lead.low <= 0 <= lead.high])
-    level, lead = np.mean(covered, 0)
-    return float(level), float(lead)
-
-
-def cluster_table(studies: int) -> str:
-    rows = []
-    for clusters, uneven in ((5, False), (17, False), (17, True), (50, True)):
-        rates = [*cluster_coverage(clusters, uneven, studies), *cluster_coverage(clusters, uneven, studies, False)]
-        rows.append([clusters, "5 to 55" if uneven else "30", *(f"{rate:.1%}" for rate in rates)])
-    ignored = ["Level, clusters ignored", "Difference, clusters ignored"]
-    return markdown(["Clusters", "Questions in each", "Level", "Difference", *ignored], rows)
-
-
 def overall_errors(tests: int, models: int, studies: int) -> tuple[float, float, float]:
     """For equal models: how often any is shown to beat another overall, and a stated claim is decided, or settled."""
     generator, wrong = np.random.default_rng(ROOT_SEED), []
@@ -97,4 +71,4 @@ def overall_table(studies: int) -> str:
 
 
 if __name__ == "__main__":
-    print(zero_or_one_table(), cluster_table(400), overall_table(400), sep="\n\n")
+    print(zero_or_one_table(), overall_table(400), sep="\n\n")

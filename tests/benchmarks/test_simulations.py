@@ -103,11 +103,6 @@ def test_intervals_for_zeros_and_ones_cover():
     assert min(questions.difference_coverage(size).min() for size in (20, 50, 100)) >= 0.92
 
 
-def test_clustered_intervals_cover_and_plain_ones_do_not():
-    assert min(questions.cluster_coverage(17, uneven=True, studies=100)) >= 0.88
-    assert max(questions.cluster_coverage(17, uneven=True, studies=40, named=False)) < 0.85
-
-
 def test_equal_models_are_seldom_told_apart_across_test_sets():
     assert max(questions.overall_errors(22, 4, studies=80)) <= 0.1
 

@@ -260,7 +260,7 @@ def test_a_rank_is_ruled_out_at_five_percent(beyond, ranks):
 def test_the_higher_mean_may_lose_on_the_questions_that_both_have():
     scores = ahead_by(-0.1, 40)
     results = judged(scores | {"a": [*scores["a"], *0.9 + noise(40)]}, design=Questions())
-    assert (results.ranking["held_out"], results.rankings[0].ranges) == (["a", "b"], {"a": (2, 2), "b": (1, 1)})
+    assert (results.ranking["held_out"], results.rankings[0].ranges) == (["b", "a"], {"a": (2, 2), "b": (1, 1)})
 
 
 def test_clusters_count_as_draws_in_what_could_be_missed():

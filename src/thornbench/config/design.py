@@ -81,11 +81,6 @@ class Design(Schema):
         """How many draws it runs unless told otherwise, if it decides that."""
         return None
 
-    @property
-    def resplit(self) -> "Resplit | None":
-        """The design, if it is one that the key `resplit` can state."""
-        return None
-
     def agrees_with(self, other: "Design") -> bool:
         """Whether both ask for the same draws, whatever else either records of how they came out."""
         return type(self) is type(other) and all(getattr(self, key) == getattr(other, key) for key in self.flag_keys)
@@ -563,10 +558,6 @@ class Resplit(OfOneTable):
         is_site = SHIFTED not in (test, parent_of(test))
         resampled = 1.0 if is_site else self.shifted / self.shifted_rows  # one site is resampled whole
         return max(self._held_out_overlap, self.training_overlap, resampled)
-
-    @property
-    def resplit(self) -> "Resplit":
-        return self
 
     @property
     def _held_out_overlap(self) -> float:

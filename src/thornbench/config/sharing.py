@@ -37,7 +37,7 @@ def measured(sets: Sequence[Array]) -> Sharing:
     mean, squares = np.zeros(size), 0.0
     for each in map(weights, sets):
         mean += each / count
-        squares += each @ each
+        squares += float(each @ each)
     shared = float(mean @ mean)
     apart = (squares - count * shared) / (count - 1)
     if apart < 1e-9 * shared:  # the sets are all the same, so their values cannot differ by these rows

@@ -312,7 +312,7 @@ def jackknife(residuals: Array, clusters: Array, count: int = 0) -> Array:
     """How far the mean moves without each cluster, scaled so that the squares sum to its variance."""
     sizes = np.bincount(clusters, minlength=count)
     present, others = np.count_nonzero(sizes), np.maximum(len(residuals) - sizes, 1)
-    return np.bincount(clusters, residuals, count) / others * math.sqrt(1 - 1 / max(present, 1))
+    return np.bincount(clusters, residuals, count) / others * math.sqrt(1 - 1 / max(int(present), 1))
 
 
 def anytime_width(draws: Numbers, risk: float) -> Numbers:

@@ -13,7 +13,6 @@ from thornbench.core.records import Array
 from thornbench.core.runs import Series
 from thornbench.metrics.metric import Metric
 from thornbench.verdicts.grid import Column, Grid, Paired
-from thornbench.verdicts.luck import ties_are_usual as ties_are_usual
 from thornbench.verdicts.rules import FEWEST_DRAWS
 from thornbench.verdicts.statistics import Statistic
 

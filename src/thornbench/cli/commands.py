@@ -78,7 +78,7 @@ def run(options: Namespace) -> int:
         reuse=options.reuse,
     )
     outputs.write_scores(study, results, options.scores)
-    return outputs.report(results, options)
+    return outputs.report(results, options, study.store)
 
 
 def plan(options: Namespace) -> int:
@@ -147,7 +147,7 @@ def build(options: Namespace) -> int:
     launch.build_book(options.book, settings, options.jobs)
     results = study.run()
     outputs.write_scores(study, results, options.scores)
-    code = outputs.report(results, options)
+    code = outputs.report(results, options, study.store)
     print(f"\nThe book is built: {site / 'index.html'}", file=sys.stderr)
     return code
 

@@ -76,13 +76,21 @@ def write_scores(study: "Study", results: "Results", path: Path | None) -> None:
     if path is None:
         return
     require_place_for_scores(study, path)  # again, since the runs may have written there
-    write_atomically(path, results.scores_csv().encode())
+    _write(path, results.scores_csv().encode(), study.store)
     if not results.design.independent:
         shared = f"These scores are of {results.unit}s that share data."
         print(f"{shared} Judge them with --study, which widens the intervals.", file=sys.stderr)
 
 
-def report(results: "Results", options: Namespace) -> int:
+def _write(path: Path, content: bytes, store: Path | None) -> None:
+    """Write an output, and tell the store, whose runs a new file would otherwise put in doubt."""
+    from thornbench.running.watch import note_output
+
+    write_atomically(path, content)
+    note_output(path, store)
+
+
+def report(results: "Results", options: Namespace, store: Path | None = None) -> int:
     """Print the results, draw the figure and check the verdicts. It gives the exit code."""
     from thornbench.results import CheckError
 
@@ -98,7 +106,7 @@ def report(results: "Results", options: Namespace) -> int:
     if options.format == "csv":
         print_notes([*results.assumptions, *results.caveats])
     if options.figure:
-        write_atomically(options.figure, results.figure_file(options.figure.suffix[1:].lower(), part))
+        _write(options.figure, results.figure_file(options.figure.suffix[1:].lower(), part), store)
     try:
         if options.check:
             results.check(options.settled)

@@ -255,9 +255,13 @@ def _dismiss(process: Process) -> None:
 
 
 @atexit.register
-def _dismiss_all() -> None:
+def dismiss_idle() -> None:
+    """End the workers that are waiting for a job, and so forget all that they have imported."""
     for process in list(_idle):
         _dismiss(process)
+
+
+_dismiss_all = dismiss_idle
 
 
 def serve() -> None:

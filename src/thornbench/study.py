@@ -35,7 +35,7 @@ from thornbench.models.linear import Linear, Logistic
 from thornbench.models.mlp.model import MLP
 from thornbench.models.python_model import PythonModel
 from thornbench.prepared import Prepared, PreparedExperiment, prepare_models
-from thornbench.resolve import ONE_NAME, Assumption, Offer, Request, default_metric, resolve
+from thornbench.resolve import ONE_NAME, Assumption, DataFacts, Request, default_metric, resolve
 from thornbench.results import Results
 from thornbench.running.experiment import EXPERIMENT, Experiment
 from thornbench.running.runner import Options
@@ -87,8 +87,8 @@ def _default_metric(keys: Keys) -> Metric:
 
 def _default_claims(keys: Keys) -> dict[str, Claim]:
     tests = keys["data"].tests if keys.get("data") else ()
-    offer = Offer(_default_metric(keys), list(_models_by_name(keys)), tests, keys.get("seeds", 1))
-    return dict(resolve(Request(), offer).claims)
+    facts = DataFacts(_default_metric(keys), list(_models_by_name(keys)), tests, keys.get("seeds", 1))
+    return dict(resolve(Request(), facts).claims)
 
 
 def _models_by_name(keys: Keys) -> dict[str, AnyModel]:
@@ -219,7 +219,7 @@ class Study(Schema):
     def _require_metrics(self) -> None:
         """Its own metrics are stored beside the built-in ones that are always scored, so their names must differ."""
         built_in = set() if self._is_of_arrays else set(METRICS.values()) - set(CALIBRATION)
-        own = set(resolve(Request(**self._asked), Offer(self.metric, runs_scorers=True)).metrics) - built_in
+        own = set(resolve(Request(**self._asked), DataFacts(self.metric, runs_scorers=True)).metrics) - built_in
         if len({metric.name for metric in own | built_in}) < len(own | built_in):
             raise InputError(ONE_NAME)
         if self.data and self.data.task:

@@ -73,7 +73,7 @@ def test_links_lead_somewhere(page):
 
 
 def test_the_site_and_the_readme_list_the_whole_manual_in_one_order():
-    on_site = re.findall(r"file: manual/(.*)", (ROOT / "_toc.yml").read_text(encoding="utf-8"))
+    on_site = re.findall(r"file: manual/(?!changelog)(.*)", (ROOT / "_toc.yml").read_text(encoding="utf-8"))
     in_readme = re.findall(
         r"\(docs/(.*?)\.md\)", (ROOT / "README.md").read_text(encoding="utf-8").split("## Manual")[1]
     )

@@ -15,7 +15,7 @@ from thornbench.metrics.metric import Metric
 from thornbench.metrics.predictions import Predictions
 from thornbench.predictions.resampling import RESAMPLES, require_resamples
 from thornbench.prepared import PreparedModels
-from thornbench.resolve import Offer, Request, default_metric, resolve
+from thornbench.resolve import DataFacts, Request, default_metric, resolve
 from thornbench.screening.alarms import Screen
 from thornbench.screening.resampling import screen_predictions
 from thornbench.study import Study
@@ -75,7 +75,9 @@ def _of_predictions(
     by_model = next(iter(tests.values()))
     outcome = next(iter(by_model.values())).outcome
     seeds = max(len(predictions.seeds) for predictions in by_model.values())
-    metrics, claims, design = resolve(request, Offer(default_metric(outcome.task), list(by_model), list(tests), seeds))
+    metrics, claims, design = resolve(
+        request, DataFacts(default_metric(outcome.task), list(by_model), list(tests), seeds)
+    )
     return screen_predictions(tests, claims, metrics, Streams(0, 1), design, resamples)
 
 

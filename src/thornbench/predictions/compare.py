@@ -25,7 +25,7 @@ from thornbench.predictions.resampling import (
     resampled_scores,
     scorer_of,
 )
-from thornbench.resolve import Offer, Request, default_metric, resolve
+from thornbench.resolve import DataFacts, Request, default_metric, resolve
 from thornbench.results import Results
 from thornbench.verdicts.claims import place
 from thornbench.verdicts.resampled import Resampled, RowCounts, require_on_average
@@ -111,7 +111,7 @@ def judge_predictions(
     read = read_tests(tests, {}, task, named, as_given=True)
     by_model = next(iter(read.values()))
     outcome = next(iter(by_model.values())).outcome
-    metrics, claims, _ = resolve(request, Offer(default_metric(outcome.task)))
+    metrics, claims, _ = resolve(request, DataFacts(default_metric(outcome.task)))
     for metric in metrics:
         require_fit(metric, outcome)
     parts = {test: _parts(test, read[test], subgroups.get(test)) for test in read}

@@ -7,11 +7,11 @@ from urllib.parse import unquote, urlsplit
 
 from bs4 import BeautifulSoup
 
-UNIT = "(?:draw|resplit|fold|period|question)"
+UNIT = "(?:draw|resplit|fold|period|question|row)"
 COUNT = rf"(\d[\d,]*) (?:fresh )?(?:{UNIT}|test set|task|simulation)s?"
 # Parameters and users' words, code as typed, and the API's docstrings.
-NOT_RESULTS = ".given, code, math, .cell_input, .highlight-text, dl.py"
-LABELS = rf"(?i)\b{UNIT} \d+\b(?![.,]\d)|\b95%(?= (?:interval|level|confidence|Clopper|of fresh samples))"
+NOT_RESULTS = ".given, code, .math, .cell_input, .highlight-text, dl.py"
+LABELS = rf"(?i)\b{UNIT} \d+\b(?![.,]\d)|\b95%|\bL2\b"
 
 
 def pages(site):

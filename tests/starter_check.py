@@ -28,7 +28,7 @@ DRAWING = '<svg xmlns="http://www.w3.org/2000/svg" width="40" height="40"><circl
 PASTED = base64.b64decode("R0lGODlhAQABAIAAAAAAAP///ywAAAAAAQABAAACAUwAOw==")
 PROSE = r"""# My analysis
 
-We fit $y = \beta x$, for doses that cost from $5 to $9.
+We fit $y = \beta x$, for doses that cost from $5 to $9, by 5$\times$2 folds.
 
 $$a < b$$
 
@@ -39,14 +39,23 @@ e = mc^2 \label{energy}
 ![The set-up](<figures/set up.svg>) <img width="20" src="figures/set%20up.svg"> ![Pasted](attachment:image.gif)
 
 ![A badge](https://example.org/badge.svg)
+
+![By reference][plan], [the top](#My-analysis), [a paper][paper] and [a file](fitting.py).
+
+<script>window.ran = 1</script>
+"""
+REFERENCES = """[plan]: figures/plan.svg
+[paper]: https://example.org/paper
+
+$$\\newcommand{\\R}{\\mathbb{R}} \\hat\\beta = \\arg\\min_{b \\in \\R} \\|y - bx\\|^2 \\tag{1}$$
 """
 CODE = r"""import thornbench as tb
-from IPython.display import Markdown, Math, display
+from IPython.display import HTML, Math, display
 from fitting import fit
 
 slope = fit(draw)
 print("fitted", slope)
-display(Math(r"\lambda + 1"), Markdown(r"So $\theta$ is small."))
+display(Math(r"\lambda + 1"), HTML("<b>ROW-" + "7Q</b><script src='https://example.invalid/a.js'></script>"))
 tb.record(slope, metric="slope")
 """
 
@@ -55,12 +64,15 @@ def write_analysis(folder):
     """A notebook with mathematics, images, a module beside it, and a file that the module reads."""
     (folder / "figures").mkdir(parents=True)
     (folder / "figures/set up.svg").write_text(DRAWING)
-    (folder / "offset.txt").write_text("10")
-    (folder / "fitting.py").write_text("def fit(draw):\n    return int(open('offset.txt').read()) + draw\n")
+    (folder / "figures/plan.svg").write_text(DRAWING)
+    (folder / "offset.cfg").write_text("10")
+    (folder / "fitting.py").write_text("def fit(draw):\n    return int(open('offset.cfg').read()) + draw\n")
     cells = [
         v4.new_markdown_cell(PROSE, attachments={"image.gif": {"image/gif": base64.b64encode(PASTED).decode()}}),
         v4.new_code_cell("draw = 1", metadata={"tags": ["parameters"]}),
+        v4.new_markdown_cell(REFERENCES),
         v4.new_code_cell(CODE),
+        v4.new_code_cell("print('tagged', draw)", metadata={"tags": ["show-output"]}),
     ]
     nbformat.write(v4.new_notebook(cells=cells), folder / "analysis.ipynb")
 

@@ -13,7 +13,7 @@ from thornbench.core import privacy
     ],
 )
 def test_a_small_count_takes_the_largest_with_it(counts, hidden):
-    assert privacy.hidden(counts).tolist() == hidden
+    assert privacy.hidden(counts, counts).tolist() == hidden
 
 
 def test_counts_are_masked_and_then_rounded():

@@ -11,6 +11,8 @@ from hypothesis import strategies as st
 import thornbench as tb
 from thornbench.core import privacy
 from thornbench.core.seeding import Streams
+from thornbench.data.summary import summarise
+from thornbench.report.small_sets import revealing_tests
 
 DRAWS = range(1, 6)
 SMALL = range(1, 11)
@@ -24,13 +26,13 @@ def source_of(columns, **keys):
 
 def published(source):
     """Everything that a site says of the table's rows."""
-    design, summary = source.design_of(0, DRAWS).rounded(), source.summary_of(0, DRAWS).published()
+    design, summary = source.design_of(0, DRAWS).rounded(), summarise(source.cohort, "rounded")
     sentences = source.describe(), design.describe(), design.model_dump()
-    return f"{sentences} {summary} {summary.rows} {summary.warnings} {sorted(summary.masked_tests)}"
+    return f"{sentences} {summary} {summary.rows} {summary.warnings} {sorted(revealing_tests(source, 0, DRAWS))}"
 
 
 def masked(columns, **keys):
-    return source_of(columns, **keys).summary_of(0, DRAWS).masked_tests
+    return revealing_tests(source_of(columns, **keys), 0, DRAWS)
 
 
 @pytest.mark.parametrize(("events", "tests"), [(24, {"held_out"}), (30, {"held_out"}), (33, set())])
@@ -42,8 +44,8 @@ def test_one_draw_with_a_small_count_masks_the_test_set():
     source = source_of({"died": np.arange(900) < 42}, stratify=False)
     events = [source.cohort.outcomes[source.rows(Streams(0, draw))[1]].sum() for draw in range(1, 41)]
     large = [draw for draw, count in enumerate(events, 1) if count > 10]
-    assert source.summary_of(0, large).masked_tests == set()
-    assert source.summary_of(0, [*large, 1 + int(np.argmin(events))]).masked_tests == {"held_out"}
+    assert revealing_tests(source, 0, large) == set()
+    assert revealing_tests(source, 0, [*large, 1 + int(np.argmin(events))]) == {"held_out"}
 
 
 def test_no_total_gives_away_a_small_side():
@@ -84,7 +86,7 @@ def test_every_count_of_rows_is_rounded():
     counts = [int(count) for count in re.findall(r"(?<![\d.(])\d{2,}(?![\d%]|\.\d)", published(source))]
     assert {15, 610, 315} <= set(counts)
     assert [count for count in counts if count % 5] == []
-    assert source.summary_of(0, DRAWS).rows[0] == ("Rows", "608", "316")
+    assert summarise(source.cohort).rows[0] == ("Rows", "608", "316")
 
 
 def test_a_small_subgroup_takes_the_others_of_its_column_with_it():
@@ -102,6 +104,19 @@ def test_many_rows_of_few_individuals_are_a_small_count():
     assert masked(columns, subgroups="ward", group="id") == {"held_out/ward=a", "held_out/ward=(other levels)"}
 
 
+def test_many_events_of_few_individuals_are_a_small_count():
+    columns = {"id": np.arange(900) // 10, "died": np.arange(900) < 100}
+    assert masked(columns, group="id") == {"held_out"}
+    assert summarise(source_of(columns, group="id").cohort).rows[1] == ("Positive outcome", "masked")
+
+
+@pytest.mark.parametrize(("smallest", "tests"), [(4, {"Bern"}), (150, set())])
+def test_sites_are_masked_when_a_small_one_would_follow_from_them(smallest, tests):
+    sites = np.repeat(["home", "Bern", "Chur"], [600, 300 - smallest, smallest])
+    assert masked({"site": sites}, shift={"column": "site", "source": "home", "each": True}) == tests
+
+
 @given(st.lists(st.integers(0, 40), min_size=1, max_size=8), st.integers(1, 10), st.integers(1, 10))
 def test_shares_do_not_depend_on_how_small_a_small_count_is(others, first, second):
-    assert privacy.shares([*others, first, 100 - first]) == privacy.shares([*others, second, 100 - second])
+    one, other = [*others, first, 100 - first], [*others, second, 100 - second]
+    assert privacy.shares(one, one) == privacy.shares(other, other)

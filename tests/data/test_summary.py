@@ -28,7 +28,7 @@ def test_the_summary_compares_the_sides():
     cells = source_cells(frame)
     assert cells["Positive outcome"] == f"{source['died'].sum()} ({source['died'].mean():.1%})"
     assert cells["age: mean (SD)"] == f"{source['age'].mean():.4g} ({source['age'].std():.3g})"
-    assert cells["smoker: none"].startswith(f"{(source['smoker'] == 'None').sum()} (")
+    assert cells["smoker: None"].startswith(f"{(source['smoker'] == 'None').sum()} (")
 
 
 @pytest.mark.parametrize(("count", "shown"), [(1, False), (10, False), (11, True)])

@@ -6,7 +6,7 @@ import pytest
 from helpers import scores_frame, small_study, with_ratios
 
 import thornbench as tb
-from thornbench.report import figures
+from thornbench.report import calibration, figures
 
 
 def two_models():
@@ -39,7 +39,7 @@ def test_scatters_share_a_scale_and_give_each_draws_correlation():
 
 def test_one_draws_caption_gives_both_spreads():
     results = tb.judge(scores_frame([([0.80, 0.81, 0.82], [0.7, 0.6, 0.5])]))
-    assert "by 0.0200 (1 draw) on the held-out set and by 0.2000 (1 draw)" in str(figures.one_draw(results, 1, 1))
+    assert "by 0.0200 (1 draw) on held-out rows and by 0.2000 (1 draw)" in str(figures.one_draw(results, 1, 1))
 
 
 def test_a_comparison_shows_both_models_draw_by_draw():
@@ -58,8 +58,8 @@ def test_levels_draw_the_mean_its_interval_and_each_draw_with_the_best_first():
 
 def test_calibration_averages_predicted_less_observed_risk():
     binned = [np.array([[0.2, 0.8], [0.1, 0.7]]), np.array([[0.3, 0.5], [0.4, 0.4]])]
-    assert figures.overestimate(binned) == pytest.approx(0.05)
+    assert calibration.mean_risks(binned) == pytest.approx(np.array([[0.5, 0.4], [0.4, 0.4]]))
     results = small_study(draws=2).run(progress=False)
-    drawn = figures.calibration(results).panels[1].axes.lines[1:]
+    drawn = calibration.figure(results).panels[1].axes.lines[1:]
     for line, run in zip(drawn, results.entries, strict=True):
         assert pytest.approx(np.array(run.diagnostics["shifted"].calibration)) == line.get_xydata().T

@@ -49,6 +49,17 @@ SHAPES = {
         "metric": "accuracy",
         "claims": {"same": {"model": "wide", "matches": "Narrow", "within": 0.01}},
     },
+    "predictions": {
+        "data": SCORES | {"path": "risks.csv", "columns": {"outcome": "sold", "models": ["wide", "Narrow"]}},
+        "metric": "auroc",
+        "claims": BEATS,
+    },
+    "ranked predictions": {
+        "data": SCORES | {"path": "risks.csv", "columns": {"outcome": "sold", "models": ["wide", "Narrow"]}},
+        "metric": "auroc",
+    },
+    "seeds": {"data": SCORES | {"path": "seeds.csv"}, "metric": "rmse", "design": {"kind": "one_sample"}},
+    "near ties": {"data": SCORES | {"path": "near.csv"}, "metric": "rmse", "design": {"kind": "fresh"}},
     "function": {
         "experiment": {"function": "mine:run"},
         "design": {"kind": "fresh"},
@@ -62,7 +73,7 @@ SHAPES = {
 }
 
 
-def study_of(shape):
+def study_of(shape, **keys):
     generator = np.random.default_rng(0)
     x, y, noise = generator.normal(size=(3, 900))
     price, sites = x + y + noise, np.repeat(["North", "South", "West"], 300)
@@ -86,8 +97,15 @@ def study_of(shape):
     answers = {model: (generator.random(300) < rate).astype(int) for model, rate in (("wide", 0.8), ("Narrow", 0.4))}
     items = {"item": [f"q{n}" for n in range(300)], "subject": np.arange(300) % 12}
     pd.DataFrame(items | answers).to_csv("answers.csv", index=False)
+    risks = {"sold": (price > 0) * 1, "wide": 1 / (1 + np.exp(-x - y)), "Narrow": 1 / (1 + np.exp(-x))}
+    pd.DataFrame(risks).to_csv("risks.csv", index=False)
+    pd.DataFrame([(n // 2, *run[1:]) for n, run in enumerate(runs)], columns=["seed", "model", "score"]).to_csv(
+        "seeds.csv", index=False
+    )
+    near = [(draw, f"m{model}", 5 + generator.random()) for draw in range(6) for model in range(12)]
+    pd.DataFrame(near, columns=["draw", "model", "score"]).to_csv("near.csv", index=False)
     Path("mine.py").write_text("def run(draw, seed):\n    return 1 + draw / 10\n")
-    Path("study.yml").write_text(json.dumps(SHAPES[shape]))
+    Path("study.yml").write_text(json.dumps(SHAPES[shape] | keys))
     return tb.Study.load("study.yml")
 
 
@@ -98,10 +116,14 @@ EXPECTED = {
     "each site": ["drop/West", "It can never be defined"],
     "folds": ["wide beats Narrow by", "calls this fold “fold_0”", "cross-validation"],
     "one sample": ["values and no verdicts", "No verdict"],
-    "subgroups": ["Does it hold for everyone?", "shop=corner", "shop=stall", "masked", "Lead over Narrow"],
-    "tasks": ["tie for first over 9 test sets", f"task 0: {LONG}a is first"],
+    "subgroups": ["Does it hold for everyone?", "shop=corner", "shop=stall", "Lead over Narrow"],
+    "tasks": ["is ahead over 9 test sets", f"task 0: {LONG}a is first"],
     "a claim across tasks": ["9 wins and 0 losses in 9 test sets", "Each of the 9 test sets"],
     "questions": ["On 300 questions, the claim died", "have no pages of their own", "wide matches Narrow"],
+    "predictions": ["Survived", "wide beats Narrow by", "900 rows", "Other training data were not tried"],
+    "ranked predictions": ["wide beats Narrow by", "The predictions were made elsewhere"],
+    "seeds": ["On this one sample of data, wide is ahead", "over the seeds of 1 draw"],
+    "near ties": ["was picked as the best of 12"],
     "function": ["Claims that on average, the mean slope", "mine:run"],
     "command": ["5 resplits", "90 training and 10 test rows"],
 }
@@ -109,17 +131,21 @@ EXPECTED = {
 
 @pytest.mark.parametrize("shape", SHAPES)
 def test_every_shape_has_a_whole_report_whose_downloads_can_be_judged_again(shape, capsys):
-    study = study_of(shape)
+    study = study_of(shape, public=True)
     results, pages = filled_in(study)
     text = " ".join(page.get_text() for page in pages.values())
     assert [phrase for phrase in EXPECTED[shape] if phrase not in text] == []
     assert "patient" not in text.lower() and ("shift" in text.lower()) == (shape == "each site")
     assert not re.search(r"\bnan\b|None", text) and str(Path.cwd()) not in text and sys.prefix not in text
-    assert pages["index"].select("img") and (shape == "questions" or pages["draw"].select("img"))
+    assert pages["index"].select("img") and ("draw" not in pages or pages["draw"].select("img"))
     assert "next draw" not in text.lower() or shape != "questions"
     assert [fault for name, page in pages.items() for fault in site_checks.uncounted_in(name, page)] == []
 
     provenance.write_downloads(study, results, Path("site"))
+    assert "masked" not in text and "rounded" not in text and "tie for" not in text and "At this rate" not in text
+    if "predictions" in shape:
+        assert not Path("site/downloads/scores.csv").exists() and "settled" not in text.lower()
+        return
     capsys.readouterr()
     assert main(["judge", "site/downloads/scores.csv", "--study", "site/downloads/study.yml", "--json"]) == 0
     again, built = json.loads(capsys.readouterr().out), json.loads(Path("site/downloads/verdicts.json").read_text())
@@ -128,16 +154,34 @@ def test_every_shape_has_a_whole_report_whose_downloads_can_be_judged_again(shap
 
 
 @pytest.mark.parametrize("chapters", [CHAPTERS, RELEASED_CHAPTERS], ids=["today's", "released"])
-def test_a_report_across_tasks_leads_with_the_tie_and_folds_each_task_away(chapters):
+def test_a_report_across_tasks_leads_with_the_finding_and_folds_each_task_away(chapters):
     pages = filled_in(study_of("tasks"), chapters)[1]
     front = pages["index"].get_text()
-    assert f"**{LONG}a and {LONG}b tie for first" in front and "runs from" not in front
+    assert "is ahead over 9 test sets" in front and "runs from" not in front
     (figure,) = pages["index"].select("img")
     assert "Mean ranks" in figure["alt"]
     assert all(LONG + seed in " ".join(figure["alt"].split()) for seed in "ab")
     assert len(pages["estimates"].select("details > summary")) == 9
     for page in (pages["index"], pages["estimates"]):
         assert len([table for table in page.select("table") if not table.find_parent("details")]) <= 3
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_every_shape_has_a_private_report(shape):
+    study = study_of(shape)
+    results, pages = filled_in(study)
+    assert [fault for name, page in pages.items() for fault in site_checks.uncounted_in(name, page)] == []
+    assert results.to_dict()["ranking"].items() <= results.exact.to_dict()["ranking"].items()
+    provenance.write_downloads(study, results, Path("site"))
+    for path in Path("site/downloads").iterdir():
+        assert path.stem in ("figure", "study") or not re.search(r"\.0*[1-9]\d{4}", path.read_text()), path.name
+    assert "as built" not in pages["provenance"].get_text()
+
+
+def test_a_second_metric_keeps_the_table_of_pairs():
+    page = filled_in(study_of("ranked regression", metrics=["mae"]))[1]["estimates"]
+    (table,) = page.select("table")
+    assert "Better by" in table.get_text() and "MAE" in table.get_text()
 
 
 def test_a_long_ranking_says_which_pairs_are_left_out():

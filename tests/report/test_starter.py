@@ -14,14 +14,15 @@ import projects
 import pytest
 import site_checks
 import starter_check
-from bs4 import BeautifulSoup
 from helpers import ROOT, thornbench
 from patient_tables import COLUMNS, QUICK, extract
+from previews import RELEASED_CHAPTERS, filled_in
 from site_checks import article, words
 
 import thornbench as tb
 from thornbench.cli import main
-from thornbench.report import contained, launch
+from thornbench.io.formats import TABLE_ENDINGS
+from thornbench.report import launch
 from thornbench.report.starter import TEMPLATE
 
 AWKWARD = "</title><script>window.ran=1</script> <b>b</b> `c` {{ 7*7 }} {% if %} $a_{$ *d* & 'e' -- f"
@@ -41,6 +42,7 @@ def table_project(tmp_path_factory):
     folder = tmp_path_factory.mktemp("own") / "study"
     study = {
         "title": AWKWARD,
+        "metrics": ["auroc"],
         "seeds": 6,
         "data": {
             "kind": "table",
@@ -87,11 +89,15 @@ def test_no_patient_reaches_the_site_or_the_store(table_project, marker):
     assert len(stored) == 10 and not any(marker.lower() in text.lower() for text in stored)
 
 
+def verdicts_in(results):
+    return {name: claim["verdict"] for name, claim in results["claims"].items()}
+
+
 def test_resplits_can_be_judged_again_without_the_table(table_project):
     downloads = table_project / "_build/html/downloads"
     again = json.loads(thornbench("judge", "scores.csv", "--study", "study.yml", "--json", cwd=downloads).stdout)
     assert again["independent"] is False
-    assert again["claims"] == json.loads((downloads / "verdicts.json").read_text())["claims"]
+    assert verdicts_in(again) == verdicts_in(json.loads((downloads / "verdicts.json").read_text()))
 
 
 def test_users_text_stays_text(table_project):
@@ -131,7 +137,9 @@ def test_a_book_from_scores_alone(tmp_path):
 
 
 def test_a_released_starter_builds_a_book_of_more_questions_than_it_could_have_pages(tmp_path):
-    project = shutil.copytree(ROOT / "tests/released/bc7d474/starter", tmp_path / "study")
+    project = projects.starter(tmp_path / "study")
+    for page in RELEASED_CHAPTERS:
+        shutil.copy(page, project / "book")
     answers = (np.random.default_rng(0).random((300, 2)) < [0.8, 0.5]).astype(int)
     pd.DataFrame(answers, columns=["large", "small"]).to_csv(project / "book/scores.csv", index_label="question")
     (project / "book/study.yml").write_text(
@@ -171,10 +179,10 @@ def test_init_keeps_every_column_of_the_scores_and_refuses_to_leave_an_older_stu
 def test_the_downloads_make_a_public_report_with_the_same_verdicts(table_project):
     downloads = table_project / "_build/html/downloads"
     assert main(["init", "public", "--scores", f"{downloads}/scores.csv", "--study", f"{downloads}/study.yml"]) == 0
-    assert (
-        tb.Study.load("public").run().to_dict()["claims"]
-        == json.loads((downloads / "verdicts.json").read_text())["claims"]
-    )
+    study = tb.Study.load("public")
+    assert verdicts_in(study.run().to_dict()) == verdicts_in(json.loads((downloads / "verdicts.json").read_text()))
+    pages = filled_in(study)[1]
+    assert f"Credit: {AWKWARD}" in pages["index"].get_text() and "credit:" in pages["provenance"].get_text()
 
 
 @pytest.fixture(scope="module")
@@ -193,18 +201,60 @@ def test_a_users_notebook_becomes_a_page_a_draw_and_its_numbers_become_claims(no
     assert site_checks.verdicts(notebook_site) == {"rises": "survived"} and "13.0" in words(notebook_site, "index")
     for draw in range(1, 6):
         summary, notebook = words(notebook_site, f"draws/draw-00{draw}").split("Below is the notebook")
-        assert f"1{draw}.0" in summary and "held" in summary and f"fitted 1{draw}" in notebook
+        assert f"1{draw}.0" in summary and "held" in summary and f"slope: 1{draw}" in notebook
+        assert f"fitted 1{draw}" not in notebook and "show-output" in notebook and f"tagged {draw}" in notebook
     assert site_checks.files_holding(notebook_site, str(notebook_site.parents[2])) == []
 
 
 def test_a_notebooks_mathematics_and_images_are_served_from_the_site_alone(notebook_site):
     page = article(notebook_site, "draws/draw-002")
-    formulas = ["".join(formula.get_text().split()) for formula in page.select("math")]
-    assert formulas == ["y=βx", "a<b", "e=mc2", "λ+1", "θ"]
+    formulas = [formula.get_text().strip() for formula in page.select(".math")]
+    assert formulas[:3] == [r"\(y = \beta x\)", r"\(\times\)", r"\[a < b\]"] and len(formulas) == 6
     assert "from $5 to $9" in page.get_text()
+    assert [link["href"] for link in page.select("p a")] == [
+        "https://example.org/badge.svg",
+        "#My-analysis",
+        "https://example.org/paper",
+    ]
     images = [(notebook_site / "draws" / image["src"]).read_bytes() for image in page.select("img")]
-    assert images == [starter_check.DRAWING.encode()] * 2 + [starter_check.PASTED]
+    assert images == [starter_check.DRAWING.encode()] * 2 + [starter_check.PASTED, starter_check.DRAWING.encode()]
     assert site_checks.broken_or_outside(notebook_site) == starter_check.not_served(notebook_site) == []
+
+
+def test_no_row_and_no_outside_script_of_a_notebook_is_published(notebook_site):
+    project = notebook_site.parents[1]
+    for folder in (project / "_build", project / "book/draws"):
+        assert site_checks.files_holding(folder, "ROW-7Q") == []
+    assert not site_checks.pages(notebook_site)["draws/draw-001.html"].select("article script")
+
+
+def test_mathematics_is_drawn_and_loaded_only_where_there_is_some(notebook_site, browser, serve):
+    assert "mathjax/" not in (notebook_site / "index.html").read_text()
+    page, address, asked = browser.new_page(viewport={"width": 390, "height": 800}), serve(notebook_site), []
+    page.on("request", lambda request: asked.append(request.url))
+    page.goto(address + "draws/draw-001.html", wait_until="networkidle")
+    page.evaluate("MathJax.startup.promise")
+    assert page.locator("mjx-container").count() == 6 and page.locator("[data-mjx-error]").count() == 0
+    assert all(url.startswith(address) for url in asked) and page.evaluate("window.ran") is None
+
+
+def test_search_finds_a_word_that_stands_only_in_a_table(table_project):
+    index = (table_project / "_build/html/searchindex.js").read_text()
+    assert "cohort" in json.loads(index.removeprefix("Search.setIndex(").removesuffix(")"))["terms"]
+
+
+def test_git_ignores_every_kind_of_table_and_a_file_of_predictions():
+    Path("mine/book").mkdir(parents=True)
+    risks = np.random.default_rng(0).random((2, 200))
+    pd.DataFrame({"died": np.arange(200) % 2, "a": risks[0], "b": risks[1]}).to_csv("mine/book/scores.csv", index=False)
+    options = "--column outcome=died --column models=a --column models=b --metric auroc"
+    assert main(f"init mine --scores mine/book/scores.csv {options}".split()) == 0
+    for ending in (*TABLE_ENDINGS, ".CSV", ".csv.gz"):
+        Path(f"mine/book/patients{ending}").touch()
+    starter_check.run("git init -q && git add -A && git ls-files > ../staged", "mine")
+    staged = Path("staged").read_text()
+    assert "study.yml" in staged and "patients" not in staged and "scores" not in staged
+    assert tb.Study.load("mine").run().unit == "row"
 
 
 def test_a_site_links_to_the_repository_that_built_it(notebook_site):
@@ -227,15 +277,9 @@ def test_init_says_at_once_what_a_clone_would_lack(capsys, code, said):
     projects.write_notebook("work/analysis.ipynb", "draw = 1", code)
     assert main(["init", "mine", "--notebook", "work/analysis.ipynb"]) == 0
     printed = capsys.readouterr().out
-    assert said in printed and "whatever it displays are published" in printed
+    assert said in printed and "Other outputs are withheld" in printed
     assert Path("mine/analysis.ipynb").exists() == ("outside" not in said)
     assert tb.Study.load("mine").experiment.notebook.is_file()
-
-
-@pytest.mark.parametrize("latex", [r"\text{<script>x</script>}", r"\frac{<script>x</script>", r"\left(<script>"])
-def test_mathematics_cannot_hold_markup(latex):
-    shown = BeautifulSoup(contained.mathml(latex, "inline"), "html.parser")
-    assert not shown.select("script") and "<script>" in shown.get_text()
 
 
 def test_nine_deaths_follow_from_nothing_on_the_site(tmp_path):

@@ -29,8 +29,11 @@ def cautions(cohort: Cohort) -> list[str]:
             for kind, count in zip(("events", "non-events"), cohort.class_counts(rows)[::-1], strict=True):
                 if count < FEWEST_EVENTS:
                     notes.append(f"The {side} has fewer than {FEWEST_EVENTS} {kind}, so its scores are noisy.")
-        # A feature separates a few rows by chance, and to say so would be to speak of those individuals.
-        two_largest = np.sort(cohort.class_counts(rows))[-2:]
+        # A feature is empty in a few rows, or separates them, by chance. To say so would speak of those individuals.
+        if privacy.is_small(cohort.individuals(rows)):
+            continue
+        classes = [rows & (cohort.outcomes == each) for each in range(cohort.outcome.classes)]
+        two_largest = sorted(map(cohort.individuals, classes))[-2:]
         can_leak = not any(map(privacy.is_small, two_largest))
         for feature in cohort.features:
             if np.isnan(feature.values[rows]).all():

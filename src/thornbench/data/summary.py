@@ -87,7 +87,7 @@ class _Cells:
             yield from self._rows_of_levels(feature, sides)
             return
         missing = np.isnan(feature.values)
-        yield f"{feature.name}: mean (SD)", *(self._mean(feature.values, side[~missing[side]]) for side in sides)
+        yield f"{feature.name}: mean (SD)", *(self._mean(feature.values, side) for side in sides)
         if missing.any():
             yield f"{feature.name}: missing", *(self._share_with(missing, side) for side in sides)
 
@@ -116,10 +116,11 @@ class _Cells:
         individuals = None if self.detail == "full" else [self.cohort.individuals(part) for part in parts]
         return privacy.shares([len(part) for part in parts], individuals, exact=self.detail != "rounded")
 
-    def _mean(self, column: Array, rows: Array) -> str:
+    def _mean(self, column: Array, side: Array) -> str:
+        rows = side[~np.isnan(column[side])]
         values = column[rows]
         if not len(values):
-            return "empty"
+            return privacy.MASKED if self._are_few(side) else "empty"
         if self._mean_reveals(values, rows):
             return privacy.MASKED
         sd = values.std(ddof=1) if len(values) > 1 else 0.0

@@ -51,7 +51,7 @@ _PATHS = (
 _MODULES = r"(?m)^\s*(?:from +(\w+)|import +(.+))"
 
 
-def for_scores(study: Study, folder: Path = Path()) -> Files:
+def for_scores(study: Study, folder: Path) -> Files:
     """Scores are copied as they are, so that a later claim can use any column. Predictions stay where they lie."""
     assert study.scores_file
     results = study.run()

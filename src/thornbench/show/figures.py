@@ -16,6 +16,7 @@ from thornbench.core.counted import Given, Text, how_many, listed, plural, say
 from thornbench.core.errors import InputError
 from thornbench.core.files import FIGURE_MARK
 from thornbench.core.runs import whole_tests
+from thornbench.judged.values import Judged
 from thornbench.show import conclusions, tables, wording
 from thornbench.show.intervals import (
     INK,
@@ -27,7 +28,6 @@ from thornbench.show.intervals import (
     row_heights,
     wrapped,
 )
-from thornbench.show.protocol import Shown
 from thornbench.verdicts.claims import Claim
 from thornbench.verdicts.findings import Finding
 from thornbench.verdicts.overall import Overall
@@ -88,14 +88,14 @@ class MeanRanks(Chart):
         axes.tick_params(axis="y", length=0)
 
 
-def charts(results: Shown, part: str | None = None) -> list[Chart]:
+def charts(results: Judged, part: str | None = None) -> list[Chart]:
     """By default the claims, or else the mean ranks, the paired differences or the levels; then any subgroups."""
     if part:
         return _MAKERS[part](results)
     return (_claims(results) or _overall(results) or _differences(results) or _levels(results)) + _subgroups(results)
 
 
-def _marks(results: Shown, large: str, small: str = "") -> Text:
+def _marks(results: Judged, large: str, small: str = "") -> Text:
     """The caption of a chart of intervals. `small` is what one small dot stands for, if there are any."""
     dots = f" A small dot is one {small}." if small else ""
     if results.design.one_draw and results.seed_range[1] > 1:
@@ -107,7 +107,7 @@ def _marks(results: Shown, large: str, small: str = "") -> Text:
     return say("A large dot is {} over {}, and its bar the 95% interval.{}", large, over, dots)
 
 
-def _dot_of_findings(results: Shown) -> str:
+def _dot_of_findings(results: Judged) -> str:
     """One question's score is 0 or 1, which as a dot would only stretch the axis."""
     return results.unit if results.design.sequential and results.draws > 1 else ""
 
@@ -117,12 +117,12 @@ def _of_finding(label: str, finding: Finding) -> Interval:
     return Interval(label, finding.estimate, dots, VERDICT_COLOURS[finding.verdict])
 
 
-def _counted(name: str, draws: int, results: Shown) -> str:
+def _counted(name: str, draws: int, results: Judged) -> str:
     """A chart's title has the usual count, so only a row that has another gives it."""
     return wrapped(name) + ("" if draws == results.draws else f"\n({plural(draws, results.unit)})")
 
 
-def _claims(results: Shown) -> list[Chart]:
+def _claims(results: Judged) -> list[Chart]:
     """Claims that share an axis and a threshold share a chart."""
     groups: dict[tuple[str, str], list[Finding]] = {}
     for finding in results.claims.values():
@@ -143,7 +143,7 @@ def _label_of_claim(finding: Finding) -> str:
     return f"{wrapped(finding.name)}\n{wording.verdict(finding)}\n{count}"
 
 
-def _leads(results: Shown, title: str, axis: str, rows: Sequence[Interval]) -> Chart:
+def _leads(results: Judged, title: str, axis: str, rows: Sequence[Interval]) -> Chart:
     has_dots = any(len(row.dots) for row in rows)
     caption = _marks(results, "the mean difference", results.unit if has_dots else "")
     if any(row.colour != VERDICT_COLOURS["undecided"] for row in rows if row.estimate):
@@ -151,11 +151,11 @@ def _leads(results: Shown, title: str, axis: str, rows: Sequence[Interval]) -> C
     return Chart(f"{title} ({plural(results.draws, results.unit)})", axis, rows, caption, from_zero=True)
 
 
-def _on(results: Shown, test: str) -> str:
+def _on(results: Judged, test: str) -> str:
     return f", on {wording.name_test(test, results.words)}" if len(results.tests) > 1 else ""
 
 
-def _differences(results: Shown) -> list[Chart]:
+def _differences(results: Judged) -> list[Chart]:
     """Levels can overlap where the paired difference is clear, since models share their good and bad draws."""
     made, named = [], results.words.model
     for ranking in conclusions.contests(results):
@@ -167,7 +167,7 @@ def _differences(results: Shown) -> list[Chart]:
     return made
 
 
-def _pairs(results: Shown) -> list[Chart]:
+def _pairs(results: Judged) -> list[Chart]:
     made = []
     for ranking in results.all_rankings:
         rows = []
@@ -180,7 +180,7 @@ def _pairs(results: Shown) -> list[Chart]:
     return made
 
 
-def _levels(results: Shown) -> list[Chart]:
+def _levels(results: Judged) -> list[Chart]:
     """A chart for each test set; or for a single model, a row for each."""
     groups: dict[tuple[str, str], list[Interval]] = {}
     whole, count = whole_tests(results.tests), plural(results.draws, results.unit)
@@ -198,7 +198,7 @@ def _levels(results: Shown) -> list[Chart]:
     return [Chart(title, axis, rows, _marks(results, "the mean", dot)) for (title, axis), rows in groups.items()]
 
 
-def _subgroups(results: Shown) -> list[Chart]:
+def _subgroups(results: Judged) -> list[Chart]:
     """In each metric that their claims use, a forest plot of the lead over the rival, or else of the model's level."""
     model, rival = (results.words.model(name or "") for name in tables.rivals(results))
     groups, made = tables.subgroup_rows(results), []
@@ -215,7 +215,7 @@ def _subgroups(results: Shown) -> list[Chart]:
     return made
 
 
-def _of_subgroup(group: tables.Subgroup, of_lead: bool, results: Shown) -> Interval:
+def _of_subgroup(group: tables.Subgroup, of_lead: bool, results: Judged) -> Interval:
     """Only its mean: one draw's score in a subgroup can tell of a few individuals."""
     if of_lead and group.lead and group.lead.draws:
         return replace(_of_finding(_counted(group.name, group.lead.draws, results), group.lead), dots=NO_DOTS)
@@ -224,7 +224,7 @@ def _of_subgroup(group: tables.Subgroup, of_lead: bool, results: Shown) -> Inter
     return Interval(f"{wrapped(group.name)}\n(no score)", None, NO_DOTS)
 
 
-def _overall(results: Shown) -> list[Chart]:
+def _overall(results: Judged) -> list[Chart]:
     overall = results.overall
     if not overall:
         return []
@@ -258,7 +258,7 @@ def tied_runs(overall: Overall) -> list[tuple[int, int]]:
     return runs
 
 
-_MAKERS: dict[str, Callable[[Shown], list[Chart]]] = {
+_MAKERS: dict[str, Callable[[Judged], list[Chart]]] = {
     "claims": _claims,
     "levels": _levels,
     "pairs": _pairs,
@@ -275,7 +275,7 @@ class NotebookFigure(Figure):
         return as_file(self, "png", dots_an_inch=110)
 
 
-def plot(results: Shown, part: str | None) -> Figure:
+def plot(results: Judged, part: str | None) -> Figure:
     tables.require_part(results, part, list(_MAKERS))
     every = charts(results, part)
     shown = every[:MOST_CHARTS]

@@ -20,7 +20,7 @@ from thornbench.report.freshness import Stamp
 from thornbench.report.publication import publish
 from thornbench.results import Results
 from thornbench.running import notebook_kernel as kernel
-from thornbench.running.reuse import VERIFIED_VARIABLE
+from thornbench.running.reuse import vouch_for_checked_runs
 
 BEFORE_OTHER_LISTENERS = 400  # such as those that read the table of contents, and collect images
 NAMES_EVENT = "thornbench-names"  # a book's own extension answers it with more names for its chapters
@@ -77,7 +77,7 @@ class Build(logging.Handler):
         self.study = launch.open_study()
         self.results = publish(self.study, self._run())
         About(self.study, self.results).require_known_names()
-        os.environ[VERIFIED_VARIABLE] = "1"
+        vouch_for_checked_runs()
         kernel.prefer_own_kernel(self.site.parent / ".jupyter")
 
         pages = Stamp(self.book / "draws" / ".fingerprint", freshness.of_results(self.study, self.results, self.book))
@@ -86,7 +86,9 @@ class Build(logging.Handler):
             draw_pages.write_pages(self.book, self.study, self.results)
             pages.write()
 
-        self.stamp = Stamp(self.site / ".fingerprint", freshness.of_site(pages.fingerprint, self.book, project))
+        self.cell_inputs = freshness.CellInputs(self.book, self.study.store, self.site.parent)
+        of_cells = pages.fingerprint + self.cell_inputs.fingerprint
+        self.stamp = Stamp(self.site / ".fingerprint", freshness.of_site(of_cells, self.book, project))
         if not self.stamp.is_current:
             from thornbench.report import provenance
 
@@ -94,7 +96,9 @@ class Build(logging.Handler):
             provenance.write_downloads(self.study, self.results, self.site)
         self.stamp.remove()
         self.memory.keep_only(pages.fingerprint)
-        config.nb_execution_cache_path = str(self.memory.folder / "notebooks")
+        executed = freshness.Memory(self.memory.folder / "cells")
+        executed.keep_only(of_cells)
+        config.nb_execution_cache_path = str(executed.folder / "notebooks")
 
         if (project / "_toc.yml").is_file():
             config.external_toc_path = (project / "_toc.yml").as_posix()
@@ -141,6 +145,7 @@ class Build(logging.Handler):
     @reporting()
     def finish(self, _app: Any, failure: Exception | None) -> None:
         logging.getLogger("sphinx").removeHandler(self)
+        self.cell_inputs.leave_out_what_they_wrote()
         if failure is None and self.warnings:
             raise RunError(f"The book has faults, listed above with their pages. The first: {self.warnings[0]}")
         if failure is None:

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
 
+from thornbench.config.design import AssumedFresh, Fresh
 from thornbench.config.studyfile import read, to_yaml
 from thornbench.core.counted import listed
 from thornbench.core.errors import InputError
@@ -17,6 +18,7 @@ from thornbench.io.formats import WORKBOOKS
 from thornbench.report.launch import require_jupyter_book_1
 from thornbench.report.provenance import holds_predictions, judging_keys, own_words
 from thornbench.report.publication import SHOW_TAG
+from thornbench.resolve import Request
 from thornbench.study import Study
 
 TEMPLATE = Path(__file__).parent / "template"
@@ -56,6 +58,10 @@ def for_scores(study: Study, folder: Path) -> Files:
     assert study.scores_file
     results = study.run()
     path, keys = study.scores_file.path, judging_keys(results)
+    if results.metric.direction_is_assumed:  # written down, an assumption would become a statement, and settle
+        del keys["metric"]
+    if isinstance(results.design, AssumedFresh):
+        del keys["design"]
     if holds_predictions(study):
         name, copies = _from_book(path, folder), {}
     else:
@@ -74,10 +80,14 @@ def _from_book(path: Path, folder: Path) -> str:
     return Path(os.path.relpath(path.resolve(), folder.resolve() / "book")).as_posix()
 
 
-def for_notebook(notebook: Path, folder: Path, keys: Mapping[str, Any]) -> Files:
+def for_notebook(notebook: Path, folder: Path, request: Request) -> Files:
     """The notebook is copied in with the files that it names, unless it needs more than can be told from its text."""
-    fields = {"title": TITLE, "draws": 5, "design": {"kind": "fresh"}, **keys}
-    fields["draws"] = fields["design"].get("folds", fields["draws"])
+    design = request.design or Fresh()
+    fields: dict[str, Any] = {"title": TITLE, "draws": design.draws or 5, "design": design.model_dump(mode="json")}
+    if request.metric:
+        fields["metric"] = request.metric.as_written()
+    if request.assume:
+        fields["assume"] = request.assume
     Study.parse(fields | {"experiment": {"notebook": notebook}}, "options").prepare()
     notebook, folder = notebook.resolve(), folder.resolve()
     needed, copies = _files_named(notebook), {}
@@ -141,7 +151,7 @@ def _study_file(fields: Mapping[str, Any]) -> bytes:
     text = to_yaml({key: value for key, value in fields.items() if key not in ("design", "resplit", "claims")})
     if fields.get("design"):
         text += _DESIGNS + to_yaml({"design": fields["design"]})
-    else:
+    elif fields.get("resplit"):
         text += "\n" + to_yaml({"resplit": fields["resplit"]})
     if fields.get("claims"):
         text += "\n" + to_yaml({"claims": fields["claims"]})

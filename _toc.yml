@@ -39,6 +39,7 @@ parts:
           - file: manual/simulations
           - file: manual/keys
           - file: manual/commands
+          - file: manual/changelog
       - file: api
   - caption: The record
     chapters:

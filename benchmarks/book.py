@@ -16,7 +16,7 @@ ROOT = Path(__file__).parent.parent
 def copy_of_the_book(folder: Path) -> Path:
     shutil.copytree(ROOT / "book", folder / "book", ignore=shutil.ignore_patterns("draws", "manual", ".thornbench"))
     shutil.copytree(ROOT / "docs", folder / "docs")
-    for name in ("_config.yml", "_toc.yml"):
+    for name in ("_config.yml", "_toc.yml", "CHANGELOG.md"):
         shutil.copy(ROOT / name, folder)
     return folder
 

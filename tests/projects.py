@@ -55,7 +55,7 @@ def book_without_tables(folder):
     ignored = shutil.ignore_patterns("draws", "manual", ".thornbench", "*.csv", "__pycache__")
     shutil.copytree(ROOT / "book", folder / "book", ignore=ignored)
     shutil.copytree(ROOT / "docs", folder / "docs")
-    for name in ("_config.yml", "_toc.yml"):
+    for name in ("_config.yml", "_toc.yml", "CHANGELOG.md"):
         shutil.copy(ROOT / name, folder)
     edit(folder / "book/study.yml", "quick: false", "quick: true")
     return folder
@@ -66,7 +66,7 @@ def story_alone(folder):
     book_without_tables(folder)
     for name in ("api", "your-finding", "your-table"):
         (folder / f"book/{name}.md").write_text("# Unchanged")
-    for page in folder.glob("docs/*.md"):
+    for page in (*folder.glob("docs/*.md"), folder / "CHANGELOG.md"):
         page.write_text("# Unchanged")
     edit(folder / "book/study.yml", "engine: torch", "engine: compiled")
     return folder

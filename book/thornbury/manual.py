@@ -1,6 +1,5 @@
-"""A Sphinx extension that publishes docs/ with the main book, so that the manual has one source."""
+"""A Sphinx extension that publishes docs/ and the changelog with the main book, so that the manual has one source."""
 
-import json
 import re
 from collections.abc import Mapping
 from pathlib import Path
@@ -11,34 +10,9 @@ from docutils.nodes import make_id
 from thornbench.core.files import write_atomically
 
 BEFORE_THE_BUILD_LISTS_ITS_PAGES = 300
+CHANGELOG = "changelog.md"
 HEADER = "---\nmyst: {all_links_external: true}\n---\n"  # `for_site` has resolved the links, so Sphinx must not
 CODE_OR_LINK = re.compile(r"(?ms)^(`{3,}).*?^\1$|`[^`\n]*`|!?\[([^\[\]]+)\]\((?!https?:)([^)#\s]*)(?:#([^)]*))?\)")
-
-# Pages that a release published, and where they are now. A link keeps its anchor, unless that was renamed too.
-MOVED_PAGES = {
-    "claims": "concepts.html",
-    "clusters": "scale.html#more-cores",
-    "limits": "keys.html#limits",
-    "models": "compare.html",
-    "performance": "scale.html#performance",
-    "privacy": "publish.html#privacy",
-    "publishing": "publish.html",
-    "score-files": "scores.html",
-    "screening": "compare.html#screen-one-training-run",
-    "store": "scale.html#the-store",
-    "study-file": "keys.html",
-    "writing": "publish.html#write-a-chapter",
-}
-MOVED_SECTIONS = {
-    "claims": {"#keys": "keys.html#claims", "#every-draw-or-on-average": "concepts.html#rules"},
-    "publishing": {"#installing": "install.html", "#github-pages": "publish.html#put-it-on-the-web"},
-}
-SIGNPOST = """<!DOCTYPE html>
-<html lang="en"><head><meta charset="utf-8"><title>This page has moved</title>
-<script>if (location.hash) location.replace(({sections})[location.hash] || "{page}" + location.hash)</script>
-<meta http-equiv="refresh" content="0; url={address}">
-</head><body><p>This page is now part of <a href="{address}">{page}</a>.</p></body></html>
-"""
 
 
 def anchors(source: str) -> dict[str, str]:
@@ -65,18 +39,19 @@ def for_site(page: str, sources: Mapping[str, str]) -> str:
     return HEADER + CODE_OR_LINK.sub(relink, sources[page]).replace("{%", "{% raw %}{%{% endraw %}")
 
 
-def _is_asked_for(app: Any) -> bool:
-    """A user's own chapter called manual.md is left alone."""
-    page = Path(app.srcdir) / "manual.md"
-    return page.is_file() and page.read_bytes().startswith(b"---\npublishes: docs\n")
+def read_sources(project: Path) -> dict[str, str]:
+    """Each page by its name, with the changelog as if it too were in docs/."""
+    sources = {path.name: path.read_text("utf-8") for path in (project / "docs").glob("*.md")}
+    if (project / "CHANGELOG.md").is_file():
+        from_docs = re.sub(r"\]\((?!https?:|#)", "](../", (project / "CHANGELOG.md").read_text("utf-8"))
+        sources[CHANGELOG] = from_docs.replace("](../docs/", "](")
+    return {name: text.replace("](../CHANGELOG.md", f"]({CHANGELOG}") for name, text in sources.items()}
 
 
 def copy_pages(app: Any, config: Any) -> None:
     book = Path(app.srcdir)
-    if not _is_asked_for(app):
-        return
-    sources = {path.name: path.read_text("utf-8") for path in (book.parent / "docs").glob("*.md")}
-    if not sources:  # a copy of the book alone still builds, with plain text for its links into the manual
+    sources = read_sources(book.parent)
+    if CHANGELOG not in sources:  # a copy of the book alone still builds, with plain text for links into the manual
         config.suppress_warnings = [*config.suppress_warnings, "etoc", "myst.xref_missing"]
     for page in (book / "manual").glob("*.md"):
         if page.name not in sources:
@@ -87,22 +62,14 @@ def copy_pages(app: Any, config: Any) -> None:
             write_atomically(page, text)
 
 
-def mark_as_quoted(app: Any, page: str, _template: str, context: dict[str, Any], _doctree: Any) -> None:
-    if page.startswith("manual/") and _is_asked_for(app):
+def mark_as_quoted(_app: Any, page: str, _template: str, context: dict[str, Any], _doctree: Any) -> None:
+    if page.startswith("manual/"):
         note = "<p><em>From the manual. Its figures come from the commands that it names, not from this build.</em></p>"
-        context["body"] = f'<div class="given">{context["body"].replace("</h1>", "</h1>" + note, 1)}</div>'
-
-
-def write_signposts(app: Any, _failure: Exception | None) -> None:
-    folder = Path(app.outdir) / "manual"
-    for old, address in MOVED_PAGES.items():
-        page, _, _ = address.partition("#")
-        if _is_asked_for(app) and (folder / page).is_file():
-            signpost = SIGNPOST.format(page=page, address=address, sections=json.dumps(MOVED_SECTIONS.get(old, {})))
-            write_atomically(folder / f"{old}.html", signpost.encode())
+        body = context["body"].replace("</h1>", "</h1>" + note, 1)
+        style = Path(__file__).with_suffix(".css").read_text("utf-8")
+        context["body"] = f'<div class="given">{body}</div><style>{style}</style>'
 
 
 def setup(app: Any) -> None:
     app.connect("config-inited", copy_pages, priority=BEFORE_THE_BUILD_LISTS_ITS_PAGES)
     app.connect("html-page-context", mark_as_quoted)
-    app.connect("build-finished", write_signposts)

@@ -26,13 +26,16 @@ def test_a_page_keeps_its_words_and_gets_links_that_work(source, published):
 
 
 def test_the_copies_follow_the_docs(tmp_path):
-    for name in ("book/manual.md", "book/manual/removed.md", "docs/kept.md"):
+    files = {
+        "book/manual/removed.md": "# Removed",
+        "docs/kept.md": "[Upgrading](../CHANGELOG.md)",
+        "CHANGELOG.md": "[Kept](docs/kept.md), [the licence](LICENSE)",
+    }
+    for name, text in files.items():
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
-        (tmp_path / name).write_text(f"# {name}")
-    manual.copy_pages(SimpleNamespace(srcdir=tmp_path / "book"), None)
-    assert (tmp_path / "book/manual/removed.md").exists()  # so far these are a user's own chapters
-    (tmp_path / "book/manual.md").write_bytes(b"---\npublishes: docs\n---\n")
+        (tmp_path / name).write_text(text)
     manual.copy_pages(SimpleNamespace(srcdir=tmp_path / "book"), None)
     assert {page.name: page.read_text() for page in (tmp_path / "book/manual").iterdir()} == {
-        "kept.md": f"{manual.HEADER}# docs/kept.md"
+        "kept.md": f"{manual.HEADER}[Upgrading](changelog.html)",
+        "changelog.md": f"{manual.HEADER}[Kept](kept.html), the licence (`LICENSE`)",
     }

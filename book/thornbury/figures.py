@@ -214,15 +214,14 @@ def _evenly_across(axes: Any, points: int) -> Array:
 
 def _threshold_curve(finding: Finding, colour: str) -> Picture:
     claim, values = finding.claim, summaries.defined_values(finding)
-    x = f"threshold that the {claim.statistic.label} must be {claim.direction}"
+    x = f"threshold for the {claim.statistic.label}"
     alt = "The share of draws on which the claim holds, for every threshold."
     with panel(f"{finding.name.capitalize()}: {plural(finding.draws, 'draw')}", alt, x, "share of draws", 2.6) as made:
         shade_claim(made.axes, finding.claim, values)
         made.axes.patches[0].remove()  # here x is a threshold, so neither side of it "holds"
         tried = _evenly_across(made.axes, 300)
-        shares = [
-            claim.model_copy(update={claim.direction: at}).rule.holds(values).sum() / max(len(values), 1) for at in tried
-        ]
+        rules = (claim.model_copy(update={claim.direction: at}).rule for at in tried)
+        shares = [rule.holds(values).sum() / max(len(values), 1) for rule in rules]
         made.axes.plot(tried, shares, color=colour, linewidth=2)
         made.axes.axhline(claim.required_share, color=INK, linestyle=":", linewidth=1)
         made.axes.set_ylim(0, 1.03)

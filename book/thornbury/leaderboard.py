@@ -1,5 +1,6 @@
 """LiveBench's scores, question by question. Disjoint sets of its questions are fresh draws."""
 
+import textwrap
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
@@ -10,13 +11,13 @@ import numpy as np
 import pandas as pd
 
 from thornbench import Counted, Finding, Results, judge
-from thornbench.core.counted import Given, Part, how_many, plural, say
+from thornbench.core.counted import Given, Part, Tally, how_many, listed, say
 from thornbench.core.render import Tabular
 from thornbench.report.canvas import GREY, Figure, panel, series_colour
-from thornbench.show.intervals import INK, VERDICT_COLOURS
+from thornbench.show.intervals import VERDICT_COLOURS
 
 DRAWS, LEADERS = 5, 10
-FORECAST_BANDS = (0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99, 1)
+NAME_WIDTH = 40  # the characters that fit a line of a legend
 
 
 def by_question(questions: pd.DataFrame, **columns: str) -> Results:
@@ -28,24 +29,33 @@ def means(sets: list[pd.DataFrame]) -> pd.DataFrame:
     return pd.DataFrame([questions.mean(numeric_only=True) for questions in sets]).round(10)
 
 
-def repeats(sets: list[pd.DataFrame]) -> pd.DataFrame:
-    """For each band of forecasts: the mean forecast that a lead repeats, and the share that did in the other sets."""
-    scores, leads = means(sets), []
+class Repeats(NamedTuple):
+    """The leads that one draw shows: their mean forecast of repeating, and the share that did on the other draws."""
+
+    leads: int
+    forecast: Counted
+    repeated: Counted
+
+
+def repeats(sets: list[pd.DataFrame]) -> Repeats | None:
+    scores, forecasts, outcomes = means(sets), [], []
     for place, questions in enumerate(sets):
-        pairs = by_question(questions).pairs
-        ahead, behind = [pair.second.model for pair in pairs], [pair.first.model for pair in pairs]
-        leading = scores[ahead].to_numpy() > scores[behind].to_numpy()
-        elsewhere = np.delete(leading, place, axis=0).mean(axis=0)
-        every = pd.DataFrame({"forecast": [pair.repeats for pair in pairs], "repeated": elsewhere})
-        leads.append(every[leading[place]])  # an exact tie is no lead
-    table = pd.concat(leads, ignore_index=True)
-    return table.groupby(pd.cut(table["forecast"], FORECAST_BANDS), observed=True).mean()
+        others = scores.drop(index=place)
+        for pair in by_question(questions).pairs:
+            if pair.repeats is not None:
+                forecasts.append(pair.repeats)
+                outcomes.append(np.mean(others[pair.second.model].to_numpy() > others[pair.first.model].to_numpy()))
+    if not forecasts:
+        return None
+    shares = (Counted(float(np.mean(each)), len(sets), style=".1%") for each in (forecasts, outcomes))
+    return Repeats(len(forecasts), *shares)
 
 
 class Headlines(NamedTuple):
     models: int
     lead: Counted
     lead_by_task: Counted
+    winner: Counted
     swapped: Counted
 
 
@@ -58,7 +68,8 @@ class Leaderboard:
     quoted = Headlines(
         models=84,
         lead=Counted(0.041, 864, "question", ".3f", low=0.011, high=0.070),
-        lead_by_task=Counted(0.041, 864, "question", ".3f", low=-0.038, high=0.120),
+        lead_by_task=Counted(0.041, 864, "question", ".3f", low=-0.039, high=0.120),
+        winner=Counted(0.667, 864, "question", ".3f", low=0.637, high=0.696),
         swapped=Counted(0.42, DRAWS - 1, style=".0%"),
     )
 
@@ -134,8 +145,20 @@ class Leaderboard:
         return _lead(by_question(self.questions, cluster="task"))
 
     @property
-    def chance_of_a_repeat(self) -> Counted:
-        return Counted(self.lead.repeats, self.whole.draws, self.whole.unit, ".0%")
+    def top_two_differ(self) -> bool:
+        """Whether the lead is shown, after allowing for every pair."""
+        return len(self.whole.rankings[0].unbeaten) == 1
+
+    @property
+    def tasks_led(self) -> Tally:
+        """The tasks on which the first has a higher mean than the second."""
+        first, second = self.whole.rankings[0].models[:2]
+        tasks = means([questions for _, questions in self.questions.groupby("task")])
+        return Tally(int((tasks[first] > tasks[second]).sum()), len(tasks), "task")
+
+    @cached_property
+    def repeats(self) -> Repeats | None:
+        return repeats(self.dealt)
 
     def table(self) -> Tabular:
         (ranking,) = self.whole.rankings
@@ -151,18 +174,21 @@ class Leaderboard:
         pictures = []
         for name, rivals in self.rivals.items():
             finding = self.results.claims[name]
-            title, alt = f"{name.capitalize()}: held on {finding.tally}", "The places of two models, draw by draw."
-            with panel(title, alt, "draw", "place") as made:
+            title = f"{name.capitalize()}: held on {finding.tally}"
+            alt = f"The places of {listed(rivals)}, draw by draw."
+            with panel(title, alt, "draw", "place", 3.4) as made:
                 made.axes.plot(places.iloc[:, :LEADERS], color=GREY, linewidth=0.7, alpha=0.35)
                 for model, style in zip(rivals, ("o-", "s--"), strict=True):
-                    made.axes.plot(places[model], style, color=VERDICT_COLOURS[finding.verdict], markersize=4)
+                    label, colour = textwrap.fill(model, NAME_WIDTH), VERDICT_COLOURS[finding.verdict]
+                    made.axes.plot(places[model], style, color=colour, markersize=4, label=label)
+                made.axes.figure.legend(loc="outside lower center", handlelength=3)
                 made.axes.set_xticks(places.index)
                 made.axes.set_yticks([1, *range(10, int(made.axes.get_ylim()[1]) + 1, 10)])
                 made.axes.invert_yaxis()
             pictures.append(made)
         caption = say(
             "The first draw's neighbours swap in {} of later comparisons. A line is one model's place on each of {}. "
-            "The solid one is the claim's winner and the dashed one its rival. Faint ones began in the top {}.",
+            "Faint ones began in the top {}.",
             self.swapped,
             how_many(DRAWS),
             Given(LEADERS),
@@ -183,20 +209,6 @@ class Leaderboard:
         return Figure(
             [made], say("The median count of ranks that a model could hold is {}. A bar is one model.", width)
         )
-
-    def forecasts(self) -> Figure:
-        bands = repeats(self.dealt)
-        alt = "The share of leads that repeated, against the chance that was forecast."
-        with panel(f"Every lead on each of {plural(DRAWS, 'draw')}", alt, "forecast chance, %", "repeated, %") as made:
-            made.axes.plot([50, 100], [50, 100], color=INK, linestyle="--", linewidth=1)
-            made.axes.plot(100 * bands["forecast"], 100 * bands["repeated"], "o", color=series_colour(0))
-        miss = Counted(100 * float((bands["forecast"] - bands["repeated"]).abs().max()), DRAWS, style=".1f")
-        caption = say(
-            "In percentage points, forecast and outcome differ by at most {}. A dot is all the leads with about the "
-            "same forecast, and the dashed line is a perfect forecast.",
-            miss,
-        )
-        return Figure([made], caption)
 
 
 def _lead(results: Results) -> Finding:

@@ -68,21 +68,25 @@ def collapsing_scores() -> Array:
     return np.where(generator.random(shape) < 1 / ONE_IN, CHANCE, usual)
 
 
-def against_baseline(scores: Array, assume: Literal["normal"] | None) -> Finding:
-    table = {"draw": range(len(scores)), "script": scores, "baseline": np.full(len(scores), BASELINE)}
-    claims = {"wins": {"model": "script", "beats": "baseline"}}
-    return judge(table, claims, columns={"models": ["script", "baseline"]}, metric="accuracy", assume=assume).claims[
-        "wins"
-    ]
+def against_baseline(scores: Array, assume: Literal["normal"] | None = None) -> Results:
+    table = {"draw": range(1, len(scores) + 1), "script": scores, "baseline": np.full(len(scores), BASELINE)}
+    claims = {"wins": {"statement": "The script beats the baseline", "model": "script", "beats": "baseline"}}
+    return judge(table, claims, columns={"models": ["script", "baseline"]}, metric="accuracy", assume=assume)
+
+
+def before_a_collapse() -> Results:
+    """The fewest draws for a verdict, from the first simulated study that gets so far without a collapse."""
+    openings = collapsing_scores()[:, :FEWEST_DRAWS]
+    return against_baseline(next(scores for scores in openings if CHANCE not in scores))
 
 
 def by_collapses() -> Fooled:
     """Each study stops at its first settled verdict. If that is a survival, it is false."""
     scores = collapsing_scores()
-    rules = {"normal": against_baseline(scores[0], "normal").rule, "settled": against_baseline(scores[0], None).rule}
+    judged = {"normal": against_baseline(scores[0], "normal"), "settled": against_baseline(scores[0])}
     counts = {}
-    for habit, rule in rules.items():
-        verdicts, settled = _followed(rule, scores - BASELINE)
+    for habit, results in judged.items():
+        verdicts, settled = _followed(results.claims["wins"].rule, scores - BASELINE)
         stops = settled & (settled.cumsum(axis=1) == 1)
         counts[habit] = (stops & (verdicts > 0)).cumsum(axis=1).sum(axis=0)
     return Fooled(counts)
@@ -107,7 +111,7 @@ def false_findings(peeks: Fooled, collapses: Fooled) -> Figure:
     ]
     if peeks.counts:
         pictures.insert(0, peeks.picture("Peeking, where there is no effect"))
-        template = "By the end, a false effect has fooled {} that peek, and {} that wait until it is settled."
+        template = "A false effect fools {} that look after every draw, and {} that wait until it is settled."
         sentences.insert(0, say(template, peeks.by("peeking"), peeks.by("settled")))
     return Figure(pictures, join([*sentences, "A curve is the share of them fooled so far."]))
 

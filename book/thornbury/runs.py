@@ -64,9 +64,8 @@ class LongRuns:
 
     @cached_property
     def controls(self) -> dict[str, Results]:
-        sizes = self.study.model_dump(include={"data": {"train", "held_out", "shifted"}})["data"]
         return {
-            name: self._screened(f"Control world: {name}", {"data": sizes | world}, self.sizes.control_draws)
+            name: self._screened(f"Control world: {name}", {"data": self._control(world)}, self.sizes.control_draws)
             for name, world in CONTROLS.items()
         }
 
@@ -77,7 +76,9 @@ class LongRuns:
 
     @cached_property
     def first_day(self) -> FirstDay:
-        return FirstDay(self.book_study, self.results, self.screened, self.controls)
+        """A control that is this build's own world has the same draws, which must not count twice."""
+        others = {name: results for name, results in self.controls.items() if not self._is_own_world(CONTROLS[name])}
+        return FirstDay(self.book_study, self.results, self.screened, others)
 
     @cached_property
     def maps(self) -> dict[str, pd.DataFrame]:
@@ -95,6 +96,14 @@ class LongRuns:
             raise InputError("The long runs need a `store`, as several chapters read them. Name a folder.")
         with closing(Runner(job, self.study.store, Options(Workers(ALL_CORES), "Close-up"))) as runner:
             return CloseUp(runner.complete(range(1, self.sizes.close_up_draws + 1)))
+
+    def _control(self, world: Mapping[str, float]) -> dict[str, Any]:
+        """The keys of a control world's `data`: the default world with one change, at this build's sizes."""
+        sizes = self.study.model_dump(include={"data": {"train", "held_out", "shifted"}})["data"]
+        return {**sizes, **world}
+
+    def _is_own_world(self, world: Mapping[str, float]) -> bool:
+        return Thornbury(**self._control(world)).model_dump() == self.study.model_dump()["data"]
 
     def _screened(self, label: str, settings: dict[str, Any], draws: int) -> Results:
         """Each draw is trained once, for its scores and its screen together."""

@@ -1,6 +1,5 @@
 """The reference values were computed separately, from LiveBench's scores. The other tests use an invented table."""
 
-from itertools import permutations
 from pathlib import Path
 
 import numpy as np
@@ -24,7 +23,9 @@ def board(tmp_path_factory):
 
 
 def test_the_quoted_figures_are_those_of_the_scores(livebench):
-    computed = len(livebench.whole.models), livebench.lead.estimate, livebench.lead_by_task.estimate, livebench.swapped
+    whole, leads = livebench.whole, (livebench.lead.estimate, livebench.lead_by_task.estimate)
+    computed = len(whole.models), *leads, whole.winners[0].estimate, livebench.swapped
+    assert not livebench.top_two_differ
     assert list(map(str, livebench.quoted)) == list(map(str, computed))
 
 
@@ -37,10 +38,9 @@ def test_the_leader_and_its_lead(livebench):
     )
     assert (level.value, level.low, level.high) == pytest.approx((0.6667, 0.6370, 0.6964), abs=5e-5)
     assert (lead.value, by_task.value) == pytest.approx((0.0409, 0.0409), abs=5e-5)
-    # The t quantiles are for 864 questions and for 17 tasks.
+    # The t quantiles are for 864 questions and for 17 tasks of unequal sizes.
     assert (lead.high - lead.value) / 1.9627 == pytest.approx(0.0150, abs=5e-5)
-    assert (by_task.high - by_task.value) / 2.1199 == pytest.approx(0.0374, abs=5e-5)
-    assert str(livebench.chance_of_a_repeat) == "97% (864 questions)"
+    assert (by_task.high - by_task.value) / stats.t.ppf(0.975, 15.7) == pytest.approx(0.0374, abs=1e-4)
 
 
 def test_the_pairs_that_differ(livebench):
@@ -50,31 +50,34 @@ def test_the_pairs_that_differ(livebench):
     assert sum(order.index(pair.first.model) - order.index(pair.second.model) == 1 for pair in differ) == 4
 
 
-def forecast_and_outcome(one, other):
-    """For every lead on one set of questions, by matrix algebra."""
-    covariance, lead = np.cov(one.T) / len(one), np.subtract.outer(one.mean(0), one.mean(0))
-    variance = np.add.outer(covariance.diagonal(), covariance.diagonal()) - 2 * covariance
-    ahead, later = lead > 1e-9, np.subtract.outer(other.mean(0), other.mean(0))
-    forecast = stats.norm.cdf(lead[ahead] / np.sqrt(2 * variance[ahead]))
-    return pd.DataFrame({"forecast": forecast, "repeated": later[ahead] > 1e-9})
+def test_the_leads_that_one_draw_shows_are_forecast_and_checked_on_the_others(board):
+    sets = [questions.iloc[:, [0, *range(3, 43, 6)]] for questions in board.dealt]
+    forecasts, outcomes = [], []
+    for place, questions in enumerate(sets):
+        for pair in leaderboard.by_question(questions).pairs:
+            ahead, behind = pair.second.model, pair.first.model
+            if pair.verdict == "survived":
+                test = stats.ttest_rel(questions[ahead], questions[behind])
+                forecasts.append(stats.t.cdf(test.statistic / np.sqrt(2), test.df))
+                outcomes += [other[ahead].sum() > other[behind].sum() for other in sets[:place] + sets[place + 1 :]]
+    found = leaderboard.repeats(sets)
+    assert found.leads == len(forecasts) > 0
+    assert (found.forecast.value, found.repeated.value) == pytest.approx(
+        (np.mean(forecasts), np.mean(outcomes)), abs=0.01
+    )
 
 
-def in_bands(pairs_of_sets):
-    table = pd.concat([forecast_and_outcome(*sets) for sets in pairs_of_sets], ignore_index=True)
-    return table.groupby(pd.cut(table["forecast"], leaderboard.FORECAST_BANDS), observed=True).mean()
+def test_the_top_two_are_compared_by_task_and_among_all_pairs(board):
+    by_task = board.questions.groupby("task")[board.whole.rankings[0].models[:2]].sum()
+    assert str(board.tasks_led) == f"{(by_task.diff(axis='columns').iloc[:, 1] < 0).sum()} of 6 tasks"
+    assert not board.top_two_differ
+    board.questions.assign(flawless=1).to_csv("livebench_scores.csv", index=False)
+    assert Leaderboard(Path()).top_two_differ
 
 
-def test_the_chapters_forecasts_are_the_formula(livebench):
-    sets = [questions.iloc[:, :43] for questions in livebench.dealt[:3]]
-    expected = in_bands(permutations([questions.iloc[:, 3:].to_numpy() for questions in sets], 2))
-    np.testing.assert_allclose(leaderboard.repeats(sets), expected, atol=0.015)
-
-
-def test_the_formula_comes_true_on_other_questions(livebench):
-    generator, scores = np.random.default_rng(0), livebench.questions.iloc[:, 3:].to_numpy()
-    bands = in_bands(scores[generator.permutation(864)[:400].reshape(2, 200)] for _ in range(300)).head(6)
-    assert bands["forecast"].tolist() == pytest.approx([0.55, 0.65, 0.75, 0.85, 0.93, 0.97], abs=0.01)
-    assert bands["repeated"].tolist() == pytest.approx([0.55, 0.64, 0.75, 0.84, 0.92, 0.97], abs=0.015)
+def test_a_panel_of_places_names_its_two_models(board):
+    for picture, rivals in zip(board.places().panels, board.rivals.values(), strict=True):
+        assert tuple(text.get_text() for text in picture.axes.figure.legends[0].texts) == rivals
 
 
 def test_every_question_is_in_one_draw(board):

@@ -47,6 +47,17 @@ def test_the_screens_record_counts_a_draw_once_for_each_claim(study):
 
 
 @pytest.mark.parametrize(
+    ("change", "same"),
+    [({"data.ward_kept": 1}, ["no_shift"]), ({"data.ward_insight": 0}, ["no_insight"]), ({"data.ward_kept": 0.9}, [])],
+)
+def test_a_control_that_is_the_builds_own_world_is_not_screened_twice(study, change, same):
+    long = LongRuns(study.changed({"long_run.control_draws": 5, **change}))
+    own = long.screened.only(range(1, 6)).table
+    assert [name for name, results in long.controls.items() if results.table.equals(own)] == same
+    assert set(long.controls) - set(long.first_day.controls) == set(same)
+
+
+@pytest.mark.parametrize(
     ("change", "chosen"),
     [
         ({"draws": 8, "model.engine": "compiled", "long_run.quick": True}, True),

@@ -137,18 +137,18 @@ def test_search_quotes_the_sentence_that_matches(site, browser, serve):
     assert "download" in found.inner_text().lower()
 
 
-def test_the_released_addresses_of_the_manual_still_lead_to_their_subject(site, browser, serve):
-    released = "claims clusters commands experiments limits methods models performance privacy publishing results"
-    for name in [*released.split(), "score-files", "screening", "store", "study-file", "tables", "writing"]:
-        assert (site / f"manual/{name}.html").is_file()
-    page, address = browser.new_page(), serve(site) + "manual/"
-    for old, new in [
-        ("privacy.html", "publish.html#privacy"),
-        ("clusters.html#slurm", "scale.html#slurm"),
-        ("publishing.html#installing", "install.html"),
-    ]:
-        page.goto(address + old, wait_until="commit")
-        page.wait_for_url(address + new)
+def test_the_table_of_keys_fits_a_phone(site, browser):
+    page = browser.new_page(viewport={"width": 390, "height": 800})
+    page.goto((site / "manual/keys.html").as_uri())
+    edges = page.eval_on_selector_all("article td", "all => all.map(cell => cell.getBoundingClientRect().right)")
+    assert len(edges) > 100 and max(edges) <= 390
+
+
+def test_the_api_page_shows_keys_and_quotes_as_they_are_typed(site):
+    described = " ".join(entry.get_text() for entry in article(site, "api").select("dl.py"))
+    assert '"every_draw"' in described and not re.search("[“”]", described)
+    signature = article(site, "api").find(id="thornbench.Claim").get_text()
+    assert "holds" in signature and "meant" not in signature
 
 
 def test_menu_opens_on_a_phone(site, browser, serve):

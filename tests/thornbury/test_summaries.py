@@ -13,6 +13,7 @@ from thornbench.verdicts.rules import RISK, EveryDraw, Totals
 from thornbury import dealer, figures, peeking, summaries
 from thornbury.bert import Bert
 from thornbury.close_up import FRESH_SAMPLES, CloseUp
+from thornbury.leaderboard import Leaderboard
 
 DRAWS, SEEDS = 60, 12
 COLOURS = {"spread": "blue", "inversion": "red"}
@@ -71,7 +72,9 @@ def test_no_legend_covers_a_curve_and_no_label_is_cut_off(run, tmp_path):
     made = [
         peeking.evidence(run, COLOURS),
         peeking.false_findings(fooled, peeking.by_collapses()),
+        figures.thresholds(run, COLOURS),
         Bert(invented_tables(tmp_path)).fan(),
+        Leaderboard(tmp_path).places(),
     ]
     for axes in (picture.axes for figure in made for picture in figure.panels):
         legends = filter(None, [axes.get_legend(), *axes.figure.legends])
@@ -163,8 +166,8 @@ def test_the_script_that_collapses_is_worse_and_fools_only_the_quicker_rule():
 @pytest.mark.parametrize(("habit", "assume"), [("normal", "normal"), ("settled", None)])
 def test_the_simulated_studies_stop_where_a_users_would(monkeypatch, habit, assume):
     def first_settled(scores):
-        count = np.argmax(peeking.against_baseline(scores, assume).settled_after_each) + 1
-        return peeking.against_baseline(scores[:count], assume)
+        count = np.argmax(peeking.against_baseline(scores, assume).claims["wins"].settled_after_each) + 1
+        return peeking.against_baseline(scores[:count], assume).claims["wins"]
 
     # The studies that go longest without a collapse are the ones that either rule could get wrong.
     every = peeking.collapsing_scores()

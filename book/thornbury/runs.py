@@ -1,7 +1,6 @@
 """The bench at scale, on the compiled engine and a root seed that nobody chose. Each run starts on first use."""
 
 from collections.abc import Mapping, Sequence
-from contextlib import closing
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Any
@@ -13,7 +12,7 @@ from thornbench.config.long_run import LongRun
 from thornbench.core.runs import HELD_OUT, MODEL, SHIFTED
 from thornbench.core.seeding import Purpose, Streams
 from thornbench.running.job import Job
-from thornbench.running.runner import Options, Runner
+from thornbench.running.runner import Options, open_runners
 from thornbench.running.workers import Workers
 from thornbury.close_up import CloseUp, CloseUpJob
 from thornbury.first_day import FirstDay, ScreenJob
@@ -94,8 +93,8 @@ class LongRuns:
         job = CloseUpJob(**_arguments(self.study.prepare().jobs[MODEL]), large_sample=self.sizes.large_sample)
         if self.study.store is None:
             raise InputError("The long runs need a `store`, as several chapters read them. Name a folder.")
-        with closing(Runner(job, self.study.store, Options(Workers(ALL_CORES), "Close-up"))) as runner:
-            return CloseUp(runner.complete(range(1, self.sizes.close_up_draws + 1)))
+        with open_runners({MODEL: job}, self.study.store, Options(Workers(ALL_CORES), "Close-up")) as runners:
+            return CloseUp(runners[MODEL].complete(range(1, self.sizes.close_up_draws + 1)))
 
     def _control(self, world: Mapping[str, float]) -> dict[str, Any]:
         """The keys of a control world's `data`: the default world with one change, at this build's sizes."""

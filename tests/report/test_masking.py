@@ -134,7 +134,8 @@ def test_a_subgroup_gives_only_its_mean_and_a_near_copy_of_it_nothing():
     assert set(pd.read_csv(io.BytesIO(site["scores.csv"]))["test"]) == {"held_out"}
     assert [level["test"] for level in verdicts["summary"]] == ["held_out", "held_out/sex=F", "held_out/sex=M"]
     assert verdicts["claims"]["fair"]["typical"]["value"] == pytest.approx(exact.claims["fair"].values.mean(), abs=1e-4)
-    text = " ".join(str(content) for name, content in site.items() if not name.startswith("figure"))
+    text = " ".join(str(content) for name, content in site.items() if name in ("each", "draw", "estimates", "index"))
+    assert verdicts["claims"]["fair"]["values"] is None
     assert not [value for value in exact.claims["fair"].values if f"{value:.4f}" in text]
 
 

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from thornbench.config import studyfile
-from thornbench.config.design import RandomSplits, Resplit
+from thornbench.config.design import AssumedFresh, RandomSplits, Resplit
 from thornbench.core.counted import Given
 from thornbench.core.files import to_csv, write_atomically
 from thornbench.core.render import Tabular
@@ -37,13 +37,16 @@ def judging_keys(results: Results) -> dict[str, Any]:
             del claims[name]["statement"]
         if claim.rule.rests_on != "tally":
             del claims[name]["required_share"]
-    keys: dict[str, Any] = {"metric": results.metric.as_written()}
+    # Written down, an assumed direction or design would become a statement, and could then settle a claim.
+    keys: dict[str, Any] = {} if results.metric.direction_is_assumed else {"metric": results.metric.as_written()}
     if len(results.metrics) > 1:
         keys["metrics"] = [metric.as_written() for metric in results.metrics[1:]]
     keys["claims"] = claims
     if results.assume:
         keys["assume"] = results.assume
     design = results.shown_design
+    if isinstance(design, AssumedFresh):
+        return keys
     return keys | {"resplit" if isinstance(design, Resplit) else "design": design.model_dump(mode="json")}
 
 

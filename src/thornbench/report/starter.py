@@ -9,12 +9,12 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
 
-from thornbench.config.design import AssumedFresh, Fresh
+from thornbench.config.design import Fresh
 from thornbench.config.studyfile import read, to_yaml
 from thornbench.core.counted import listed
 from thornbench.core.errors import InputError
 from thornbench.io.delimited import OPENERS
-from thornbench.io.formats import WORKBOOKS
+from thornbench.io.formats import TABLE_ENDINGS
 from thornbench.report.launch import require_jupyter_book_1
 from thornbench.report.provenance import holds_predictions, judging_keys, own_words
 from thornbench.report.publication import SHOW_TAG
@@ -28,7 +28,6 @@ SHARED = TEMPLATE.with_name("shared") if TEMPLATE.with_name("shared").is_dir() e
 STUDY = Path("book/study.yml")
 TITLE = "Does the finding survive?"
 LARGEST_COPY_BYTES = 50_000_000  # GitHub warns of larger files
-TABLE_ENDINGS = (".csv", ".tsv", ".parquet", *WORKBOOKS, *OPENERS)
 GITIGNORE = Path(".gitignore")
 Files = Mapping[Path, bytes]
 
@@ -58,10 +57,6 @@ def for_scores(study: Study, folder: Path) -> Files:
     assert study.scores_file
     results = study.run()
     path, keys = study.scores_file.path, judging_keys(results)
-    if results.metric.direction_is_assumed:  # written down, an assumption would become a statement, and settle
-        del keys["metric"]
-    if isinstance(results.design, AssumedFresh):
-        del keys["design"]
     if holds_predictions(study):
         name, copies = _from_book(path, folder), {}
     else:

@@ -44,6 +44,7 @@ def made(kind):
         ("auroc", "chances", metrics.roc_auc_score),
         ("brier", "chances", metrics.brier_score_loss),
         ("neg_log_loss", "chances", lambda y, p: -metrics.log_loss(y, p)),
+        ("calibration_slope", "chances", metric_named("calibration_slope")),
         ("f1", "chances", lambda y, p: metrics.f1_score(y, p > 0.5)),
         ("f1", "one and two", lambda y, p: metrics.f1_score(y, 1 + (p > 0.5))),
         ("average_precision", "chances", metrics.average_precision_score),

@@ -1,5 +1,6 @@
 """The bootstrap of a test set's rows, or of its whole groups. Every model, seed and metric meets the same resamples."""
 
+import sys
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -17,7 +18,7 @@ from thornbench.predictions.weighted import Scorer, weighted_scorer
 RESAMPLES = 1000
 FEWEST_RESAMPLES = 20
 COUNTS_AT_ONCE = 250_000  # small enough to stay in the processor's cache
-QUIET_SECONDS = 3  # before a progress bar appears
+QUIET_SECONDS = 3  # before a progress bar appears, and between its lines in a log
 
 
 def require_resamples(resamples: int) -> None:
@@ -55,7 +56,8 @@ def resampled_scores(
 ) -> list[Array]:
     """Each scorer's resamples x seeds, on the rows and groups of one test set. NaN where a resample has no score."""
     blocks = []
-    bar = tqdm(desc="Resampling", total=resamples, delay=QUIET_SECONDS, mininterval=1, leave=False)
+    pause = 0.2 if sys.stderr.isatty() else QUIET_SECONDS
+    bar = tqdm(desc="Resampling", total=resamples, delay=QUIET_SECONDS, mininterval=pause, leave=False)
     # A metric has had its say on all the rows. It would repeat itself on every resample.
     with bar, warnings.catch_warnings(action="ignore"), np.errstate(divide="ignore", invalid="ignore"):
         for counts in times_picked(len(rows.outcomes), rows.groups, resamples, generator):

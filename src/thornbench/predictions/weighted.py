@@ -4,9 +4,12 @@ from collections.abc import Callable
 
 import numpy as np
 from scipy.sparse import csr_array
+from scipy.special import expit, logit
 
 from thornbench.core.outcomes import Array
 from thornbench.metrics.predictions import Predictions
+
+NEWTON_STEPS = 30
 
 Scorer = Callable[[Array], Array]  # from counts, as resamples x rows, to scores, as resamples x seeds
 OfOneSeed = Callable[[Array], Array]  # from those counts to a score for each resample
@@ -30,6 +33,8 @@ def weighted_scorer(name: str, made: Predictions) -> Scorer | None:
             return lambda counts: np.sqrt(squared_error(counts))
         case "auroc", "binary":
             return _by_seed([_auroc(outcomes, margins) for margins in made.margins])
+        case "calibration_slope", "binary":
+            return _by_seed([_slope(outcomes, chances) for chances in made.values])
         case "f1", "binary" if 1 in made.labelled(np.arange(classes)).tolist():
             is_event = made.labelled(np.arange(classes)) == 1  # as scikit-learn has it
             return _by_seed([_f1(outcomes, decisions, is_event) for decisions in made.decisions])
@@ -61,6 +66,31 @@ def _auroc(outcomes: Array, margins: Array) -> OfOneSeed:
         return np.einsum("ij,ij->i", of_events, twice_beaten) / (2 * of_events.sum(axis=1) * running[:, -1])
 
     return auroc
+
+
+def _slope(outcomes: Array, chances: Array) -> OfOneSeed:
+    """Fit the calibration line to every resample by Newton's method. It is NaN where that does not converge."""
+    tiny = np.finfo(float).eps
+    log_odds = logit(chances.astype(float).clip(tiny, 1 - tiny))
+    spread = log_odds.std() or 1.0
+    inputs = np.column_stack([np.ones(len(chances)), (log_odds - log_odds.mean()) / spread])
+    products = (inputs[:, :, None] * inputs[:, None, :]).reshape(-1, 4)
+
+    def fitted(counts: Array, start: Array) -> Array:
+        lines = np.tile(start, (len(counts), 1))
+        for _ in range(NEWTON_STEPS):
+            risks = expit(lines @ inputs.T)
+            gradient = (counts * (outcomes - risks)) @ inputs
+            curvature = ((counts * risks * (1 - risks)) @ products).reshape(-1, 2, 2)
+            step = np.einsum("rij,rj->ri", np.linalg.pinv(curvature, 1e-300), gradient)
+            lines += step.clip(-2, 2)
+            if abs(step).max() < 1e-4:  # and the error is about its square
+                break
+        has_converged = (abs(step).max(axis=1) < 1e-4) & (np.linalg.det(curvature) > 1e-8)
+        return np.where(has_converged[:, None], lines, np.nan)
+
+    [on_all_rows] = np.nan_to_num(fitted(np.ones((1, len(chances))), np.zeros(2)))
+    return lambda counts: fitted(counts, on_all_rows)[:, 1] / spread
 
 
 def _f1(outcomes: Array, decisions: Array, averaged: Array) -> OfOneSeed:

@@ -6,7 +6,7 @@ from typing import Any
 from thornbench.core.errors import InputError
 from thornbench.core.records import SIDES
 from thornbench.core.runs import BASELINE, MODEL
-from thornbench.resolve import Offer, Request, resolve
+from thornbench.resolve import DataFacts, Request, resolve
 from thornbench.results import Results
 from thornbench.scores.file import ScoreColumns, ScoresFile
 from thornbench.scores.layout import explaining_columns
@@ -37,9 +37,9 @@ def _judge_table(source: ScoresTable, request: Request, columns: ScoreColumns, w
     rows = read_rows(source, columns, where, notes)
     metric, *others = choose_metrics(rows, request.metric, request.metrics_of_claims, notes)
     request = request.model_copy(update={"metric": metric, "metrics": (*others, *request.metrics)})
-    chosen = Selection(rows, resolve(request, Offer(metric)).metrics, request.stated_design, notes)
-    offer = Offer(metric, chosen.models, chosen.tests, chosen.most_seeds, chosen.design)
-    metrics, claims, design = resolve(request, offer)
+    chosen = Selection(rows, resolve(request, DataFacts(metric)).metrics, request.stated_design, notes)
+    facts = DataFacts(metric, chosen.models, chosen.tests, chosen.most_seeds, chosen.design)
+    metrics, claims, design = resolve(request, facts)
     if metrics[0].higher_is_better is None and not claims and len(chosen.models) > 1:
         raise InputError(
             f"Ranking models needs to know whether a higher '{metric.name}' is better. Add --higher-is-better or "

@@ -159,10 +159,8 @@ def init(options: Namespace) -> int:
     if options.scores:
         own = starter.for_scores(shared.study_of_scores(options), options.folder)
     else:
-        keys = shared.study_keys(options, Path())
-        if options.study or set(keys.pop("data")) - {"kind", "path"} or (keys and not options.notebook):
-            raise InputError("Those options say how to read scores. Add --scores FILE, or leave them out.")
-        own = starter.for_notebook(options.notebook, options.folder, keys) if options.notebook else {}
+        request = shared.request_for_notebook(options)
+        own = starter.for_notebook(options.notebook, options.folder, request) if options.notebook else {}
     for line in starter.write_starter(options.folder, own):
         print(line)
     return 0

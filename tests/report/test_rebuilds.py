@@ -110,6 +110,16 @@ def add_chapter(project, code):
     edit(project / "_toc.yml", "  - file: data\n", "  - file: data\n  - file: extra\n")
 
 
+def test_a_chapter_runs_again_when_a_file_that_it_reads_has_changed_and_not_for_prose(project):
+    add_chapter(project, "open('times', 'a').write('x')\nprint(open('../value.txt').read())")
+    for value in ("old value", "new value"):
+        (project / "value.txt").write_text(value)
+        assert value in words(built(project), "extra")
+    edit(project / "book/extra.md", "# Extra", "# Reworded")
+    assert "Reworded" in words(built(project), "extra")
+    assert (project / "book/times").read_text() == "xx"
+
+
 def test_a_failed_chapter_fails_every_build(project):
     add_chapter(project, "1 / 0")
     for _ in range(2):

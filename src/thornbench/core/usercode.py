@@ -25,7 +25,6 @@ from typing import Any, cast
 import numpy as np
 
 from thornbench.core import names
-from thornbench.core.dependencies import Dependencies
 from thornbench.core.fingerprint import PACKAGE, digest
 from thornbench.core.references import Reference, is_installed, is_users, places_of
 
@@ -60,10 +59,6 @@ def generators_in(thing: object) -> list[object]:
     if "torch" in sys.modules:
         kinds += (sys.modules["torch"].Generator,)
     return [value for _, value in walk.seen.values() if isinstance(value, kinds)]
-
-
-def watched_files(folder: Path, stated: tuple[Path, ...], key: str) -> dict[str, Any]:
-    return Dependencies.of(folder, stated, key).digests
 
 
 def fingerprints_in(identity: object) -> Iterator[Fingerprint]:

@@ -108,7 +108,7 @@ class Reuse:
         for folder in self._candidates:
             folder.set_aside(for_now=self._changes_of(folder).any)
         self._candidates, self._labels = [], {}
-        process._dismiss_all()  # which may hold a package as it was
+        process.dismiss_idle()  # which may hold a package as it was
 
     def trusted(self, refit: Refit, explain: bool) -> list[Folder]:
         """The folders whose runs can be reused. The others are set aside. `refit` runs one slot now."""
@@ -196,7 +196,7 @@ class Reuse:
             logger.warning("Retraining %s: what it %s has changed: %s.", self.who, read, changed)
             forget_bytecode(self.watch.folder / name for name in changes.known)
             if any(name.startswith(PACKAGE) for name in changes.possible):
-                process._dismiss_all()  # which hold the package as it was
+                process.dismiss_idle()  # which hold the package as it was
             folder.set_aside(for_now=True)
             return False
 
@@ -206,7 +206,7 @@ class Reuse:
             fault = self._fault_by_refit(folder, repeats)
         if fault:
             logger.warning("Retraining %s: %s", self.who, fault)
-            process._dismiss_all()
+            process.dismiss_idle()
             folder.set_aside()
             return False
         self._record_use(folder, label)

@@ -41,13 +41,8 @@ class Options:
 class Runner:
     """One job, for the length of one run. Make it with `open_runners`."""
 
-    def __init__(self, job: Job, store: Watch | Path | None, options: Options) -> None:
-        watch = Watch(store, options.study_file) if isinstance(store, Path) else store
+    def __init__(self, job: Job, watch: Watch | None, options: Options) -> None:
         self.reuse = Reuse(job, watch) if watch else None
-        if self.reuse and isinstance(store, Path):
-            if options.retrain:
-                self.reuse.discard()
-            settle_doubts([self.reuse], accept=options.reuse)
         self.job, self.options = self.reuse.job if self.reuse else job, options
         self.pool = Pool(self.job, options.workers, self.reuse.label.identity if self.reuse else None)
         self._parts: dict[int, list[Run]] = {}

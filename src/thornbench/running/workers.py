@@ -78,7 +78,7 @@ class Pool:
             return
         lanes = min(self.workers.cores, len(batches))
         if self.in_processes and not self._processes and packages.were_installed_since_last_asked():
-            process._dismiss_all()  # which hold the packages as they were
+            process.dismiss_idle()  # which hold the packages as they were
         while self.in_processes and len(self._processes) < lanes:
             self._processes.append(self._held.enter_context(process.borrowed()))
             self._free.put(self._processes[-1])

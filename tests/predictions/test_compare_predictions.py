@@ -167,6 +167,8 @@ def test_the_root_seed_decides_the_resamples():
         ({"claims": {"c": {"statistic": "spread_ratio", "above": 2}}}, "cannot be judged on one test set"),
         ({"claims": {"c": WINS["wins"] | {"found_on": 1}}}, "found_on"),
         ({"claims": {"c": {"model": "new", "beats": "odd"}}}, "no model called 'odd'"),
+        ({"claims": {"c": WINS["wins"] | {"test": "all"}}}, "test: each"),
+        ({"y": ["ham", "spam"] * 300, "scoring": "f1"}, "f1_macro"),
         ({"scoring": "acuracy"}, "accuracy"),
         ({"groups": [1, 2]}, "label a row"),
         ({"resamples": 3}, "resamples should be"),

@@ -110,10 +110,11 @@ def judge_predictions(
     named = [metric for metric in (request.metric, *request.metrics, *request.metrics_of_claims) if metric]
     read = read_tests(tests, {}, task, named, as_given=True)
     by_model = next(iter(read.values()))
-    outcome = next(iter(by_model.values())).outcome
-    metrics, claims, _ = resolve(request, DataFacts(default_metric(outcome.task)))
+    first = next(iter(by_model.values()))
+    metrics, claims, _ = resolve(request, DataFacts(default_metric(first.outcome.task)))
     for metric in metrics:
-        require_fit(metric, outcome)
+        require_fit(metric, first.outcome)
+        _require_event(metric, first)
     parts = {test: _parts(test, read[test], subgroups.get(test)) for test in read}
     # A claim that does not fit is refused before the resampling, which may be long.
     list(place(claims, list(by_model), [name for test in parts for name in parts[test]], metrics))
@@ -132,6 +133,15 @@ def judge_predictions(
     notes = list(dict.fromkeys(_notes(resampled, metrics)))
     table = pd.DataFrame(scores, columns=list(COLUMNS))
     return Results(table, claims, metrics, OneTestSet(), notes, words=request.words, resampled=resampled)
+
+
+def _require_event(metric: Metric, predictions: Predictions) -> None:
+    is_of_one_class = metric.known_as in ("f1", "precision", "recall", "jaccard")
+    if is_of_one_class and (predictions.outcome.classes != 2 or 1 not in predictions.labelled(np.arange(2)).tolist()):
+        name = metric.known_as
+        raise InputError(
+            f"'{name}' needs outcomes of 0 and 1, with 1 for the event. Recode them, or use '{name}_macro'."
+        )
 
 
 def _parts(test: str, by_model: Mapping[str, Predictions], subgroups: Any) -> dict[str, Array | None]:
@@ -183,6 +193,8 @@ def _notes(resampled: Mapping[Series, Resampled], metrics: Sequence[Metric]) -> 
     undefined: dict[tuple[str, str], float] = {}
     for (_, test, name), each in resampled.items():
         counts = each.counts
+        if np.isnan(each.scores).all():
+            continue
         if counts.rows < FEW_EVENTS:
             yield Note(FEW, test, what="rows")
         elif counts.events < FEW_EVENTS and counts.classes == 2:

@@ -43,7 +43,7 @@ def scorer_of(metric: Metric, predictions: Predictions, part: Array | None = Non
         of_part = scorer_of(metric, predictions.only(part))
         return lambda counts: of_part(counts.take(part, axis=1))
     same, sign = stored_as(metric, predictions.outcome.task)
-    if np.isnan(metric.on(predictions)).all():
+    if not len(predictions.outcomes) or (metric.needs_every_class and predictions.lacks_a_class):
         return lambda counts: np.full((len(counts), len(predictions.seeds)), np.nan)
     if quick := weighted_scorer(same.known_as, predictions):
         return lambda counts: sign * quick(counts)

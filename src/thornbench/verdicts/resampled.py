@@ -14,7 +14,7 @@ from thornbench.core.errors import InputError
 from thornbench.core.records import Array
 from thornbench.core.runs import Series
 from thornbench.metrics.metric import ANY, UNIT, Metric, accuracy
-from thornbench.verdicts.claims import Claim
+from thornbench.verdicts.claims import ALL, Claim
 from thornbench.verdicts.estimates import Interval, Luck, Pooled, seeds_part, summed, within
 from thornbench.verdicts.findings import Finding
 from thornbench.verdicts.levels import Level
@@ -182,6 +182,18 @@ class RowsFinding(Finding):
         raise InputError(f"'{self.name}' is about predictions, so it has no tally. Its result is `typical`.")
 
     @property
+    def estimate(self) -> Counted:
+        return self.typical or self.counted(float(self.values[0]), self.draws)
+
+    @property
+    def undefined_draws(self) -> list[int]:
+        return []
+
+    @property
+    def missing_draws(self) -> list[int]:
+        return []
+
+    @property
     def worst_draw(self) -> None:
         return None
 
@@ -214,6 +226,8 @@ def require_on_average(claims: Mapping[str, Claim]) -> None:
             )
         elif not claim.on_average:
             problem = "predictions give one value for all the rows, and no tally. Write `holds: on_average`"
+        elif claim.test == ALL:
+            problem = "`test: all` counts test sets, and predictions are judged by rows. Write `test: each`"
         elif claim.found_on is not None:
             problem = "predictions have no draws. Remove `found_on`"
         else:

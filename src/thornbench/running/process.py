@@ -261,9 +261,6 @@ def dismiss_idle() -> None:
         _dismiss(process)
 
 
-_dismiss_all = dismiss_idle
-
-
 def serve() -> None:
     """The program of a worker: open parcels, run slots, and say before each seed which one it is."""
     # The pipes move out of the way of whatever the user's code reads or prints.

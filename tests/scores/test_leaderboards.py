@@ -2,6 +2,7 @@
 
 import re
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -269,11 +270,10 @@ def test_models_by_data_sets_need_no_design_and_an_average_is_no_data_set(frame,
     assert (results.design.kind, pair["model"], pair["wins"]) == ("one_sample", "new", 6)
 
 
-def test_a_column_that_is_only_called_an_average_is_asked_about():
-    board = BOARD.assign(Average=[0.1, 0.2])
-    with pytest.raises(tb.InputError, match="'Average' is named like a summary"):
-        judged(board, tests="*")
-    assert "Average" in judged(board, tests=["*", "Average"]).tests
+def test_a_column_that_is_only_called_an_average_is_kept():
+    results = judged(BOARD.assign(Average=[0.1, 0.2]), tests="*")
+    assert "Average" in results.tests
+    assert "'Average' is not the mean of the others" in results.notes[0]
 
 
 def test_a_mean_with_its_spread_is_named():
@@ -292,13 +292,33 @@ def test_a_bad_score_in_the_second_metric_is_refused():
         tb.judge(TASKS.assign(score=TASKS["score"].mask(TASKS["test"] == "z", -1)))
 
 
+def run_recipe(number, **names):
+    recipes = re.findall(r"```py\n(.*?)```", (ROOT / "docs/scores.md").read_text(encoding="utf-8"), re.DOTALL)
+    exec(recipes[number], {"pd": pd, "tb": tb, **names})
+
+
 def test_the_recipe_for_lm_evaluation_harness(capsys):
     for (model, task), answers in LONG.groupby(["model", "subject"]):
         Path("results", model).mkdir(parents=True, exist_ok=True)
         lines = pd.DataFrame({"doc_id": range(8), "doc": [{"q": "?"}] * 8, "filter": "none", "acc": answers["score"]})
-        path = f"results/{model}/samples_mmlu_{task}_2025-01-31T10-00-00.123456.jsonl"
-        lines.to_json(path, orient="records", lines=True)
-    names = {"pd": pd, "tb": tb}
-    exec(re.search(r"```py\n(.*?)```", (ROOT / "docs/scores.md").read_text(encoding="utf-8"), re.DOTALL)[1], names)
-    assert capsys.readouterr().out.splitlines()[0] == str(judged(LONG)).splitlines()[0]
-    assert len(names["answers"]) == len(LONG)
+        generated = lines.rename(columns={"acc": "exact_match"}).assign(filter="strict-match")
+        for name, frame in ((f"mmlu_{task}", lines), ("gsm8k", generated)):
+            path = f"results/{model}/samples_{name}_2025-01-31T10-00-00.123456.jsonl"
+            frame.to_json(path, orient="records", lines=True)
+    run_recipe(0)
+    lacking, first, *_ = capsys.readouterr().out.splitlines()
+    assert "gsm8k" in lacking
+    assert first == str(judged(LONG)).splitlines()[0]
+
+
+def test_the_recipe_for_ray_tune(capsys):
+    def trial(draw, model, accuracy, error=None):
+        return SimpleNamespace(config={"draw": draw, "model": model}, metrics={"accuracy": accuracy}, error=error)
+
+    trials = [
+        trial(draw, model, 0.8 + draw / 99 + (model == "big") / 20) for draw in range(6) for model in ("big", "small")
+    ]
+    run_recipe(2, grid=[*trials, trial(6, "big", 0.1, MemoryError())])
+    printed = capsys.readouterr().out
+    assert printed.startswith("big beats small by 0.05")
+    assert "1 failed run" in printed

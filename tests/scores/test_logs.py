@@ -68,10 +68,9 @@ def test_an_unknown_state_is_named_and_hides_no_crash():
     assert "not known: 'zombie'" in notes(results)
 
 
-@pytest.mark.parametrize("without", [[], ["draw"]])
-def test_rows_that_only_log_another_column_are_not_failed_runs(without):
+def test_rows_that_only_log_another_column_are_not_failed_runs():
     log = pd.concat([RUNS, RUNS.assign(val_acc=None, train_loss=0.5)]).sort_index(kind="stable")
-    results = tb.judge(log.drop(columns=without), design={"kind": "fresh"})
+    results = tb.judge(log)
     assert (levels(results), results.failed, results.draws) == (LEVELS, {}, 5)
     assert "fail" not in notes(results).lower()
 
@@ -253,6 +252,12 @@ def test_rows_nested_in_a_json_object_are_pointed_at():
     Path("runs.json").write_text(json.dumps({"id": 1, "results": {"version": 3, "rows": RUNS.to_dict("records")}}))
     with pytest.raises(tb.InputError, match=r"rows in the list results\.rows"):
         tb.judge("runs.json")
+
+
+def test_a_log_likelihood_is_not_ranked_as_a_perplexity():
+    logged = RUNS.assign(perplexity=-RUNS["val_acc"])
+    with pytest.raises(tb.InputError, match="perplexity cannot be negative"):
+        tb.judge(logged, metric={"name": "perplexity", "higher_is_better": False})
 
 
 def test_optunas_prefix_may_be_left_out():

@@ -185,7 +185,7 @@ def test_draws_that_may_share_their_data_need_a_design(name):
 
 
 def test_draws_that_are_labelled_as_folds_settle_nothing():
-    assert tb.judge(OWN_NAMES.assign(draw="fold_" + OWN_NAMES["draw"].astype(str)), metric="rmse").design.never_settles
+    assert tb.judge(OWN_NAMES.assign(draw="fold_" + OWN_NAMES["draw"].astype(str)), metric="rmse").design.assumption
 
 
 def test_a_draw_is_no_summary_by_its_name_alone():

@@ -8,7 +8,7 @@ from thornbench.core.runs import BASELINE, HELD_OUT, MODEL, SHIFTED, Series
 
 
 def column_name(series: Series, study_metric: str) -> str:
-    """`shifted` in the study's metric, `shifted_auroc` in another, and `baseline_shifted` for another model."""
+    """Name a column: `shifted`, or `shifted_auroc` in another metric, or `baseline_shifted` for another model."""
     model = [] if series.model == MODEL else [series.model]
     return "_".join([*model, series.test, *([] if series.metric == study_metric else [series.metric])])
 
@@ -18,10 +18,7 @@ def has_two_sides(models: Collection[str], tests: Collection[str]) -> bool:
 
 
 def wide(table: pd.DataFrame, series: Sequence[Series], study_metric: str) -> pd.DataFrame:
-    """The columns are in the order of `series`."""
+    """Turn the long table into the wide one, with its columns in the order of `series`."""
     scores = table.pivot(index=["draw", "seed"], columns=list(Series._fields), values="score")
     names = [column_name(each, study_metric) for each in series]
     return scores.reindex(columns=list(series)).set_axis(names, axis="columns").sort_index().reset_index()
-
-
-has_released_shape = has_two_sides  # until its callers have moved

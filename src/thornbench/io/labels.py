@@ -86,6 +86,3 @@ class Levels:
     def loosely_among(self, names: Iterable[str]) -> Array:
         wanted = set(map(loosely, names))
         return np.isin(self.codes, [code for code, level in enumerate(self.levels) if loosely(level) in wanted])
-
-
-spelling = normalized  # until its callers have moved

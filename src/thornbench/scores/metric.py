@@ -10,7 +10,7 @@ import pandas as pd
 from thornbench.core.counted import listed
 from thornbench.core.errors import InputError
 from thornbench.io.sheet import header_key
-from thornbench.metrics.metric import ANY, UNIT, Metric, accuracy, is_same, metric_called
+from thornbench.metrics.metric import ANY, POSITIVE, UNIT, Metric, accuracy, is_same, metric_called
 from thornbench.scores import values
 from thornbench.scores.keys import groups_in
 from thornbench.scores.layout import UnclearError, without_prefix
@@ -115,6 +115,8 @@ def _of_heading(rows: Rows) -> Metric | None:
 def _checked_against_heading(rows: Rows, stated: Metric) -> Metric:
     """Refuse a direction that the heading contradicts. A metric that is only a direction takes the heading's name."""
     heading = _of_heading(rows)
+    if header_key(stated.name) == "perplexity" and stated.higher_is_better is False:
+        stated = replace(stated, bounds=POSITIVE)  # lm-evaluation-harness logs a log-likelihood under this name
     if stated.name == UNNAMED and not rows.unnamed and len(rows.metric_names) == 1:
         heading = _called(rows.metric_names[0])
     if heading is None:

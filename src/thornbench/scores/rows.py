@@ -71,18 +71,6 @@ class Rows:
         """Mark the rows that have something in this column, which need not exist."""
         return ~cells.is_missing(self.text(column)) if self.table.places(column) else np.zeros(len(self.keys), bool)
 
-    def only_log_others(self, column: str) -> Array:
-        """Mark the finished rows with no score here, but a number in a column that is empty wherever there is one."""
-        scored, log_others = self.filled(column), np.zeros(len(self.keys), bool)
-        if scored.all() or not scored.any():
-            return log_others
-        rivals = {each.name for each in self.layout.scores if {"model", "test"} & set(each.says)}
-        for name in set(self.table.header) - rivals - {""}:
-            filled = self.filled(name)
-            if not (filled & scored).any() and values.kind_of(self.table, name) == "numbers":
-                log_others |= filled
-        return log_others & ~self.unfinished
-
     def in_metric(self, metric: str) -> Array:
         """Mark the rows that name this one of `metric_names`, or that have a score in its column."""
         if "metric" in self.keys:

@@ -1,6 +1,6 @@
 """The scores of a file in some metrics: first where each one is, and then the long table of them."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -26,6 +26,7 @@ from thornbench.scores.rows import Rows
 from thornbench.scores.values import scores_in
 
 RUN, SERIES = list(COLUMNS[:-1]), list(Series._fields)
+UNREAD = "No claim uses the column {subject}, which cannot be read and was left out ({why})."
 STRAY = "Most runs on {subject} are in another metric, so its scores in {metric} were left out."
 
 
@@ -134,8 +135,6 @@ class Selection:
     def _with_draws_and_seeds(self, cells: pd.DataFrame, design: Design | None) -> pd.DataFrame:
         """Number the rows of a file that does not: as draws, or as the seeds of one sample."""
         if "draw" not in cells and "seed" not in cells:
-            logs = [self._rows.only_log_others(piece.column.name)[piece.rows] for piece in self._pieces]
-            cells = cells[~np.concatenate(logs)].reset_index(drop=True)
             count = cells.groupby([*SERIES, *cells.filter(["attempt"])], dropna=False, observed=True).cumcount() + 1
             is_models_by_tests = count.max() == 1 and cells["test"].nunique() > 1
             if not (design or is_models_by_tests or self._rows.layout.is_cross_validation):
@@ -170,47 +169,32 @@ class Selection:
                 )
 
     def _scores(self, needed: Collection[Series]) -> pd.DataFrame:
-        """Give the cells their scores, and leave out those that are not needed and cannot be read."""
+        """Give the cells their scores, and leave out the columns that are not needed and cannot be read."""
         cells = self._cells
-        series = pd.factorize(groups_in(cells[SERIES]))[0]
-        names = cells[SERIES].iloc[pd.Series(series).drop_duplicates().index]
-        present = [Series(*name) for name in names.itertuples(index=False)]
+        firsts = cells[~pd.Series(groups_in(cells[["piece", *SERIES]])).duplicated().to_numpy()]
+        present = [Series(*names) for names in firsts[SERIES].itertuples(index=False)]
         absent = set(needed) - set(present)
         if absent and self._rows.layout.has_sides:
             name = column_name(min(absent), self._metrics[0].name)
             raise InputError(f"{self._origin}: there is no column '{name}'. Add it, or check its spelling.")
         # A test set that lacks the main metric is judged in another.
         needed = {*needed, *(each for each in present if each._replace(metric=self._metrics[0].name) in absent)}
-        is_needed = (np.array([each in needed for each in present]) | names.isna().any(axis=1).to_numpy())[series]
-
-        scores, is_kept, unread = np.full(len(cells), np.nan), np.ones(len(cells), bool), []
-        for piece, places in self._parts(is_needed):
+        needed_pieces = set(firsts["piece"][[each in needed for each in present]])
+        scores = []
+        for number, piece in enumerate(self._pieces):
             try:
-                scores[places] = self._read(piece, cells["row"].to_numpy()[places])
+                scores.append(self._read(piece))
             except InputError as error:
-                if is_needed[places[0]]:
+                if number in needed_pieces:
                     raise
-                unread.append(str(error).removeprefix(f"{self._origin}: ").partition(". ")[0].rstrip("."))
-                is_kept[places] = False
-        if unread:
-            others = f" The same goes for {len(unread) - 1:,} more." if len(unread) > 1 else ""
-            self._notes.append(f"Scores that no claim uses were left out ({unread[0]}).{others}")
-        pieces = cells["piece"].to_numpy()
-        is_empty_column = np.bincount(pieces, ~np.isnan(scores))[pieces] == 0
-        is_kept &= is_needed | ~is_empty_column
-        cells = cells.assign(score=scores)
-        return cells if is_kept.all() else cells[is_kept]
+                self._notes.append(Note(UNREAD, piece.column.name, why=str(error).partition(". ")[0].rstrip(".")))
+                scores.append(np.full(len(piece.rows), np.nan))
+        is_kept = np.array([number in needed_pieces or not np.isnan(each).all() for number, each in enumerate(scores)])
+        cells = cells.assign(score=np.concatenate(scores))
+        return cells if is_kept.all() else cells[is_kept[cells["piece"]]]
 
-    def _parts(self, is_needed: Array) -> Iterator[tuple[_Piece, Array]]:
-        """List the places of each piece's needed cells, and of its others."""
-        ends = self._cells["piece"].searchsorted(range(len(self._pieces)), side="right")
-        for piece, places in zip(self._pieces, np.split(np.arange(len(is_needed)), ends[:-1]), strict=True):
-            for part in (places[is_needed[places]], places[~is_needed[places]]):
-                if len(part):
-                    yield piece, part
-
-    def _read(self, piece: _Piece, places: Array) -> Array:
-        rows, column = self._rows, piece.column.name
+    def _read(self, piece: _Piece) -> Array:
+        rows, column, places = self._rows, piece.column.name, piece.rows
         if not rows.table.places(column):
             raise UnclearError(f"{self._origin}: there is no column '{column}'.")
         finished, wanted = ~rows.unfinished[places], np.zeros(len(rows.keep), bool)

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from thornbench.core.errors import InputError
 from thornbench.core.records import Array
 from thornbench.io import cells
 from thornbench.io.labels import distinct
@@ -74,10 +73,7 @@ def without_averages(table: RawTable, names: Sequence[str], key: str, notes: lis
             notes.append(f"The column '{name}' sums up the others, and was left out.")
             averages.append(name)
         elif key == "test":  # a model may well be called "mean"
-            raise InputError(
-                f"{table.origin}: the column '{name}' is named like a summary, but is not the mean of the others. "
-                "Remove it, or if it is a test set, list it by name beside the wildcard."
-            )
+            notes.append(f"The column '{name}' is not the mean of the others, so it counts as a test set.")
     return [name for name in names if name not in averages]
 
 

@@ -6,6 +6,7 @@ from typing import Any
 from thornbench.core.errors import InputError
 from thornbench.core.records import SIDES
 from thornbench.core.runs import BASELINE, MODEL
+from thornbench.predictions.file import judge_file
 from thornbench.resolve import DataFacts, Request, resolve
 from thornbench.results import Results
 from thornbench.scores.file import ScoreColumns, ScoresFile
@@ -28,6 +29,8 @@ def judge_scores(
     columns, where = columns or ScoreColumns(), where or {}
     source = open_scores(scores, columns)
     with explaining_columns(source.table):
+        if columns.outcome:
+            return judge_file(source.table, source.decimal, request, columns, where)
         return _judge_table(source, request, columns, where)
 
 

@@ -136,10 +136,6 @@ def request_for_notebook(options: Namespace) -> "Request":
     return Request.parse(keys, "options")
 
 
-def study_keys(options: Namespace, path: Path) -> dict[str, Any]:  # until its caller has moved
-    return _request_keys(options) | {"data": {"kind": "scores", "path": str(path), **_file_keys(options)}}
-
-
 def study_of_scores(options: Namespace) -> "Study":
     """Make a study of the scores from what `--study` says of claims, metric, design and columns, and the options."""
     from thornbench.study import Study

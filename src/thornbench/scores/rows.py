@@ -106,12 +106,12 @@ def read_rows(source: ScoresTable, columns: ScoreColumns, where: Where, notes: l
     return Rows(source, layout, keep, sheet.lines, keys, unfinished[keep], draw_labels)
 
 
-def chosen_rows(table: RawTable, where: Where) -> Array:
-    """Mark the rows that `where` chooses, less those that only repeat the header."""
+def chosen_rows(table: RawTable, where: Where, private: bool = False) -> Array:
+    """Mark the rows that `where` chooses, less those that only repeat the header. `private` cells are never quoted."""
     keep = ~_repeats_header(table)
     for name, wanted in where.items():
         [heading] = headings(table, [name])
-        keep[keep] = _has_value(table.select([heading], as_typed=True).only(keep), heading, wanted)
+        keep[keep] = _has_value(table.select([heading], as_typed=True).only(keep), heading, wanted, private)
     return keep
 
 
@@ -125,7 +125,7 @@ def _repeats_header(table: RawTable) -> Array:
     return repeats
 
 
-def _has_value(sheet: Sheet, name: str, wanted: Sequence[str]) -> Array:
+def _has_value(sheet: Sheet, name: str, wanted: Sequence[str], private: bool) -> Array:
     """Mark the rows with one of these values. Letter case counts only if each is there just as it was written."""
     column = Levels.of(sheet.columns[name], exact=True, normalize=as_typed)
     if None in map(column.find, wanted) or any(value[:1].isdigit() for value in wanted):
@@ -141,7 +141,8 @@ def _has_value(sheet: Sheet, name: str, wanted: Sequence[str]) -> Array:
         for part in [value] if level_for(value) or value.startswith("[") else value.split(","):
             level = level_for(part)
             if not level:
-                has = listed(f"'{each}'" for each in column.levels) or "only empty cells"
+                quoted = listed(f"'{each}'" for each in column.levels) or "only empty cells"
+                has = "other values" if private else quoted
                 rounds = " A halving search has its earlier rounds in all_cv_results_." if name == "iter" else ""
                 problem = f"`where` leaves no row whose '{name}' is '{part}'. It has {has}.{rounds}"
                 raise InputError(f"{sheet.origin}: {problem}")

@@ -48,6 +48,8 @@ REFERENCES = """[plan]: figures/plan.svg
 [paper]: https://example.org/paper
 
 $$\\newcommand{\\R}{\\mathbb{R}} \\hat\\beta = \\arg\\min_{b \\in \\R} \\|y - bx\\|^2 \\tag{1}$$
+
+The macro lasts: $x \\in \\R$.
 """
 CODE = r"""import thornbench as tb
 from IPython.display import HTML, Math, display

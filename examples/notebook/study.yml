@@ -1,4 +1,5 @@
 title: Does the dose matter, and does its square?
+public: true # the notebook simulates its data, so a site may show all its outputs
 experiment: {notebook: analysis.ipynb}
 design: {kind: fresh}
 draws: 10

@@ -209,7 +209,7 @@ def test_a_users_notebook_becomes_a_page_a_draw_and_its_numbers_become_claims(no
 def test_a_notebooks_mathematics_and_images_are_served_from_the_site_alone(notebook_site):
     page = article(notebook_site, "draws/draw-002")
     formulas = [formula.get_text().strip() for formula in page.select(".math")]
-    assert formulas[:3] == [r"\(y = \beta x\)", r"\(\times\)", r"\[a < b\]"] and len(formulas) == 6
+    assert formulas[:3] == [r"\(y = \beta x\)", r"\(\times\)", r"\[a < b\]"] and len(formulas) == 7
     assert "from $5 to $9" in page.get_text()
     assert [link["href"] for link in page.select("p a")] == [
         "https://example.org/badge.svg",
@@ -234,7 +234,8 @@ def test_mathematics_is_drawn_and_loaded_only_where_there_is_some(notebook_site,
     page.on("request", lambda request: asked.append(request.url))
     page.goto(address + "draws/draw-001.html", wait_until="networkidle")
     page.evaluate("MathJax.startup.promise")
-    assert page.locator("mjx-container").count() == 6 and page.locator("[data-mjx-error]").count() == 0
+    assert page.locator("mjx-container").count() == 7
+    assert page.locator("[data-mjx-error], mjx-container [fill=red]").count() == 0
     assert all(url.startswith(address) for url in asked) and page.evaluate("window.ran") is None
 
 

@@ -15,9 +15,9 @@ RENDERER = "thornbench"
 _CLASS = "thornbench-math"
 _SCRIPT = "tex-svg-full.js"  # with its fonts and every extension inside, so that it fetches nothing
 _SETTINGS = {
-    "startup": {"elements": [f".{_CLASS}"]},  # a dollar sign or a backslash anywhere else stays text
     "tex": {"packages": {"[-]": ["html", "require"]}},
-    "options": {"enableMenu": False},
+    # A dollar sign or a backslash outside a formula stays text.
+    "options": {"ignoreHtmlClass": ".*", "processHtmlClass": _CLASS, "enableMenu": False},
 }
 
 

@@ -41,8 +41,8 @@ def looks_numeric(text: Any) -> Array:
     return matching(text, f"{_number_pattern('.')}|{_number_pattern(',')}")
 
 
-def _plain(text: Any) -> Array | None:
-    """The quick way, for a column with nothing but gaps and numbers such as -1.5e3."""
+def plain(text: Any) -> Array | None:
+    """Read a column of gaps and numbers such as -1.5e3 the quick way. For any other, give None."""
     with suppress(pa.ArrowInvalid):
         pc.cast(text[:100], pa.float64())  # a cast that fails is slow
         values = np.asarray(pc.cast(text, pa.float64()))
@@ -67,7 +67,7 @@ def plain_numbers(sheet: Sheet, column: str, decimal: str | None) -> Array | Non
     """Read a column in which every cell is empty or a number with a point. For any other, give None."""
     if decimal == "," or (decimal is None and _has_decimal_commas(sheet)):
         return None
-    return _plain(sheet.columns[column])
+    return plain(sheet.columns[column])
 
 
 def numbers(sheet: Sheet, column: str, decimal: str | None, remedy: str) -> Array:
@@ -111,7 +111,7 @@ def numbers(sheet: Sheet, column: str, decimal: str | None, remedy: str) -> Arra
 
 def is_text(text: Any) -> bool:
     """Whether fewer than half of the filled cells are numbers."""
-    if _plain(text[:100]) is not None and _plain(text) is not None:
+    if plain(text[:100]) is not None and plain(text) is not None:
         return False
     counts = pc.value_counts(text)
     cells, repeats = counts.field("values"), np.asarray(counts.field("counts"))

@@ -28,6 +28,8 @@ def scores_in(sheet: Sheet, column: str, decimal: str | None) -> Array:
 def roughly(table: RawTable, column: str) -> Array:
     """Read a column only to see what it holds. A comma is a decimal mark, and what is no number is NaN."""
     values = table.numbers(column)
+    if values is None:
+        values = cells.plain(table.text(column))
     if values is not None:
         return values
     text = pc.replace_substring(_as_digits(table.text(column)), ",", ".")

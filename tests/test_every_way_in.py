@@ -81,6 +81,11 @@ def test_the_same_data_give_the_same_scores(y, task, metric, oracle):
 
     assert [screen.to_dict()["claims"]["level"]["value"] for screen in screens] == pytest.approx(direct)
     assert [compared.metric(*each) for each in held_out] == pytest.approx(direct)
+    given = [
+        tb.compare_predictions({"model": made}, truth, scoring=metric, task=task, resamples=100)
+        for truth, made in held_out
+    ]
+    assert [scores_of(results)[0] for results in given] == pytest.approx(direct)
     for results in (compared, studied, ran, read):
         assert scores_of(results) == pytest.approx(direct)
         assert results.metric.higher_is_better == compared.metric.higher_is_better
@@ -143,3 +148,15 @@ def test_one_tolerance_for_a_metrics_range(way_in):
     assert scores_of(way_in("accuracy", [0.9, 1.0000001])) == pytest.approx([0.9, 1])
     with pytest.raises(tb.InputError, match=r"1\.001 is outside the range of accuracy"):
         way_in("accuracy", [0.9, 1.001])
+
+
+def test_a_simulators_two_classes_have_one_brier_score_whatever_their_task():
+    def world(generator):
+        train, test = np.split(generator.permutation(240), 2)
+        return (X.iloc[train], TWO[train]), {"held_out": (X.iloc[test], TWO[test])}
+
+    def brier(task):
+        study = tb.Study(data=tb.Simulator(world, task=task), model=tb.Logistic(), metric="brier", seeds=1, store=None)
+        return scores_of(study.run(progress=False))
+
+    assert brier("multiclass") == pytest.approx(brier("binary"))

@@ -9,6 +9,7 @@ from sklearn.metrics import f1_score, log_loss, make_scorer, recall_score
 from sklearn.model_selection import GridSearchCV, LeaveOneGroupOut
 
 import thornbench as tb
+from thornbench.data.cohort import Cohort
 from thornbench.metrics.metric import Metric
 
 X = pd.DataFrame(np.random.default_rng(0).normal(size=(300, 2)), columns=["a", "b"])
@@ -135,3 +136,16 @@ def test_a_stored_score_of_a_fold_that_lacks_a_class_is_undefined_too(tmp_path, 
 def test_a_metrics_call_on_one_class_is_undefined_but_a_stray_prediction_is_only_wrong():
     assert np.isnan(tb.balanced_accuracy([1, 1, 1], [1, 0, 1]))
     assert tb.balanced_accuracy(["a", "b", "c", "c"], ["a", "b", "c", "none"]) == pytest.approx(2.5 / 3)
+
+
+@pytest.mark.parametrize(("model", "is_wrong"), [(PLAIN, False), (LogisticRegression(class_weight={1: 5}), True)])
+def test_scores_stored_on_class_numbers_are_retrained_only_if_wrong(model, is_wrong, tmp_path, monkeypatch, caplog):
+    def run(store):
+        table = tb.Table(X.assign(y=THREE + 1), outcome="y", features=["a", "b"], task="multiclass")
+        return tb.Study(data=table, model=model, seeds=1, draws=2, store=store).run(progress=False).table["score"]
+
+    with monkeypatch.context() as patched:
+        patched.setattr(Cohort, "labels", np.arange(3))
+        run(tmp_path)
+    assert run(tmp_path).tolist() == run(None).tolist()
+    assert ("was taken for another" in caplog.text) == is_wrong

@@ -276,9 +276,10 @@ def test_a_subgroup_with_one_class_or_no_rows_is_undefined_there():
 
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize("scoring", ["balanced_accuracy", "roc_auc", "average_precision"])
-def test_a_fold_with_one_class_is_scored_as_scikit_learn_scores_it(scoring):
+def test_only_folds_with_both_classes_are_scored_as_scikit_learn_scores_them(scoring):
     order = Y.argsort(kind="stable")
     expected = cross_val_score(GaussianNB(), X[order], Y[order], scoring=scoring, cv=KFold(5))
+    expected[[len(set(Y[order][test])) < 2 for _, test in KFold(5).split(X)]] = np.nan
     results = tb.compare({"it": GaussianNB()}, X[order], Y[order], scoring=scoring, cv=KFold(5), progress=False)
     assert scores(results) == pytest.approx(expected, nan_ok=True)
 

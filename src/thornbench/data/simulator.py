@@ -86,8 +86,12 @@ class _Simulated(Source):
         return self.given.design
 
     def identity(self) -> dict[str, Any]:
-        task = {} if self.given.task == "binary" else {"task": self.given.task}
-        return {"kind": "simulator", "function": fingerprint(self.given.function), **task}
+        identity: dict[str, Any] = {"kind": "simulator", "function": fingerprint(self.given.function)}
+        if self.given.task != "binary":
+            identity["task"] = self.given.task
+        if self.given.task == "multiclass":
+            identity["rechecked"] = {"why": "the Brier score of two classes was doubled"}
+        return identity
 
     def describe(self) -> Text:
         name = getattr(self.given.function, "__name__", type(self.given.function).__name__)

@@ -116,7 +116,11 @@ def auroc_of_classes(outcomes: Array, margins: Array) -> Array:
 
 
 def brier_of_classes(outcomes: Array, probabilities: Array) -> Array:
-    return np.square(probabilities - np.eye(probabilities.shape[-1])[outcomes]).sum(axis=-1).mean(axis=-1)
+    """Summed over the classes; but two classes have a binary outcome's score, whatever their task is called."""
+    classes = probabilities.shape[-1]
+    if classes == 2:
+        return brier(outcomes, probabilities[..., 1])
+    return np.square(probabilities - np.eye(classes)[outcomes]).sum(axis=-1).mean(axis=-1)
 
 
 def log_loss_of_classes(outcomes: Array, probabilities: Array) -> Array:

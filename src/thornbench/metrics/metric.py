@@ -205,8 +205,9 @@ class Metric:
             with np.errstate(divide="ignore", invalid="ignore"):
                 scores = self.scores_by_name(predictions)
         except (ValueError, SeedError):  # how scikit-learn's metrics refuse
-            has_every_class = len(np.unique(predictions.outcomes)) >= predictions.outcome.classes
-            if has_every_class or (self.is_own and predictions.outcome.classes > 2 and predictions.as_given):
+            classes = predictions.outcome.classes
+            may_be_free_text = self.is_own and predictions.as_given and classes > 2  # any resample lacks some of that
+            if may_be_free_text or len(np.unique(predictions.outcomes)) >= classes:
                 raise
             return {}
         return {name: np.where(np.isfinite(values), values, np.nan) for name, values in scores.items()}
@@ -223,7 +224,7 @@ class Metric:
 
 
 def _built_in(name: str, higher: bool | None, reads: conventions.Reads = "values", **traits: Any) -> Metric:
-    by_task = {task: traits.pop(task) for task in TASKS if task in traits}
+    by_task: dict[str, Formula] = {task: traits.pop(task) for task in TASKS if task in traits}
     function = next(iter(by_task.values()))
     return Metric(
         function, name, higher, all_seeds_at_once=True, formulas=by_task, reads=reads, known_as=name, **traits
@@ -342,8 +343,12 @@ def as_metric(value: Any) -> Metric | None:
         )
     if fitted and known.fitted is False:
         raise ValueError(f"{known.name} is a score on held-out rows, and not fitted; use another name")
-    stated = {key: each for key, each in value.items() if key != "name" and each is not None}
-    return replace(known, **stated | {"label": str(value.get("label", known.label))})
+    return replace(
+        known,
+        higher_is_better=known.higher_is_better if higher is None else higher,
+        fitted=known.fitted if fitted is None else fitted,
+        label=str(value.get("label", known.label)),
+    )
 
 
 def metrics_of(scoring: Any) -> list[Metric]:

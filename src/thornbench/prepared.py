@@ -159,7 +159,7 @@ class PreparedModels(Prepared):
             if not job.only_own_metrics and name != BASELINE and (name == MODEL or name not in self.unseeded):
                 yield from notes.identical_seeds(name, runs[name], unit)
         if accuracy in metrics:
-            yield from notes.weak_accuracy(runs, unit, summary.masked_tests if summary else ())
+            yield from notes.weak_accuracy(runs, unit)
 
 
 def prepare_models(

@@ -31,7 +31,6 @@ class CohortSummary(Printable):
     dropped: dict[str, str]
     warnings: list[str]
     detail: Detail
-    masked_tests: frozenset[str] = frozenset()
 
     def __str__(self) -> str:
         return str(self.document)

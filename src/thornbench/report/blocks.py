@@ -140,7 +140,7 @@ def estimates(results: Results, findings: Iterable[Finding]) -> Printable:
     html = []
     for finding in findings:
         statement = wording.statement(finding) if finding.claim.statement else "Estimates"
-        rows = [("Rule", wording.rule(finding)), ("Values", "masked")]
+        rows: list[tuple[str, Part]] = [("Rule", wording.rule(finding)), ("Values", "masked")]
         table = Tabular([claim_name(finding), statement], rows if is_masked(finding) else wording.details(finding))
         summary = say("{}: {}", claim_name(finding), wording.outcome(finding))
         html.append(table.html() if len(findings) <= MOST_CLAIMS_UNFOLDED else _folded(summary, table.html()))

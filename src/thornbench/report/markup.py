@@ -149,7 +149,7 @@ def register(app: Any, chapters: Chapters, reporting: Callable[[], Any]) -> None
 def _space_blocks(_: Any, doctree: nodes.document) -> None:
     """The search index drops tags, which would join the last word of a cell to the first of the next."""
     for node in doctree.findall(nodes.raw):
-        node.children = [nodes.Text(re.sub(r"</(?:t[dh]|p|d[td]|li|summary)>|<br>", "\\g<0>\n", node.astext()))]
+        node.children = [nodes.Text(re.sub(r"</(?:t[dh]|p|d[td]|li|summary)>|<br>", r"\g<0> ", node.astext()))]
 
 
 def _plain_headings(_: Any, doctree: nodes.document) -> None:

@@ -22,6 +22,8 @@ from thornbench.results import Results
 from thornbench.show import tables
 from thornbench.study import Study
 
+Download = tuple[str, Callable[[], str | bytes]]  # what it is, and what makes it
+
 _NOT_AS_BUILT = (
     "# This site is private, so these keys are not quite those that were run, and will not give the same numbers.\n"
     "# Counts of rows are rounded, and claims about scores that the site withholds are left out.\n"
@@ -129,8 +131,8 @@ def _publishable(value: Any) -> Any:
     return Path(value).name if isinstance(value, str) and Path(value).is_absolute() else value
 
 
-def _files(study: Study, results: Published) -> dict[str, tuple[str, Callable[[], str | bytes]]]:
-    """Each download's name, with what it is and what makes it."""
+def _files(study: Study, results: Published) -> dict[str, Download]:
+    """Each download, by its name."""
     parts: dict[str, object] = {"claims": results.claims, "levels": results.levels, "pairs": results.pairs}
     parts |= {"overall": results.overall, "subgroups": tables.subgroup_rows(results)}
 
@@ -141,7 +143,7 @@ def _files(study: Study, results: Published) -> dict[str, tuple[str, Callable[[]
     if not results.is_public:
         what_scores = "the scores that this site shows, rounded"
         what_study = "an outline of the study, which will not rerun to the same numbers"
-    files = {
+    files: dict[str, Download] = {
         "scores.csv": (what_scores, results.scores_csv),
         "study.yml": (what_study, lambda: published_study(study, results)),
         **{path.name: ("code that the study names", path.read_bytes) for path in _own_code(study, results)},

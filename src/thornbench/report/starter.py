@@ -196,10 +196,12 @@ def write_starter(folder: Path, own: Files) -> Iterator[str]:
 
 def _ignored_tables() -> bytes:
     """Lines of a .gitignore for every kind of table, in any letter case."""
-    patterns = [
-        "*" + re.sub("[a-z]", lambda letter: f"[{letter[0]}{letter[0].upper()}]", each) for each in TABLE_ENDINGS
-    ]
+    patterns = ["*" + "".join(map(_in_either_case, ending)) for ending in TABLE_ENDINGS]
     return "\n".join([*patterns, "!/book/scores.*", "!requirements*.txt", ""]).encode()
+
+
+def _in_either_case(character: str) -> str:
+    return f"[{character}{character.upper()}]" if character.isalpha() else character
 
 
 def _keep_out_of_git(predictions: Path, folder: Path) -> str:

@@ -87,8 +87,8 @@ def test_a_pipeline_gets_the_frame_as_it_is(column):
 
 
 def test_adding_a_model_trains_only_that_model(trained):
-    tb.compare(CLASSIFIERS, *WINE, draws=3)
-    tb.compare(CLASSIFIERS | {"smooth": GaussianNB(var_smoothing=0.1)}, *WINE, draws=3)
+    tb.compare(CLASSIFIERS, *WINE, draws=3, store="store")
+    tb.compare(CLASSIFIERS | {"smooth": GaussianNB(var_smoothing=0.1)}, *WINE, draws=3, store="store")
     assert trained == [1, 2, 3] * 3
 
 

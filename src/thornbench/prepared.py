@@ -15,7 +15,6 @@ from thornbench.core.errors import InputError
 from thornbench.core.records import Array
 from thornbench.core.runs import BASELINE, COLUMNS, MODEL, Runs, Series
 from thornbench.data.source import Source
-from thornbench.data.summary import CohortSummary
 from thornbench.metrics.metric import Metric, accuracy, is_same, metric_named, require_fit
 from thornbench.metrics.ranges import outside_range, why_outside
 from thornbench.metrics.recoding import require_same_classes
@@ -122,20 +121,20 @@ class PreparedModels(Prepared):
                 scores.setdefault(Series(model, test, metric.name), values)
                 metrics.setdefault(metric.name, metric)
         draws = [run.draw for run in next(iter(runs.values()))]
-        self._undefine(scores, [series for series in scores if metrics[series.metric].needs_every_class], draws)
+        of_every_class = [series for series in scores if metrics[series.metric].needs_every_class]
+        self._blank_undefined(scores, of_every_class, draws)
         tests = list(dict.fromkeys(series.test for series in scores))
         resolved = self.resolved(tests)
         for stated in resolved.metrics:  # a claim may say `fitted` of one key of a scorer's dict
             if not stated.can_be_computed and stated.fitted is not None and stated.name in metrics:
                 metrics[stated.name] = replace(metrics[stated.name], fitted=stated.fitted)
-        summary = self.source.summary_of(self.root_seed, draws)
         return Results(
             long_table(draws, scores),
             resolved.claims,
             list(metrics.values()),
             self.source.design_of(self.root_seed, draws),
-            notes=[*self._notes(runs, metrics.values(), summary), *store_notes],
-            cohort=summary,
+            notes=[*self._notes(runs, metrics.values()), *store_notes],
+            cohort=self.source.summary,
             runs=runs,
             independent_rows=self.source.independent_rows,
             assume=self.request.assume,
@@ -143,16 +142,18 @@ class PreparedModels(Prepared):
             words=self.request.words,
         )
 
-    def _undefine(self, scores: dict[Series, Array], of_every_class: Sequence[Series], draws: Sequence[int]) -> None:
+    def _blank_undefined(
+        self, scores: dict[Series, Array], of_every_class: Sequence[Series], draws: Sequence[int]
+    ) -> None:
         """Blank these series wherever their test set lacks a class, since a store may hold a number there."""
         lacking = self.source.lacking_a_class(self.root_seed, draws) if of_every_class else {}
         for series in of_every_class:
             if series.test in lacking:
                 scores[series][lacking[series.test]] = np.nan
 
-    def _notes(self, runs: Runs, metrics: Collection[Metric], summary: CohortSummary | None) -> Iterator[str]:
+    def _notes(self, runs: Runs, metrics: Collection[Metric]) -> Iterator[str]:
         unit = self.design.unit
-        if summary:
+        if summary := self.source.summary:
             yield from summary.warnings
         yield from notes.reported(runs, unit)
         for name, job in self.jobs.items():

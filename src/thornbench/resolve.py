@@ -70,9 +70,6 @@ class DataFacts:
     runs_scorers: bool = False  # whether the metrics are yet to be computed, on fitted models
 
 
-Offer = DataFacts
-
-
 class Resolved(NamedTuple):
     metrics: list[Metric]  # the first ranks the models
     claims: Mapping[str, Claim]

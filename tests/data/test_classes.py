@@ -1,5 +1,8 @@
 """A class that the user names stays that class, and a test set that lacks one has no score that needs it."""
 
+import shutil
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -9,7 +12,6 @@ from sklearn.metrics import f1_score, log_loss, make_scorer, recall_score
 from sklearn.model_selection import GridSearchCV, LeaveOneGroupOut
 
 import thornbench as tb
-from thornbench.data.cohort import Cohort
 from thornbench.metrics.metric import Metric
 
 X = pd.DataFrame(np.random.default_rng(0).normal(size=(300, 2)), columns=["a", "b"])
@@ -138,14 +140,13 @@ def test_a_metrics_call_on_one_class_is_undefined_but_a_stray_prediction_is_only
     assert tb.balanced_accuracy(["a", "b", "c", "c"], ["a", "b", "c", "none"]) == pytest.approx(2.5 / 3)
 
 
-@pytest.mark.parametrize(("model", "is_wrong"), [(PLAIN, False), (LogisticRegression(class_weight={1: 5}), True)])
-def test_scores_stored_on_class_numbers_are_retrained_only_if_wrong(model, is_wrong, tmp_path, monkeypatch, caplog):
-    def run(store):
-        table = tb.Table(X.assign(y=THREE + 1), outcome="y", features=["a", "b"], task="multiclass")
-        return tb.Study(data=table, model=model, seeds=1, draws=2, store=store).run(progress=False).table["score"]
-
-    with monkeypatch.context() as patched:
-        patched.setattr(Cohort, "labels", np.arange(3))
-        run(tmp_path)
-    assert run(tmp_path).tolist() == run(None).tolist()
+@pytest.mark.parametrize(("weights", "is_wrong"), [(None, False), ({1: 5}, True)])
+def test_scores_stored_on_class_numbers_are_retrained_only_if_wrong(weights, is_wrong, trained, caplog):
+    """The store was made by these two studies at a1a3630, whose models saw the grades as 0, 1 and 2."""
+    shutil.copytree(Path(__file__).with_name("store-of-class-numbers"), "store")
+    table = tb.Table(X.assign(y=THREE + 1), outcome="y", features=["a", "b"], task="multiclass")
+    study = tb.Study(data=table, model=LogisticRegression(class_weight=weights), seeds=1, draws=2, store="store")
+    results = study.run(progress=False)
+    assert trained == ([1, 2] if is_wrong else [])
     assert ("was taken for another" in caplog.text) == is_wrong
+    assert results.table.equals(study.changed({"store": None}).run(progress=False).table)

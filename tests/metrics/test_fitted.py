@@ -25,6 +25,7 @@ def gap(outcomes, predictions):
     ("said", "fitted"),
     [
         ("auroc", False),
+        ("auc", False),
         ("calibration_slope", False),
         ("f1_macro", False),
         ("neg_log_loss", False),

@@ -98,7 +98,8 @@ class Source:
         """For each test set, whether it lacks a class on each draw, if that is known without making the draws."""
         return {}
 
-    def summary_of(self, root_seed: int, draws: Sequence[int]) -> "CohortSummary | None":
+    @property
+    def summary(self) -> "CohortSummary | None":
         """What a table says of its rows."""
         return None
 

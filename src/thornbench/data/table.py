@@ -151,11 +151,8 @@ class TableSource(SplitSource):
         return self.table.disjoint and bool(self.cohort.patients.max() + 1 == len(self.cohort.patients))
 
     @cached_property
-    def _summary(self) -> CohortSummary:
+    def summary(self) -> CohortSummary:
         return summarise(self.cohort)
-
-    def summary_of(self, root_seed: int, draws: Sequence[int]) -> CohortSummary:
-        return self._summary
 
     def identity(self) -> dict[str, Any]:
         """By content, so that the same table saved another way keeps its stored draws."""

@@ -216,7 +216,8 @@ class Metric:
         """What a study file says to get its name, its direction and `fitted` back."""
         traits = {"higher_is_better": self.higher_is_better, "fitted": self.fitted}
         stated = {key: value for key, value in traits.items() if value is not None}
-        return {"name": self.name, **stated} if stated and self.name != self.known_as else self.name
+        name_says_all = self.known_as and metric_named(self.name).known_as == self.known_as
+        return self.name if name_says_all or not stated else {"name": self.name, **stated}
 
     def of_key(self, key: str) -> "Metric":
         """The metric under one key of the dict that this scorer returns."""

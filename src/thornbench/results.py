@@ -50,10 +50,6 @@ class Results(Judged, Printable):
         if failures := conclusions.failed_checks(self, settled):
             raise CheckError("\n".join(failures))
 
-    @property
-    def heading(self) -> Printable:
-        return conclusions.heading(self)
-
     def __str__(self) -> str:
         return str(documents.summary(self))
 

@@ -213,7 +213,7 @@ def test_seeds_on_one_sample_get_welchs_test_and_no_verdict():
     results = judged({model: [each] for model, each in seeds.items()}, design=OneSample())
     assert headline(results).startswith("On this one sample of data, a is ahead of b by")
     assert f"(95% interval over seeds {low:.4f} to {high:.4f}; 3 to 5 seeds, 1 draw)" in headline(results)
-    assert f"{seeds['a'].mean():.3f} ± {seeds['a'].std(ddof=1):.3f}" in said(results)
+    assert f"{seeds['a'].mean():.4f} ± {seeds['a'].std(ddof=1):.4f}" in said(results)
     (pair,) = results.to_dict()["pairs"]
     assert (pair["p_adjusted"], pair["verdict"]) == (pytest.approx(welch.pvalue), "undecided")
     assert said(results).count("was not tested") == 1

@@ -28,12 +28,12 @@ def name_draws(draws: Sequence[int], unit: str, labels: Mapping[int, str] | None
 
 def assumptions(design: Design, metrics: Sequence[Metric], assume: str | None) -> list[str]:
     said = [design.assumption] if design.assumption else []
-    said += [
-        f"A higher {metric.name} is assumed to be better, so nothing that depends on its direction is settled. "
-        f"State it, as in tb.Metric({metric.name}, higher_is_better=False)."
-        for metric in metrics
-        if metric.direction_is_assumed
-    ]
+    for metric in metrics:
+        if metric.direction_is_assumed:
+            remedy = f"as in tb.Metric({metric.name}, higher_is_better=False)"
+            if metric.function is None:
+                remedy = "with --higher-is-better or --lower-is-better, or name the metric"
+            said.append(f"A higher {metric.name} is assumed to be better. State it, {remedy}.")
     if assume:
         said.append(
             f"With `assume: {assume}`, claims on average settle as if {design.unit}s were normally distributed. "
@@ -127,8 +127,8 @@ def _draws_scored(column: Column) -> int:
     return len(column.runs if column.stride == 1 else column.means)
 
 
-def undefined(columns: Mapping[Series, Column], metrics: Sequence[Metric], words: Words) -> list[str]:
-    """One sentence for whole test sets, which says what to do instead, and one for subgroups."""
+def undefined(columns: Mapping[Series, Column], metrics: Sequence[Metric], design: Design, words: Words) -> list[str]:
+    """One sentence for whole test sets, which on splits says what to do instead, and one for subgroups."""
     labels = {metric.name: metric.label for metric in metrics}
     runs: dict[tuple[str, str], int] = {}
     for (_, test, metric), column in columns.items():
@@ -145,7 +145,7 @@ def undefined(columns: Mapping[Series, Column], metrics: Sequence[Metric], words
     of_subgroups = [(name, test) for name, test in runs if parent_of(test)]
     of_whole = [each for each in runs if each not in of_subgroups]
     return [
-        Note(said + remedy, where=where(of_whole)) if of_whole else "",
+        Note(said if design.keeps_models else said + remedy, where=where(of_whole)) if of_whole else "",
         Note(said, of_subgroups[0][1], where=where(of_subgroups)) if of_subgroups else "",
     ]
 

@@ -273,7 +273,7 @@ class Judged:
             caveats.failures(self.failed, len(self.models), self.unit, self.words),
             caveats.outliers(self.outliers, self.unit, self.draw_labels, self.models, self.tests, self.words),
             "" if self.resampled else caveats.uneven(columns, self.draws, self.design, self.words),
-            *caveats.undefined(columns, self.metrics, self.words),
+            *caveats.undefined(columns, self.metrics, self.design, self.words),
             caveats.never_run(self.overall, self.words),
             *merged(self.notes),
         ]

@@ -159,7 +159,7 @@ def _too_little(pair: Finding) -> str:
         return "runs that show no luck of seeds"
     if pair.identical_draws:
         return f"identical {pair.unit}s"
-    return f"fewer than five {pair.unit if pair.clusters is None else 'cluster'}s"
+    return f"fewer than five {wording.independent_unit(pair)}s"
 
 
 def _going_round(circle: Sequence[str], verb: str, words: Words, where: Part) -> Text:
@@ -206,17 +206,19 @@ def over_all(overall: Overall, words: Words) -> Text:
 # What limits it.
 
 
-def limits(results: Judged) -> Lines:
+def limits(results: Judged, in_full: bool = False) -> Lines:
     """What a reader should know before trusting the finding, a line each. Assumptions come before it instead."""
     if results.overall and not results.stated:
         kept_fixed = "" if results.design.one_draw else unseen(results)  # each test set then has data of its own
         return Lines([across_tests(results.overall), design(results), kept_fixed, *caveats(results)])
     rankings = contests(results) if not results.stated else []
+    is_clustered = results.shown_design.describe() != results.design.describe()
+    goes_without_saying = results.design.keeps_models and not is_clustered and not results.design.caveat
     return Lines(
         [
             *winners(results),
             _ranges_of_ranks(rankings) if rankings and can_rank(results) else "",
-            design(results),
+            "" if goes_without_saying and not in_full else design(results),
             join([unseen(results), _TRY_PREDICTIONS if results.design.one_draw else ""]),
             wording.repeats(rankings[0].closest) if len(rankings) == 1 else "",
             standing(results),

@@ -45,7 +45,7 @@ def details(results: Judged) -> Document:
             tables.pairs(results) if _count_of_pairs(results) <= tables.PAIRS_SHOWN else _where_the_pairs_are(results),
             tables.subgroups(results),
             results.cohort.document if results.cohort else "",
-            conclusions.limits(results),
+            conclusions.limits(results, in_full=True),
         ]
     )
 

@@ -52,12 +52,22 @@ def seeds(fewest: int, most: int) -> str:
     return plural(most, "seed") if fewest == most else f"{fewest:,} to {most:,} seeds"
 
 
+def clusters(finding: Finding) -> int:
+    """The count of clusters that its questions or rows come in; 0 if they come singly."""
+    pooled = finding.totals.pooled
+    return int(pooled.draws) if pooled.size > 1 else 0
+
+
+def independent_unit(finding: Finding) -> str:
+    return "cluster" if clusters(finding) else finding.unit
+
+
 def aside(finding: Finding) -> Amount:
     """Its interval and all that it was counted over, as in "(95% interval 0.02 to 0.05; 900 questions, 3 seeds)"."""
     estimate, design = finding.estimate, finding.design
     counted = [plural(estimate.draws, estimate.unit)]
-    if finding.clusters is not None:
-        counted[0] += f" in {plural(len(set(finding.clusters.tolist())), 'cluster')}"
+    if clusters(finding):
+        counted[0] += f" in {plural(clusters(finding), 'cluster')}"
     paired = Paired.of(finding.pairs)
     columns = [paired.second] if finding.claim.statistic.alone else [paired.first, paired.second]
     trained = [int(column.seeds.max(initial=0)) for column in columns]
@@ -219,8 +229,8 @@ def sentence(finding: Finding) -> Text:
     if obstacle(finding):
         return join([_estimated(finding), "" if finding.design.one_draw else obstacle(finding)])
     found = {EveryDraw: _tallied, OnAverage: _averaged, Usually: _recorded}[type(finding.rule)](finding)
-    if finding.draws < FEWEST_DRAWS:
-        return say("{} A verdict needs at least {}.", found, how_many(FEWEST_DRAWS, finding.unit))
+    if finding.draws < FEWEST_DRAWS or 0 < clusters(finding) < FEWEST_DRAWS:
+        return say("{} A verdict needs at least {}.", found, how_many(FEWEST_DRAWS, independent_unit(finding)))
     return found
 
 
@@ -256,7 +266,7 @@ def _held_where_found(finding: Finding) -> bool:
 
 
 def _averaged(finding: Finding) -> Text:
-    if not finding.typical or finding.draws < FEWEST_DRAWS:
+    if not finding.pooled or finding.draws < FEWEST_DRAWS or 0 < clusters(finding) < FEWEST_DRAWS:
         return _estimated(finding)
     if finding.verdict == "survived" and is_plain_win(finding):
         return say("{} beats {} by {}.", *name_models(finding), lead(finding, _where(finding)))
@@ -371,7 +381,7 @@ def method(finding: Finding) -> Text:
 def interval(finding: Finding) -> Text:
     scale = _POOLING_SCALES[finding.claim.statistic.pooled_on]
     kind = say("a {} over {}s{}", Given(finding.interval_name), finding.unit, scale)
-    if finding.clusters is not None:
+    if clusters(finding):
         kind = say("{}, made cluster-robust", kind)
     if finding.pooled and finding.pooled.seeds:
         kind = say("{}, with the luck of the seeds", kind)

@@ -1,3 +1,0 @@
-from thornbench.judged.values import Judged as Shown
-
-__all__ = ["Shown"]

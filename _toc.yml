@@ -28,6 +28,7 @@ parts:
         sections:
           - file: manual/install
           - file: manual/compare
+          - file: manual/predictions
           - file: manual/tables
           - file: manual/experiments
           - file: manual/scores

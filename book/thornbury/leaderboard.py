@@ -165,7 +165,7 @@ class Leaderboard:
         rows: list[list[Part]] = []
         for level in ranking.levels[:LEADERS]:
             low, high = ranking.ranges[level.model]
-            ranks = Given(low if low == high else f"{low} to {high}")
+            ranks = Given(low if low == high else f"{low}\N{NO-BREAK SPACE}to\N{NO-BREAK SPACE}{high}")
             rows.append([ranks, Given(level.model), level.estimate])
         return Tabular(["Ranks", "Model", "Mean score"], rows)
 

@@ -199,8 +199,8 @@ def test_a_study_says_in_its_own_words_what_it_is_about():
     study = tb.Study.parse(keys, "test")
     results, pages = filled_in(study)
     front = pages["index"].get_text()
-    assert all(phrase in front for phrase in (words["outcome"], "Picked from five.", "The model is a plain fit."))
-    assert "floor area" in pages["data"].get_text() and not pages["index"].select("b")
+    assert all(phrase in front for phrase in (words["outcome"], "Picked from five.", "of a plain fit"))
+    assert "floor area: mean" in pages["data"].get_text() and not pages["index"].select("b")
     assert "Picked from five." in filled_in(study, RELEASED_CHAPTERS)[1]["index"].get_text()
     About(study, results).require_known_names()
     with pytest.raises(tb.InputError, match=r"words\.models: the study has no 'modle'; did you mean 'model'"):

@@ -2,16 +2,18 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 import numpy as np
 
+from thornbench.config.words import Words
 from thornbench.core import limits, privacy
 from thornbench.core.counted import Given, Part, Printable, Text, join, listed, say
 from thornbench.core.notes import merged
 from thornbench.core.records import Array
 from thornbench.core.render import Document, Tabular
+from thornbench.core.runs import HELD_OUT, SHIFTED
 from thornbench.data.cautions import cautions
 from thornbench.data.cohort import OTHER_LEVELS, Cohort, Feature
 from thornbench.data.keys import TableKeys
@@ -31,6 +33,7 @@ class CohortSummary(Printable):
     dropped: dict[str, str]
     warnings: list[str]
     detail: Detail
+    words: Words = field(default_factory=Words)  # for its table, and not for `rows`
 
     def __str__(self) -> str:
         return str(self.document)
@@ -40,14 +43,21 @@ class CohortSummary(Printable):
 
     @property
     def document(self) -> Document:
-        sides = ["Source", "Shifted"] if len(self.rows[0]) == 3 else ["All rows"]
-        table = Tabular(["Cohort", *sides], [[Given(cell) for cell in row] for row in self.rows])
+        sides = ["All rows"]
+        if len(self.rows[0]) == 3:
+            sides = [self.words.tests.get(HELD_OUT, "Source"), self.words.tests.get(SHIFTED, "Shifted")]
+        rows = [[self._label(label), *map(Given, cells)] for label, *cells in self.rows]
+        table = Tabular(["Cohort", *map(Given, sides)], rows)
         dropped: list[Part] = [Given(f"Rows dropped because {why}: {count}.") for why, count in self.dropped.items()]
         rounding = Given(
-            f"What is about {limits.SMALL_COUNT} individuals or fewer is masked, "
+            f"Whatever rests on {limits.SMALL_COUNT} individuals or fewer is masked, "
             f"and other counts are rounded to the nearest {privacy.STEP}."
         )
         return Document([table, *(dropped or ["No rows were dropped."]), rounding if self.detail == "rounded" else ""])
+
+    def _label(self, label: str) -> Given:
+        column, colon, rest = label.partition(": ")
+        return Given(self.words.columns.get(column, column) + colon + rest)
 
 
 def summarise(cohort: Cohort, detail: Detail = "masked") -> CohortSummary:

@@ -7,7 +7,7 @@ from importlib.metadata import version
 from thornbench.core.counted import Given, Part, Text, how_many, join, listed, say
 from thornbench.core.errors import InputError, suggestion
 from thornbench.core.render import Document, Tabular
-from thornbench.core.runs import BASELINE, HELD_OUT, MODEL, SHIFTED, whole_tests
+from thornbench.core.runs import BASELINE, HELD_OUT, MODEL, SHIFTED, parent_of, whole_tests
 from thornbench.report.blocks import is_masked
 from thornbench.report.provenance import holds_predictions
 from thornbench.report.publication import Published
@@ -47,7 +47,7 @@ class About:
     def in_brief(self) -> Document:
         """For a front page. The author's description stands in for the generated one."""
         paragraphs: list[Part] = [Given(text) for text in (self.study.description or "").split("\n\n") if text.strip()]
-        return Document([*(paragraphs or [self._what_was_done]), self._names(), self._credit()])
+        return Document([*(paragraphs or [self._what_was_done, self._names()]), self._credit()])
 
     def data(self) -> Text:
         description = Given(self.study.description) if self.study.description else ""
@@ -94,11 +94,13 @@ class About:
         )
 
     def _names(self) -> Text:
+        """The author's words for the names that the generated description uses."""
         words = self.study.words
         return join(
             say("{} {}.", usual.get(name) or say("“{}” is", Given(name)), _clause(text))
             for usual, named in ((_USUAL_MODELS, words.models), (_USUAL_TESTS, words.tests))
             for name, text in named.items()
+            if not parent_of(name)
         )
 
     def _credit(self) -> Part:

@@ -53,7 +53,7 @@ def publish(study: Study, results: Results) -> "Published":
     parts = {each.name: getattr(results, each.name) for each in fields(Results) if each.init}
     if is_public(study):
         if study.table:
-            parts["cohort"] = summarise(_source(study).cohort, "full")
+            parts["cohort"] = replace(summarise(_source(study).cohort, "full"), words=results.words)
         return Published(**parts, exact=results)
     if study.table:
         parts |= _of_a_private_table(_source(study), study.root_seed, results)
@@ -367,7 +367,7 @@ def _of_a_private_table(source: TableSource, root_seed: int, results: Results) -
     return {
         "masked": [test for test in results.tests if test in revealing],
         "rounded_design": design.rounded(),
-        "cohort": summarise(source.cohort, "rounded"),
+        "cohort": replace(summarise(source.cohort, "rounded"), words=results.words),
         "notes": [note for note in results.notes if not (isinstance(note, Note) and note.subject in revealing)],
         "test_rows": {
             test: tuple(map(privacy.rounded, ends)) for test, ends in results.test_rows.items() if test not in revealing

@@ -147,7 +147,9 @@ def _leads(results: Judged, title: str, axis: str, rows: Sequence[Interval]) -> 
     has_dots = any(len(row.dots) for row in rows)
     caption = _marks(results, "the mean difference", results.unit if has_dots else "")
     if any(row.colour != VERDICT_COLOURS["undecided"] for row in rows if row.estimate):
-        caption = say("{} Colour marks a difference that is shown, given all the pairs.", caption)
+        caption = say(
+            "{} Colour marks a difference that is shown, with Holm's adjustment over the pairs of models.", caption
+        )
     return Chart(f"{title} ({plural(results.draws, results.unit)})", axis, rows, caption, from_zero=True)
 
 

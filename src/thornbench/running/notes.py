@@ -1,7 +1,7 @@
 """What a reader should know about a study's runs besides their scores."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -66,7 +66,7 @@ def identical_seeds(model: str, runs: Sequence[Run], unit: str) -> list[str]:
     return [note] if count else []
 
 
-def weak_accuracy(runs: Runs, unit: str, masked_tests: Collection[str] = ()) -> list[str]:
+def weak_accuracy(runs: Runs, unit: str) -> list[str]:
     """The majority's share is a count in disguise. Its note has the test set as subject, so that a site can mask it."""
     notes: list[str] = []
     others = []
@@ -76,7 +76,7 @@ def weak_accuracy(runs: Runs, unit: str, masked_tests: Collection[str] = ()) -> 
             rates = np.array([run.diagnostics[test].event_rate for run in each])
             if accuracy >= (majority := np.maximum(rates, 1 - rates).mean()) + BARELY:
                 continue
-            if model != MODEL or test not in SIDES or test in masked_tests:
+            if model != MODEL or test not in SIDES:
                 others.append(test if len(runs) == 1 else f"{model} on {test}")
                 continue
             reached, guessed = (Counted(float(value), len(each), unit, ".3f") for value in (accuracy, majority))

@@ -188,6 +188,21 @@ def test_draws_that_are_labelled_as_folds_settle_nothing():
     assert tb.judge(OWN_NAMES.assign(draw="fold_" + OWN_NAMES["draw"].astype(str)), metric="rmse").design.assumption
 
 
+def test_a_row_of_dashes_renumbers_no_draw():
+    assert judged("draw,model,rmse\n-,,-\n1,a,0.5\n2,a,0.6\n").draw_numbers == [1, 2]
+
+
+def test_whole_scores_that_happen_to_rise_are_no_count():
+    board = {"model": list("abc"), "iris": [81, 82, 83], "seeds": [70, 90, 75]}
+    assert tb.judge(board, columns={"tests": "*"}, metric="mae").tests == ["iris", "seeds"]
+
+
+def test_a_long_table_keeps_a_test_set_that_is_the_mean_of_the_others():
+    halves = WIDE.assign(overall=(WIDE["ridge"] + WIDE["tree"]) / 2).melt("fold", var_name="test", value_name="score")
+    table = halves.assign(draw=halves["fold"], seed=1, model="a", metric="rmse")
+    assert "overall" in tb.judge(table[["draw", "seed", "model", "test", "metric", "score"]]).tests
+
+
 def test_a_draw_is_no_summary_by_its_name_alone():
     countries = WIDE.assign(fold=["DE", "NA", "SE", "CI", "SD"]).rename(columns={"fold": "draw"})
     results = tb.judge(countries, columns={"models": "*"}, metric="rmse")

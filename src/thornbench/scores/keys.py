@@ -94,7 +94,8 @@ def as_number(label: str) -> float:
 
 def _is_gap(sheet: Sheet, column: str) -> Array:
     text = sheet.columns[column]
-    return np.asarray(pc.equal(text, "")) if sheet.typed else cells.is_missing(text)
+    is_blank = np.asarray(pc.is_in(text, pa.array(["", "-"])))
+    return is_blank if sheet.typed else is_blank | cells.is_missing(text)
 
 
 def _plain_counts(sheet: Sheet, columns: Sequence[str]) -> Numbered | None:

@@ -166,14 +166,14 @@ def _wildcard(table: RawTable, pattern: str, free: list[str], notes: list[str]) 
 
 
 def _counts_rows(table: RawTable, name: str) -> bool:
-    """Whether a column goes 1, 2, 3, perhaps over and over; or is called a fold or the like, and is whole numbers."""
+    """Whether a column goes 1, 2, 3, perhaps over and over. One called a fold or the like may be in any order."""
     numbers = values.roughly(table, name)
     numbers = numbers[~np.isnan(numbers)]
-    if (numbers % 1).any() or len(np.unique(numbers)) < 3:
+    steps = np.unique(numbers)
+    if len(steps) < 3 or steps[0] not in (0, 1) or (np.diff(steps) != 1).any():
         return False
-    places, length = np.arange(len(numbers)), len(np.unique(numbers))
-    counts = (places % length, places * length // len(numbers))
-    return bool(SHARED_DATA.search(name)) or any((numbers - numbers[0] == count).all() for count in counts)
+    counts = (np.resize(steps, len(numbers)), np.repeat(steps, len(numbers) // len(steps)))
+    return bool(SHARED_DATA.search(name)) or any(np.array_equal(numbers, count) for count in counts)
 
 
 def _heading(table: RawTable, name: str) -> str | None:

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from thornbench.core.records import Array
+from thornbench.core.runs import COLUMNS
 from thornbench.io import cells
 from thornbench.io.labels import distinct
 from thornbench.io.sheet import RawTable, Sheet
@@ -15,19 +16,13 @@ from thornbench.scores import values
 
 AGREEING = 0.9  # the share of a summary's numbers that must be the statistic
 _AVERAGE = "mean|avg|average|overall|total|summary"
-# What a summary may be called, and what `describe` would call the statistics that it may then hold.
+# What a summary may be called, and the statistics that it may then hold.
 _STATISTICS = {
-    _AVERAGE: ["mean", "sum"],
-    "sum|count": ["sum", "count"],
-    "min(imum)?|max(imum)?|best|worst|range": ["min", "max", "range"],
-    r"median|iqr|\d\d ?%": ["25%", "50%", "75%", "iqr"],
-    r"s\.?d|st(an)?d(ard|d?ev)?|st\.? ?dev|se|sem|stderr|var(iance)?|ci|\d\d ?% ?ci": [
-        "std",
-        "std0",
-        "se",
-        "ci",
-        "var",
-    ],
+    _AVERAGE: "mean sum",
+    "sum|count": "sum count",
+    "min(imum)?|max(imum)?|best|worst|range": "min max range",
+    r"median|iqr|\d\d ?%": "25% 50% 75% iqr",
+    r"s\.?d|st(an)?d(ard|d?ev)?|st\.? ?dev|se|sem|stderr|var(iance)?|ci|\d\d ?% ?ci": "std std0 se ci var",
 }
 
 
@@ -38,7 +33,7 @@ def summary_rows(table: RawTable, sheet: Sheet, rows: Array, keys: dict[str, lis
         roles.setdefault(table.header[0], "draw")  # the rows are the runs, and this may hold their names
     suspects = {name: _suspects(sheet.columns[name], key) for name, key in roles.items()}
     found = np.zeros(len(rows), bool)
-    if not any(suspects.values()):
+    if not any(suspects.values()) or table.header == list(COLUMNS):  # the long table itself holds only runs
         return found
     labels = pd.DataFrame({name: sheet.columns[name].to_pylist() for name in roles})
     scores = [name for name in scores if table.places(name) and values.kind_of(table, name) == "numbers"]
@@ -51,9 +46,8 @@ def summary_rows(table: RawTable, sheet: Sheet, rows: Array, keys: dict[str, lis
             beside = [each for each in roles if each != name and labels[each][own].isin(labels[each][others]).all()]
             groups = labels.groupby(beside).ngroup().to_numpy() if beside else np.zeros(len(labels), int)
             has_spreads = any(cells.matching(table.text(each), cells.WITH_SPREAD)[own].any() for each in scores)
-            if has_spreads or _sums_up(
-                word, numbers[own].set_axis(groups[own]), numbers[others].set_axis(groups[others])
-            ):
+            by_group = numbers.set_axis(groups)
+            if has_spreads or _sums_up(word, by_group[own], by_group[others]):
                 found |= own
             elif own.any() and roles[name] in ("draw", "seed", "question") and are_numbered and _statistics(word):
                 problem = "this is named like a summary, but its numbers are not that of the other rows."
@@ -104,7 +98,7 @@ def _is_called(label: str, words: str) -> bool:
 
 
 def _statistics(label: str) -> list[str]:
-    return [each for words, statistics in _STATISTICS.items() if _is_called(label, words) for each in statistics]
+    return [each for words, names in _STATISTICS.items() if _is_called(label, words) for each in names.split()]
 
 
 def _sums_up(label: str, own: pd.DataFrame, others: pd.DataFrame) -> bool:

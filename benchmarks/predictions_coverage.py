@@ -72,6 +72,7 @@ WORLDS = {
     "200 rows, 10 events, AUROC 0.97": World(200, 10, (2.6, 2.8)),
     "600 rows, 60 events, 60 equal groups": World(600, 60, groups=60),
     "1,000 rows, 200 events, 20 log-normal groups": World(1000, 200, groups=20, size_sd=1),
+    "600 rows, 60 events, 40 log-normal groups": World(600, 60, groups=40, size_sd=1.3),
     "1,000 rows, 200 events, 6 equal groups": World(1000, 200, groups=6),
     "300 rows, 30 events, 3 alike seeds": World(300, 30, seeds=3),
     "300 rows, 30 events, 3 seeds 10% apart": World(300, 30, seeds=3, seed_sd=0.1),
@@ -103,7 +104,7 @@ def coverage(world, trials, root_seed=0):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--trials", type=int, default=1000)
+    parser.add_argument("--trials", type=int, default=500)
     trials = parser.parse_args().trials
     rows = [
         [name, *(f"{level:.1%}, {difference:.1%}" for level, difference in coverage(world, trials).values())]

@@ -177,14 +177,15 @@ def _resampled(
 def _counts(predictions: Predictions) -> RowCounts:
     rows, classes = len(predictions.outcomes), predictions.outcome.classes
     units = np.arange(rows) if predictions.groups is None else pd.factorize(predictions.groups)[0]
-    sizes = np.bincount(units)
-    evenness = rows**2 / int(sizes @ sizes) / len(sizes)
-    if not classes:
-        return RowCounts(rows, len(sizes), evenness, classes, rows, len(sizes))
-    rows_by_class = np.bincount(predictions.outcomes)
-    units_by_class = np.bincount(np.unique(units * classes + predictions.outcomes) % classes)
-    events, rarest = (int(each[each > 0].min()) for each in (rows_by_class, units_by_class))
-    return RowCounts(rows, len(sizes), evenness, classes, events, rarest)
+    shares = np.bincount(units) / rows
+    events, rarest = rows, len(shares)
+    if classes:
+        rows_by_class = np.bincount(predictions.outcomes)
+        units_by_class = np.bincount(np.unique(units * classes + predictions.outcomes) % classes)
+        events, rarest = (int(each[each > 0].min()) for each in (rows_by_class, units_by_class))
+    squares, cubes = float(shares @ shares), float(shares**2 @ shares)
+    evenness = round(1 / squares / len(shares), 12)
+    return RowCounts(rows, len(shares), evenness, 1 - 2 * cubes / squares + squares, classes, events, rarest)
 
 
 def _notes(resampled: Mapping[Series, Resampled], metrics: Sequence[Metric]) -> Iterator[Note]:

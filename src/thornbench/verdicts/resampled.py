@@ -41,6 +41,7 @@ class RowCounts:
     rows: int
     units: int
     evenness: float  # unequal groups are worth this share of their count
+    understatement: float  # the share of a mean's variance that resampling so few, or such unequal, units shows
     classes: int  # 0 unless the outcomes are classes
     events: int  # the rows of its rarest class; with no classes, all of them
     rarest: int  # likewise, in units
@@ -124,11 +125,9 @@ class Resampled:
     def _deviations(self, moves: Array) -> Array:
         """One for each resample, scaled so that their squares sum to the units' part."""
         used = np.isfinite(moves)
-        if used.sum() < 2:
+        if used.sum() < 2 or self.counts.units < 2:
             return np.zeros(len(moves))
-        worth = max(2, self.counts.units * self.counts.evenness)
-        bessel = worth / (worth - 1)  # a bootstrap of few units understates their variance
-        return np.where(used, moves - moves[used].mean(), 0) * math.sqrt(bessel / (used.sum() - 1))
+        return np.where(used, moves - moves[used].mean(), 0) / math.sqrt(self.counts.understatement * (used.sum() - 1))
 
     @cached_property
     def _defined(self) -> Array:

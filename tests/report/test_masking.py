@@ -165,6 +165,19 @@ def test_a_public_site_masks_nothing_and_its_study_reruns_to_the_same_numbers(da
     assert (again["claims"], again["summary"]) == (built["claims"], built["summary"])
 
 
+def test_only_a_public_site_offers_the_code_that_its_study_names(monkeypatch):
+    Path("own.py").write_text("def run(draw, seed):\n    return draw / 7\n")
+    monkeypatch.setenv("THORNBENCH_STUDY", str(Path("study.yml").absolute()))
+    claims = {"near": {"statistic": "score", "below": 0.99995}}
+    for public in (True, False):
+        keys = {"experiment": {"function": "own:run"}, "design": "fresh", "claims": claims, "public": public}
+        study = tb.Study.parse(keys, "test")
+        results = publish(study, study.run(progress=False))
+        assert ("own.py" in provenance.downloads(study, results).html()) == public
+        claim = results.to_dict()["claims"]["near"]
+        assert (claim["below"], claim["values"][0] == 0.1429) == (0.99995, not public)
+
+
 def test_predictions_with_a_few_events_are_masked():
     risks = np.random.default_rng(0).random((2, 400))
     pd.DataFrame({"died": (np.arange(400) < 9) * 1, "a": risks[0], "b": risks[1]}).to_csv("risks.csv", index=False)

@@ -34,7 +34,10 @@ from thornbench.study import Study
 from thornbench.verdicts.claims import ALL
 from thornbench.verdicts.findings import Finding
 from thornbench.verdicts.grid import Grid
+from thornbench.verdicts.irregular import Outlier
 from thornbench.verdicts.levels import Level
+from thornbench.verdicts.overall import Overall
+from thornbench.verdicts.ranking import Ranking
 
 Each = TypeVar("Each", bound=Any)
 
@@ -42,6 +45,7 @@ DIGITS = 4
 SHOW_TAG = "show-output"
 _IMAGES = ("image/png", "image/jpeg", "image/svg+xml")
 _WITHHELD = f"*An output is withheld. To show it, tag the cell `{SHOW_TAG}`, or put `public: true` in the study.*"
+_STATED_NUMBERS = ("above", "below", "between", "within", "margin", "required_share", "threshold", "upper_threshold")
 _KEYS_OF_A_MASKED_CLAIM = ("statement", "statistic", "metric", "holds", "verdict", "settled", "held", "draws")
 
 
@@ -181,19 +185,19 @@ class Private(Published):
         return [pair for pair in self.exact.tested if pair.second.test not in self.masked]
 
     @property
-    def rankings(self) -> Any:
+    def rankings(self) -> list[Ranking]:
         return self._unmasked(self.exact.rankings)
 
     @property
-    def all_rankings(self) -> Any:
+    def all_rankings(self) -> list[Ranking]:
         return self._unmasked(self.exact.all_rankings)
 
     @property
-    def overall(self) -> Any:
+    def overall(self) -> Overall | None:
         return self.exact.overall
 
     @cached_property
-    def outliers(self) -> Any:
+    def outliers(self) -> list[Outlier]:
         return self._unmasked(self.exact.outliers)
 
     def _unmasked(self, of_tests: Iterable[Each]) -> list[Each]:
@@ -234,7 +238,8 @@ class Private(Published):
 
     def to_frame(self, part: str | None = None) -> pd.DataFrame:
         frame = super().to_frame(part)
-        return frame.assign(**{name: column.map(significant) for name, column in frame.select_dtypes(float).items()})
+        found = frame.select_dtypes(float).drop(columns=list(_STATED_NUMBERS), errors="ignore")
+        return frame.assign(**{name: column.map(significant) for name, column in found.items()})
 
     def plot(self, part: str | None = None) -> Figure:
         """A vector figure keeps every digit of its marks."""
@@ -290,7 +295,7 @@ def significant(value: float) -> float:
 
 def _with_few_digits(value: Any) -> Any:
     if isinstance(value, dict):
-        return {key: _with_few_digits(each) for key, each in value.items()}
+        return {key: each if key in _STATED_NUMBERS else _with_few_digits(each) for key, each in value.items()}
     if isinstance(value, list):
         return list(map(_with_few_digits, value))
     return significant(value) if isinstance(value, float) else value

@@ -118,6 +118,8 @@ class Evidence:
         self._noticed.update(run.files.items())
         self._add_outputs("wrote", by_use[WRITTEN])
         used = {name: self.watch.state(name) for name in by_use[READ]} | dict.fromkeys(by_use[EDITED], EDITED)
+        if self._named_in(used).keys() - self._last.keys():
+            self.look_again()  # so that what the run has just made is not taken for an input
         self._used |= used
         named = {name: state for name, state in self._named_in(used).items() if name not in self._last}
         self._first |= named

@@ -288,8 +288,10 @@ class Reuse:
 def _in_words(key: str, then: object, now: object) -> str:
     if key.startswith("result_version"):
         return "this version of thornbench computes its scores differently"
-    if key.startswith("own_metrics."):
+    if key.startswith(("own_metrics.", "rechecked.")):
         return "the metrics"
+    if key.startswith("data.rechecked."):
+        return "the outcome's labels"
     if key in _CODE or any(len(str(value)) >= 20 for value in (then, now)):
         return _CODE.get(key, key)
     return f"{key} from {'unset' if then is None else then} to {'unset' if now is None else now}"

@@ -88,7 +88,7 @@ class _Cells:
 
     def count(self, rows: int, individuals: int) -> str:
         if self.detail != "full" and privacy.is_small(individuals):
-            return privacy.count_text(individuals)
+            return privacy.count_text(rows) if privacy.is_small(rows) else privacy.MASKED
         return privacy.count_text(rows) if self.detail == "rounded" else f"{rows:,}"
 
     def _rows_of(self, feature: Feature, sides: Sequence[Array]) -> Iterator[Row]:

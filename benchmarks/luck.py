@@ -118,6 +118,12 @@ def seeds_on_questions(seeds: int, sd: float, holds: str, generator: Generator) 
     return judged_by_seed(right * 1.0, {"claim": BEATS | {"holds": holds}}, "accuracy")
 
 
+def level_on_questions(seeds: int, sd: float, generator: Generator) -> tb.Finding:
+    """One method, whose true accuracy is a half."""
+    ease = generator.normal(0, 1.5, 500) + generator.normal(0, sd, (1, seeds, 1))
+    return judged_by_seed((generator.logistic(size=ease.shape) < ease) * 1.0, above(0.5), "accuracy")
+
+
 def seeds_on_losses(generator: Generator) -> tb.Finding:
     """A few hard questions make the mean loss, while a seed's confidence decides who wins on all the rest."""
     size = generator.lognormal(0, 2, 500)
@@ -169,6 +175,7 @@ def cases() -> dict[str, Case]:
             f"Questions, {seeds} seeds with an SD of {sd}": partial(seeds_on_questions, seeds, sd, "on_average")
             for seeds, sd in ((3, 0), (3, 0.1), (3, 0.2), (3, 0.5), (5, 0.2), (2, 0.2), (2, 0.5))
         },
+        **{f"A level, {seeds} seeds with an SD of 0.5": partial(level_on_questions, seeds, 0.5) for seeds in (3, 2)},
         "Questions, 3 seeds with an SD of 0.5, usually": partial(seeds_on_questions, 3, 0.5, "usually"),
         "Questions, 3 seeds, skewed losses, usually": seeds_on_losses,
         "Questions, 3 seeds, on every question": seeds_on_every_question,
@@ -200,5 +207,5 @@ if __name__ == "__main__":
     print(markdown(["Case", "Coverage", "Settled wrongly"], []))
     for name, case in cases().items():
         if word in name:
-            coverage, settled = rates(case, studies)
+            coverage, settled = rates(case, studies // 2 if "order" in name else studies)  # these train models
             print(f"| {name} | {coverage:.1%} | {settled:.1%} |".replace("nan%", ""), flush=True)

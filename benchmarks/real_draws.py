@@ -46,10 +46,10 @@ def coverage(all_series: list[Array], draws: int, studies: int) -> float:
 
 if __name__ == "__main__":
     real = centred_series(pd.read_csv(sys.argv[1]))
-    wrong = np.array([wrong_settlements(each, 1000) for each in real]).T
+    wrong = np.array([wrong_settlements(each, 500) for each in real]).T
     rows = [
         [name, f"{rates.mean():.1%}", f"{rates.max():.1%}", int((rates > 0.05).sum())]
         for name, rates in zip(("On average", "On average, `assume: normal`"), wrong, strict=True)
     ]
     print(markdown([f"Rule, on {len(real)} series", "Mean", "Worst series", "Series over 5%"], rows), end="\n\n")
-    print(markdown(["Draws", "Coverage"], [[draws, f"{coverage(real, draws, 2000):.1%}"] for draws in (5, 20)]))
+    print(markdown(["Draws", "Coverage"], [[draws, f"{coverage(real, draws, 1000):.1%}"] for draws in (5, 20)]))

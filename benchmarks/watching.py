@@ -41,9 +41,9 @@ def cost(folder: Path, draws: int, *depends_on: str, source: Path | None = None)
 
 
 def unchanged(folder: Path, draws: int, *depends_on: str, source: Path | None = None) -> list[tuple[float, int]]:
-    """The cost of a first run, and the least of three unchanged ones."""
+    """The cost of a first run, and the lesser of two unchanged ones."""
     first = cost(folder, draws, *depends_on, source=source)
-    again = min(cost(folder, draws, *depends_on, source=source) for _ in range(3))
+    again = min(cost(folder, draws, *depends_on, source=source) for _ in range(2))
     shutil.rmtree(folder / ".thornbench")
     return [first, again]
 

@@ -1,15 +1,19 @@
 """The files and folders that a user lists under `depends_on`."""
 
 import os
+import time
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
 from thornbench.core.errors import InputError
 from thornbench.core.fingerprint import digest, signature, watched_digest
 
+REST = 20  # times as long as a look at the files took, before the next
 _UNWATCHED = (".", "__pycache__", "_build")
+
+Listings = dict[str, list[tuple[str, os.stat_result]]]
 
 
 class ContentDigest(str):
@@ -24,11 +28,13 @@ class ContentDigest(str):
         return result
 
 
-@dataclass(frozen=True)
+@dataclass
 class Dependencies:
     """Nothing is read until a store asks for their digests."""
 
     paths: dict[str, Path]  # by the name under which they are stored
+    _signature: str = field(default="", compare=False)  # of their sizes and times, when the digests were made
+    _next_check: float = field(default=0.0, compare=False)
 
     @classmethod
     def of(cls, folder: Path, names: Iterable[Path], key: str) -> "Dependencies":
@@ -42,38 +48,45 @@ class Dependencies:
     def __bool__(self) -> bool:
         return bool(self.paths)
 
-    @property
-    def digests(self) -> dict[str, ContentDigest]:
-        """Of each file, or of all that a folder holds but hidden files and build output, when first asked."""
-        return self._first_seen[1]
-
     @cached_property
-    def _first_seen(self) -> tuple[str, dict[str, ContentDigest]]:
-        return self._signature(), {name: _content(path) for name, path in self.paths.items()}
+    def digests(self) -> dict[str, ContentDigest]:
+        """The digest of each file, or of all that a folder holds but hidden files and build output."""
+        listings = self._listings()
+        self._signature = _signature(listings)
+        return self._contents(listings)
 
-    @property
     def have_changed(self) -> bool:
-        """Whether they differ from their `digests`, if those were ever asked for."""
-        if "_first_seen" not in vars(self) or self._signature() == self._first_seen[0]:
+        """Whether they differ from their `digests`, if those were made. A large folder is not listed each time."""
+        started = time.monotonic()
+        if not self._signature or started < self._next_check:
             return False
         try:
-            return self.digests != {name: _content(path) for name, path in self.paths.items()}
+            listings = self._listings()
+            has_changed = _signature(listings) != self._signature and self._contents(listings) != self.digests
         except OSError:
             return True
+        self._next_check = started + REST * (time.monotonic() - started)
+        return has_changed
 
-    def _signature(self) -> str:
-        files = [file for path in self.paths.values() for file in _visible_files(str(path))]
-        return digest([(file, signature(status)) for file, status in files])
+    def __getstate__(self) -> dict[str, object]:
+        return vars(self) | {"_next_check": 0.0}  # another machine has another clock
+
+    def _listings(self) -> Listings:
+        return {name: list(_visible_files(str(path))) for name, path in self.paths.items()}
+
+    def _contents(self, listings: Listings) -> dict[str, ContentDigest]:
+        digests = {}
+        for name, path in self.paths.items():
+            start = len(str(path)) + 1
+            inside = [
+                (file[start:].replace(os.sep, "/"), watched_digest(file, status)) for file, status in listings[name]
+            ]
+            digests[name] = ContentDigest.of(digest(inside if path.is_dir() else watched_digest(path)), [path])
+        return digests
 
 
-def _content(path: Path) -> ContentDigest:
-    if path.is_dir():
-        start = len(str(path)) + 1
-        files = _visible_files(str(path))
-        content: object = [(file[start:].replace(os.sep, "/"), watched_digest(file, status)) for file, status in files]
-    else:
-        content = watched_digest(path)
-    return ContentDigest.of(digest(content), [path])
+def _signature(listings: Listings) -> str:
+    return digest([(file, signature(status)) for files in listings.values() for file, status in files])
 
 
 def _visible_files(path: str) -> Iterator[tuple[str, os.stat_result]]:

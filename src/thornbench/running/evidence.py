@@ -20,7 +20,7 @@ from pathlib import Path
 from typing import Any
 
 from thornbench.core import names, packages
-from thornbench.core.dependencies import ContentDigest
+from thornbench.core.dependencies import REST, ContentDigest
 from thornbench.core.runs import Run
 from thornbench.core.usercode import Fingerprint, fingerprints_in, leaves
 from thornbench.running.audit_hook import IMPORTED, READ, WRITTEN
@@ -30,7 +30,6 @@ from thornbench.running.store import Folder, folders
 from thornbench.running.watch import MISSING, Watch
 
 PACKAGE = "the package "
-REST = 20  # times as long as a look at the files took, before the next
 
 
 @dataclass(frozen=True)

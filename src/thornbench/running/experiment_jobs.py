@@ -91,7 +91,7 @@ class ExperimentJob(Job):
         return [self._run(draw, seed) for draw, seeds in slots for seed in seeds]
 
     def _run(self, draw: int, seed: int) -> Run:
-        if self.scripts_now() != self.scripts or self.depends_on.have_changed:
+        if self.scripts_now() != self.scripts or self.depends_on.have_changed():
             raise RunError(
                 f"Draw {draw} was not run: the experiment's files are not as they were when the run began. "
                 "Run again. Keep its outputs out of `depends_on`, and give every worker the same files."

@@ -55,11 +55,11 @@ def _uses(records: bytes, started: int) -> dict[str, str]:
     fields = iter(os.fsdecode(records).split("\0"))
     first_uses: dict[str, tuple[str, int]] = {}
     written = set()
-    for kind, changed_at, seen_at, path in zip(fields, fields, fields, fields, strict=False):
+    for kind, then, seen_at, path in zip(fields, fields, fields, fields, strict=False):
         # A library that writes from compiled code raises no event, so a file's age also tells.
-        if kind == WRITTEN or started < int(changed_at) <= int(seen_at):
+        if kind == WRITTEN or started < int(then) <= int(seen_at):
             written.add(path)
-        first_uses.setdefault(path, (kind, int(changed_at)))
+        first_uses.setdefault(path, (kind, int(then)))
     ours = (f"{PACKAGE}{os.sep}", f"{scratch()}{os.sep}")
     uses = {}
     for path, (kind, changed_at) in first_uses.items():

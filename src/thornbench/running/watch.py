@@ -135,24 +135,28 @@ class Watch:
 
     def _states(self, place: str, label: str) -> dict[str, str]:
         prefix = "" if label == "." else label
-        files = {}
+        files: list[tuple[int, str, os.stat_result]] = []
         for rest, status in _files_at(place, with_prose=not self.folder.is_relative_to(place)):
             if len(files) == MOST_FILES:
                 return {f"{label} (too many files to watch; narrow it with `depends_on`)": uuid.uuid4().hex}
             name = prefix + rest if prefix else rest.lstrip("/")
             self.paths[name] = os.path.normpath(place + rest)
-            files[name] = status
+            files.append((status.st_size, name, status))
         states, budget, streams = {}, MOST_BYTES, _standard_streams()
-        for name, status in sorted(files.items(), key=lambda file: (file[1].st_size, file[0])):
+        for size, name, status in sorted(files):
             key, touched = path_key(self.paths[name]), signature(status)
             self._asked.add(key)
-            is_known = KNOWN_DIGESTS.get(key, [""])[0] == touched
+            known = KNOWN_DIGESTS.get(key)
             if (status.st_dev, status.st_ino) in streams:
                 self._outputs[name] = _ANY
-            elif self._unread.get(key) == touched or (not is_known and status.st_size > budget):
+            elif self._unread.get(key) == touched:
+                states[name] = touched
+            elif known and known[0] == touched:
+                states[name] = known[1][:20]
+            elif size > budget:
                 states[name] = self._unread[key] = touched
             else:
-                budget -= 0 if is_known else status.st_size
+                budget -= size
                 with suppress(OSError):  # then no run could read it either
                     states[name] = watched_digest(self.paths[name], status)[:20]
         return states

@@ -2,6 +2,7 @@
 
 from html import escape
 
+from thornbench.config.design import OneTestSet
 from thornbench.core.counted import Given, Part, Text, join, say, to_html
 from thornbench.report import blocks
 from thornbench.report.blocks import Block, claim_name, has_a_value_a_page, is_masked, paragraph, shows_each_value
@@ -63,6 +64,8 @@ def _card(place: int, finding: Finding, long_run: Finding | None, link: bool) ->
 
 
 def _evidence(finding: Finding) -> Text:
+    if is_masked(finding) and isinstance(finding.design, OneTestSet):
+        return say("Its values are masked.")
     if is_masked(finding):
         return say("It held on {}. Its values are masked.", finding.tally)
     if isinstance(finding, MeanOnly) and not finding.claim.on_average:

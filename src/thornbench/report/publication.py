@@ -18,7 +18,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from thornbench.config.design import Design
+from thornbench.config.design import Design, OneTestSet
 from thornbench.core import limits, privacy
 from thornbench.core.counted import Counted, Part, Text, listed
 from thornbench.core.notes import Note
@@ -62,7 +62,8 @@ def publish(study: Study, results: Results) -> "Published":
     if study.table:
         parts |= _of_a_private_table(_source(study), study.root_seed, results)
     elif results.resampled:
-        parts["masked"] = _revealing_predictions(results)
+        masked = _revealing_predictions(results)
+        parts |= {"masked": masked, "notes": _notes_except(results, masked)}
     return Private(**parts, exact=results)
 
 
@@ -231,7 +232,7 @@ class Private(Published):
         for name, finding in self.claims.items():
             if isinstance(finding, VerdictOnly):
                 whole["claims"][name] = {key: whole["claims"][name][key] for key in _KEYS_OF_A_MASKED_CLAIM}
-                whole["claims"][name]["masked"] = True
+                whole["claims"][name] |= {"masked": True, "draws": finding.draws}
             elif isinstance(finding, MeanOnly):
                 whole["claims"][name] |= {"values": None, "worst_draw": None}
         return cast(dict[str, Any], _with_few_digits(whole))
@@ -339,6 +340,12 @@ class VerdictOnly(MeanOnly):
     next_draw = p = p_adjusted = repeats = heterogeneity = None
 
     @property
+    def draws(self) -> int:
+        """For predictions it counts the test set's rows, which may be few."""
+        draws = self._finding.draws
+        return privacy.rounded(draws) if isinstance(self.design, OneTestSet) else draws
+
+    @property
     def typical(self) -> Counted:
         return self.range
 
@@ -352,6 +359,10 @@ def _revealing_predictions(results: Results) -> list[str]:
     small = {series.test for series, each in results.resampled.items() if privacy.is_small(each.counts.rarest)}
     columns = {test.partition("=")[0] for test in small}
     return [test for test in results.tests if parent_of(test) in small or test.partition("=")[0] in columns]
+
+
+def _notes_except(results: Results, masked: Collection[str]) -> list[str]:
+    return [note for note in results.notes if not (isinstance(note, Note) and note.subject in masked)]
 
 
 # A private table.
@@ -373,7 +384,7 @@ def _of_a_private_table(source: TableSource, root_seed: int, results: Results) -
         "masked": [test for test in results.tests if test in revealing],
         "rounded_design": design.rounded(),
         "cohort": replace(summarise(source.cohort, "rounded"), words=results.words),
-        "notes": [note for note in results.notes if not (isinstance(note, Note) and note.subject in revealing)],
+        "notes": _notes_except(results, revealing),
         "test_rows": {
             test: tuple(map(privacy.rounded, ends)) for test, ends in results.test_rows.items() if test not in revealing
         },

@@ -594,6 +594,3 @@ def parse_design(written: str) -> Design:
     if not design or len(sizes) != len(design.flag_keys) or not all(size.isdecimal() for size in sizes):
         raise InputError(f"--design {written}: write {SPELLINGS}, such as kfold:10.")
     return design.parse(dict(zip(design.flag_keys, map(int, sizes), strict=True)), f"--design {written}")
-
-
-spelled = parse_design

@@ -13,7 +13,7 @@ from thornbench.core.runs import HELD_OUT
 
 Split = tuple[Array, Array]
 SIDES = ("train", "test")
-BY_CHANCE = 1.05  # how much wider than their kind implies the intervals of random splits may come out
+BY_CHANCE = 1.05  # how much wider than their kind implies random splits may come out, and more if they are small
 
 
 def checked(given: Iterable[Any], rows: int | None = None) -> list[Split]:
@@ -79,8 +79,10 @@ def _as_measured(design: OfOneTable, splits: Sequence[Split], sides: Sequence[st
     found: dict[str, Sharing] = {}
     for side in sides if len(splits) > 1 else ():
         is_training = side == "train"
-        sharing = measured([train if is_training else test for train, test in splits])
-        if sharing.width(len(splits)) > BY_CHANCE * design.sharing(HELD_OUT, is_training).width(len(splits)):
+        sets = [train if is_training else test for train, test in splits]
+        sharing, implied = measured(sets), design.sharing(HELD_OUT, is_training)
+        fewest = min(sum(map(len, each)) for each in zip(*splits, strict=True))
+        if sharing.width(len(splits)) > (BY_CHANCE + fewest**-0.5) * implied.width(len(splits)):
             found[f"{side}_sharing"] = sharing
     return design.model_copy(update=found)
 

@@ -12,7 +12,7 @@ from patient_tables import COLUMNS, FEATURES, QUICK, extract, table
 from previews import filled_in
 
 import thornbench as tb
-from thornbench.report import calibration, provenance
+from thornbench.report import calibration, provenance, small_sets
 from thornbench.report.publication import publish
 
 
@@ -176,6 +176,13 @@ def test_only_a_public_site_offers_the_code_that_its_study_names(monkeypatch):
         assert ("own.py" in provenance.downloads(study, results).html()) == public
         claim = results.to_dict()["claims"]["near"]
         assert (claim["below"], claim["values"][0] == 0.1429) == (0.99995, not public)
+
+
+def test_a_near_copy_of_a_subgroup_of_predictions_is_masked_and_an_unrelated_one_is_not():
+    rows, risks = np.arange(800), np.random.default_rng(0).random((2, 800))
+    columns = pd.DataFrame({"sex": rows % 2, "arm": rows // 2 % 2, "gender": np.where(rows == 1, 0, rows % 2)})
+    results = tb.compare_predictions({"a": risks[0], "b": risks[1]}, rows % 3 == 0, scoring="brier", subgroups=columns)
+    assert small_sets.revealing_predictions(results.resampled) == ["held_out/gender=0", "held_out/gender=1"]
 
 
 def test_predictions_with_a_few_events_are_masked():

@@ -90,7 +90,7 @@ class About:
             ""
             if tests == [HELD_OUT]
             else say(" on {}", _named([wording.name_test(test, results.words) for test in tests], "test set")),
-            results.design.describe(),
+            results.shown_design.describe(),
         )
 
     def _names(self) -> Text:

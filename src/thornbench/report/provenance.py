@@ -25,8 +25,8 @@ from thornbench.study import Study
 Download = tuple[str, Callable[[], str | bytes]]  # what it is, and what makes it
 
 _NOT_AS_BUILT = (
-    "# This site is private, so these keys are not quite those that were run, and will not give the same numbers.\n"
-    "# Counts of rows are rounded, and claims about scores that the site withholds are left out.\n"
+    "# This site is private, so these keys may differ from those that were run, and give other numbers.\n"
+    "# A table's sizes are rounded, and claims about scores that the site withholds are left out.\n"
 )
 
 
@@ -142,7 +142,7 @@ def _files(study: Study, results: Published) -> dict[str, Download]:
     what_scores, what_study = "every score", "the study, as built"
     if not results.is_public:
         what_scores = "the scores that this site shows, rounded"
-        what_study = "an outline of the study, which will not rerun to the same numbers"
+        what_study = "an outline of the study, which may not rerun to the same numbers"
     files: dict[str, Download] = {
         "scores.csv": (what_scores, results.scores_csv),
         "study.yml": (what_study, lambda: published_study(study, results)),

@@ -22,7 +22,7 @@ from thornbench.config.design import Design, OneTestSet
 from thornbench.core import limits, privacy
 from thornbench.core.counted import Counted, Part, Text, listed
 from thornbench.core.notes import Note
-from thornbench.core.runs import SHIFTED, Run, Series, parent_of, whole_tests
+from thornbench.core.runs import SHIFTED, Run, Series, whole_tests
 from thornbench.data.simulator import Simulator
 from thornbench.data.summary import summarise
 from thornbench.data.table import TableSource
@@ -62,7 +62,7 @@ def publish(study: Study, results: Results) -> "Published":
     if study.table:
         parts |= _of_a_private_table(_source(study), study.root_seed, results)
     elif results.resampled:
-        masked = _revealing_predictions(results)
+        masked = small_sets.revealing_predictions(results.resampled)
         parts |= {"masked": masked, "notes": _notes_except(results, masked)}
     return Private(**parts, exact=results)
 
@@ -352,13 +352,6 @@ class VerdictOnly(MeanOnly):
 
 def _mean_only(level: Level) -> Level:
     return replace(level, dots=MeanOnly.values, seed_range=Masked(None, level.estimate.draws, level.estimate.unit))
-
-
-def _revealing_predictions(results: Results) -> list[str]:
-    """The test sets with a class of few individuals. A subgroup takes with it the others of its column."""
-    small = {series.test for series, each in results.resampled.items() if privacy.is_small(each.counts.rarest)}
-    columns = {test.partition("=")[0] for test in small}
-    return [test for test in results.tests if parent_of(test) in small or test.partition("=")[0] in columns]
 
 
 def _notes_except(results: Results, masked: Collection[str]) -> list[str]:

@@ -1,17 +1,22 @@
-"""Where a table's test sets have few individuals. This only counts; `publication` decides what follows."""
+"""Which test sets, of a table or of predictions, would tell of a few individuals. `publication` masks them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from thornbench.core import limits, privacy
 from thornbench.core.records import Array
-from thornbench.core.runs import SHIFTED
+from thornbench.core.runs import SHIFTED, Series, parent_of
 from thornbench.core.seeding import Streams
 from thornbench.data.cohort import Cohort
 from thornbench.data.table import TableSource
+from thornbench.verdicts.resampled import Resampled
+
+# Over shared resamples, the scores of two unrelated halves of the rows correlate at about 0.5.
+LEAST_CORRELATION_OF_COPIES = 0.65
 
 
 class SetSize(NamedTuple):
@@ -64,6 +69,31 @@ def _near_copies(source: TableSource) -> Iterator[str]:
             for candidate in np.flatnonzero(unshared[:, code] <= most_rows):
                 if privacy.is_small(source.cohort.individuals(pool[(earlier == candidate) != (later == code)])):
                     yield name
+
+
+def revealing_predictions(resampled: Mapping[Series, Resampled]) -> list[str]:
+    """As `revealing_tests`. No rows are left to compare, so a near copy is known by its size and its resamples."""
+    by_test: dict[str, Resampled] = {}
+    for series, each in resampled.items():
+        by_test.setdefault(series.test, each)
+    found = {test for test, each in by_test.items() if privacy.is_small(each.counts.rarest)}
+    for first, second in combinations(filter(parent_of, by_test), 2):
+        of_two_columns = parent_of(first) == parent_of(second) and _column(first) != _column(second)
+        if of_two_columns and _may_be_near_copies(by_test[first], by_test[second]):
+            found.add(second)
+    columns = set(map(_column, found))
+    return [test for test in by_test if parent_of(test) in found or _column(test) in columns]
+
+
+def _column(test: str) -> str:
+    return test.partition("=")[0]
+
+
+def _may_be_near_copies(first: Resampled, second: Resampled) -> bool:
+    if abs(first.counts.units - second.counts.units) > limits.SMALL_COUNT:
+        return False
+    one, other = (pd.Series(each.resamples.mean(axis=1)) for each in (first, second))
+    return one.corr(other) > LEAST_CORRELATION_OF_COPIES
 
 
 def _with_subgroups(source: TableSource, sets: dict[str, Array]) -> dict[str, Array]:

@@ -59,6 +59,7 @@ def for_scores(study: Study, folder: Path) -> Files:
     path, keys = study.scores_file.path, judging_keys(results)
     if holds_predictions(study):
         name, copies = _from_book(path, folder), {}
+        del keys["design"]  # predictions have only one
     else:
         name = "scores" + "".join(path.suffixes[-2:] if path.suffix.lower() in OPENERS else [path.suffix]).lower()
         copies = {Path("book", name): path.read_bytes()}

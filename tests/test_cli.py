@@ -210,6 +210,19 @@ def test_a_long_file_of_scores_is_replaced_too(command):
     assert Path("scores.csv").read_text().startswith("draw,seed,model,test")
 
 
+def test_a_metric_of_ones_own_can_be_called_fitted_or_held_out(command):
+    pd.DataFrame({"draw": range(10), "score": np.linspace(0.3, 0.4, 10)}).to_csv("runs.csv", index=False)
+
+    def width(options):
+        (level,) = json.loads(command(f"judge runs.csv --design resplit:900:100 --json {options}")[1])["summary"]
+        return level["high"] - level["low"]
+
+    assert width("--metric bleu --fitted false") == pytest.approx(width("--metric auroc"))
+    assert width("--metric slope --fitted true") / width("--metric auroc") == pytest.approx(
+        (9.1 / (0.1 + 1 / 9)) ** 0.5
+    )
+
+
 def test_a_failed_run_is_exit_1(command):
     code, out, err = command("run --set data.train=2")
     assert (code, out) == (1, "")

@@ -106,6 +106,8 @@ def add_reading(parser: ArgumentParser) -> None:
     add("--metric", metavar="NAME", help="what the scores measure, such as auroc, rmse or f1")
     add("--higher-is-better", action="store_true", help="the direction of a metric that is not known")
     add("--lower-is-better", action="store_true", help="the same, for an error or a loss")
+    made = "whether a metric that is not known is fitted to the training rows, as a slope is, or a held-out score"
+    add("--fitted", choices=["true", "false"], type=str.lower, help=made)
     add("--encoding", help="the encoding of the scores file (default: UTF-8)")
     add("--decimal", choices=[".", ","], metavar="MARK", help="the decimal mark, if ambiguous")
     add("--sheet", help="the sheet, in a workbook that has several")
@@ -147,7 +149,8 @@ def study_of_scores(options: Namespace) -> "Study":
     kept = study.keys_for_scores(with_design="design" not in keys)
     kept |= study.model_dump(include={"title", "description", "repository", "public", "words"}, exclude_unset=True)
     if isinstance(keys.get("metric"), dict) and not options.metric and "metric" in kept:
-        keys["metric"]["name"] = study.metric.name
+        stated = {"higher_is_better": study.metric.higher_is_better, "fitted": study.metric.fitted}
+        keys["metric"] = stated | keys["metric"] | {"name": study.metric.name}
     if study.scores_file:
         keys["data"] = _merged_file_keys(study.scores_file.model_dump(exclude_defaults=True), keys["data"])
     elif study.data and study.data.credit:
@@ -212,6 +215,9 @@ def _columns(settings: list[str]) -> dict[str, Any]:
 def _metric(options: Namespace) -> str | dict[str, Any] | None:
     if options.higher_is_better and options.lower_is_better:
         raise InputError("--higher-is-better and --lower-is-better contradict each other. Remove one.")
+    traits = {}
     if options.higher_is_better or options.lower_is_better:
-        return {"name": options.metric or "score", "higher_is_better": options.higher_is_better}
-    return str(options.metric) if options.metric else None
+        traits["higher_is_better"] = options.higher_is_better
+    if options.fitted:
+        traits["fitted"] = options.fitted == "true"
+    return {"name": options.metric or "score", **traits} if traits else options.metric

@@ -65,7 +65,7 @@ class Bert:
         return [test for test in self.results.tests if test not in (HELD_OUT, OVERALL)]
 
     def value(self, statistic: str, test: str) -> Counted:
-        """Of all the seeds, against MNLI."""
+        """A statistic of all the seeds, on this test set against MNLI."""
         compute = STATISTICS[statistic]
         return Counted(compute(self.scores[HELD_OUT].to_numpy(), self.scores[test].to_numpy()), 1)
 
@@ -96,12 +96,12 @@ class Bert:
 
     @cached_property
     def picked(self) -> Array:
-        """Groups x seeds of a group."""
+        """Random groups of seeds: a row a group."""
         return np.random.default_rng(0).random((self.groups, self.seeds)).argsort(axis=1)[:, : self.seeds_a_group]
 
     @cached_property
     def correlations(self) -> Array:
-        """Groups x subcases, against MNLI. NaN where a group's seeds tie."""
+        """Each group's correlation of each subcase with MNLI. NaN where its seeds tie."""
 
         def centred(test: str) -> Array:
             scores = self.scores[test].to_numpy()[self.picked]
@@ -131,7 +131,7 @@ class Bert:
 
     @property
     def least_spread_ratio(self) -> Counted:
-        """Rounded down, since it is quoted as a floor."""
+        """The lowest spread ratio of any group, rounded down since it is quoted as a floor."""
         before, after = (np.ptp(self.scores[test].to_numpy()[self.picked], axis=1) for test in (HELD_OUT, OVERALL))
         return Counted(float(np.floor(10 * (after / before).min()) / 10), 1, style=".1f")
 

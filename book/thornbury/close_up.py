@@ -26,7 +26,7 @@ class CloseUpJob(Training):
         return {**super().identity(), "seeds": self.seeds, "large_sample": self.large_sample}
 
     def can_use(self, run: Run) -> bool:
-        """Its runs never hold the study's metrics, and need not."""
+        """Accept any stored run: they never hold the study's metrics, and need not."""
         return True
 
     def score(self, task: Task, sample: Sample, models: Trained) -> Run:
@@ -52,7 +52,7 @@ class CloseUpJob(Training):
 
 @dataclass(frozen=True)
 class CloseUp:
-    """Everything here is in accuracy."""
+    """Measures, in accuracy, of the runs that a `CloseUpJob` stored."""
 
     stored: Sequence[Run]
 
@@ -66,7 +66,7 @@ class CloseUp:
         return np.array([run.scores[Series("", side, name)] for run in self.stored])
 
     def correlations(self, replaced: str) -> Array:
-        """Draws x fresh samples, with one side's sample replaced and the other's kept."""
+        """Correlations, draws x fresh samples, with one side's sample replaced and the other's kept."""
         kept = self.values("shifted" if replaced == "held_out" else "held_out", "own")
         fresh = self._fresh(replaced)
         return np.array([[correlation(new, own) for new in row] for row, own in zip(fresh, kept, strict=True)])
@@ -104,7 +104,7 @@ class CloseUp:
         return Counted(float(np.mean(large.max(axis=1) - large.mean(axis=1))), self.draws, style=".4f")
 
     def _fresh(self, side: str) -> Array:
-        """Draws x fresh samples x seeds."""
+        """Scores on one side: draws x fresh samples x seeds."""
         return np.stack([self.values(side, f"fresh {at}") for at in range(FRESH_SAMPLES)], axis=1)
 
     def _typical(self, statistic: Statistic, held_out: Array) -> Counted:

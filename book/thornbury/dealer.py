@@ -20,7 +20,7 @@ MOST_DRAWS = 2000  # keeps the page small
 
 
 def dealer(results: Results, without_script: Figure) -> Block:
-    """A claim on average is left out, because no tally decides it."""
+    """The game's HTML. A claim on average is left out, because no tally decides it."""
     hands = [hand for hand in HANDS if hand <= results.draws]
     claims = [_deck(finding) for finding in results.claims.values() if finding.rule.rests_on == "tally"]
     buttons = "".join(
@@ -42,7 +42,7 @@ def _deck(finding: Finding) -> dict[str, Any]:
         "name": finding.name,
         "statement": str(wording.statement(finding)),
         "rule": str(wording.rule(finding)),
-        "shown": [shown(value, finding.claim, finding.style) for value in values],
+        "shown": [precise_text(value, finding.claim, finding.style) for value in values],
         "ranks": values.argsort().argsort().tolist(),
         "defined": finding.defined[:MOST_DRAWS].astype(int).tolist(),
         "holds": finding.holds[:MOST_DRAWS].astype(int).tolist(),
@@ -50,8 +50,8 @@ def _deck(finding: Finding) -> dict[str, Any]:
     }
 
 
-def shown(value: float, claim: Claim, style: str) -> str:
-    """With enough digits to see which side of the threshold it is on."""
+def precise_text(value: float, claim: Claim, style: str) -> str:
+    """The value, with enough digits to see which side of the threshold it is on."""
     text, digits = number(value, style), 2
     side = np.sign(value - claim.threshold)
     while np.isfinite(value) and np.sign(float(text.replace(",", "")) - claim.threshold) != side:

@@ -68,7 +68,7 @@ def reorganisation(study: Study, of: int) -> Figure:
 
 
 def histogram(axes: Any, values: Array, marks: Array, colour: str) -> None:
-    """Across the axis as it is scaled, with a triangle over each mark. Infinite values sit on the edge."""
+    """Draw bars across the axis as it is scaled, and a triangle over each mark. Infinite values sit on the edge."""
     edges = _evenly_across(axes, 31)
     counts, _ = np.histogram(values[~np.isnan(values)].clip(edges[0], edges[-1]), edges)
     axes.stairs(counts, edges, fill=True, color=colour, alpha=0.85)

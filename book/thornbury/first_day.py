@@ -78,7 +78,7 @@ class Alarms:
 
     @property
     def raised(self) -> Tally:
-        """Of the draws on which the claim held."""
+        """The alarms, among the draws on which the claim held."""
         return Tally(int(sum(kept[0] for kept in self.stored)), self.finding.held)
 
     @property
@@ -91,7 +91,10 @@ class Alarms:
 
 @dataclass(frozen=True)
 class FirstDay:
-    """`screened` is the opening of the long run. Its draws, and those of `controls`, were made by a `ScreenJob`."""
+    """The screen of the first draw, and its record.
+
+    `screened` is the opening of the long run. Its draws, and those of `controls`, were made by a `ScreenJob`.
+    """
 
     study: Study
     long_run: Results
@@ -128,7 +131,7 @@ class FirstDay:
         return min(hits.draws, false.draws) >= 20 and hits.held > 0.8 * hits.draws and false.held < 0.2 * false.draws
 
     def _alarms(self, claim: str, verdict: str) -> Tally:
-        """Of one claim, since a sum over both would count a draw twice."""
+        """One claim's alarms in the worlds where it has this verdict. Both claims' would count a draw twice."""
         raised = [world[claim].raised for world in self.worlds.values() if world[claim].verdict == verdict]
         return Tally(sum(tally.held for tally in raised), sum(tally.draws for tally in raised))
 

@@ -83,7 +83,7 @@ class Leaderboard:
 
     @cached_property
     def dealt(self) -> list[pd.DataFrame]:
-        """Every question goes to one draw."""
+        """The questions of each draw. Every question goes to one."""
         shuffled = np.random.default_rng(0).permutation(len(self.questions))
         return [self.questions.iloc[rows] for rows in np.array_split(shuffled, DRAWS)]
 
@@ -137,7 +137,7 @@ class Leaderboard:
 
     @property
     def lead(self) -> Finding:
-        """Of the first over the second, on all the questions."""
+        """The lead of the first over the second, on all the questions."""
         return _lead(self.whole)
 
     @cached_property

@@ -22,7 +22,7 @@ def anchors(source: str) -> dict[str, str]:
 
 
 def for_site(page: str, sources: Mapping[str, str]) -> str:
-    """A link to a page of the manual stays a link. One to any other file becomes that file's name."""
+    """A page for the site. A link into the manual stays a link, and one to another file becomes its name."""
 
     def relink(match: re.Match[str]) -> str:
         _, text, path, anchor = match.groups("")

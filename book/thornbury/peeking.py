@@ -81,7 +81,7 @@ def before_a_collapse() -> Results:
 
 
 def by_collapses() -> Fooled:
-    """Each study stops at its first settled verdict. If that is a survival, it is false."""
+    """Studies of the script that collapses, each stopping at its first settled verdict. A survival is false."""
     scores = collapsing_scores()
     judged = {"normal": against_baseline(scores[0], "normal"), "settled": against_baseline(scores[0])}
     counts = {}

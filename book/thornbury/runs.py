@@ -75,7 +75,7 @@ class LongRuns:
 
     @cached_property
     def first_day(self) -> FirstDay:
-        """A control that is this build's own world has the same draws, which must not count twice."""
+        """The screen's record. A control that is this build's own world is left out, as its draws are the same."""
         others = {name: results for name, results in self.controls.items() if not self._is_own_world(CONTROLS[name])}
         return FirstDay(self.book_study, self.results, self.screened, others)
 
@@ -105,7 +105,7 @@ class LongRuns:
         return Thornbury(**self._control(world)).model_dump() == self.study.model_dump()["data"]
 
     def _screened(self, label: str, settings: dict[str, Any], draws: int) -> Results:
-        """Each draw is trained once, for its scores and its screen together."""
+        """Run and screen each draw, training it once for both."""
         study = self.study.changed(settings)
         prepared = study.prepare()
         job = ScreenJob(**_arguments(prepared.jobs[MODEL]), claims=study.claims, metric=study.metric)
@@ -117,7 +117,7 @@ class LongRuns:
 
 
 def _arguments(job: Job) -> dict[str, Any]:
-    """To make a job that trains the same models, and scores them in another way."""
+    """The arguments for a job that trains the same models, and scores them in another way."""
     return {field.name: getattr(job, field.name) for field in fields(job)}
 
 

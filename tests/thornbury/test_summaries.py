@@ -200,4 +200,4 @@ def test_the_dealers_borders_are_the_rule(share):
     [(-0.5004, "-0.5004"), (-0.498, "-0.498"), (-0.5, "-0.50"), (0.123, "0.12"), (np.nan, "undefined")],
 )
 def test_a_dealt_value_shows_its_side_of_the_threshold(value, text):
-    assert dealer.shown(value, tb.Claim(statistic="correlation", below=-0.5), "z.2f") == text
+    assert dealer.precise_text(value, tb.Claim(statistic="correlation", below=-0.5), "z.2f") == text

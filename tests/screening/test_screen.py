@@ -181,7 +181,7 @@ def test_a_claims_words_stay_text():
         ({"t": ([0, 1, 1], [[0.1, 0.2]] * 3)}, {}, "transpose"),
         ({"t": ([0, 1, 1], [-2, 3, 1])}, {}, "logits"),
         ({"t": ([0, 1, 1], [0.1, np.nan, 1])}, {}, "missing"),
-        ({"t": ([0, None, 1], [0.1, 0.2, 1])}, {}, "missing on 1 of 3 rows"),
+        ({"t": ([0, None, 1], [0.1, 0.2, 1])}, {}, "1 of 3 rows"),
         ({"t": ([0, 1, 2], [0.1, 0.2, 1])}, {"metric": "accuracy"}, "3 different values"),
         ({"t": ([0, 1, 1], [0.1, 0.2, 1])}, {"groups": {"t": [1, 2]}}, "one label a row"),
         ({"t": ([0, 1, 1], [0.1, 0.2, 1])}, {"groups": {"t": [1, 1, 1]}}, "one group"),

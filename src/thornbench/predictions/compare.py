@@ -75,18 +75,18 @@ def compare_predictions(
         >>> tb.compare_predictions(chances, [0, 0, 1, 1] * 20, scoring="auroc").ranking
         {'held_out': ['new', 'old']}
     """
-    metric, *others = metrics_of(scoring) or [None]
-    keys = {"claims": claims, "metric": metric, "metrics": others, "root_seed": root_seed}
+    metrics = metrics_of(scoring)
+    keys = {"claims": claims, "metric": metrics[0] if metrics else None, "metrics": metrics[1:], "root_seed": root_seed}
     request = _RequestOfPredictions.parse(keys, "compare_predictions")
     if isinstance(predictions, pd.DataFrame):
         predictions = dict(predictions.items())
     _require_one_order([y, groups, subgroups, *(predictions.values() if isinstance(predictions, Mapping) else ())])
-    tests, divided = {HELD_OUT: (y, predictions, groups)}, {} if subgroups is None else {HELD_OUT: subgroups}
-    return judge_predictions(tests, divided, request, task, resamples, request.root_seed)
+    tests = {HELD_OUT: (y, predictions, groups)}
+    return judge_predictions(tests, {HELD_OUT: subgroups}, request, task, resamples, request.root_seed)
 
 
 def _require_one_order(columns: Sequence[Any]) -> None:
-    """Rows are paired by position, which is surely wrong if pandas has the same rows in two orders."""
+    """Refuse pandas columns that have the same rows in two orders, since rows are paired by position."""
     indexes = [column.index for column in columns if isinstance(column, pd.Series | pd.DataFrame)]
     for one, other in combinations(indexes, 2):
         if len(one) == len(other) and not one.equals(other) and one.isin(other).all():
@@ -104,7 +104,7 @@ def judge_predictions(
     resamples: int = RESAMPLES,
     root_seed: int = 0,
 ) -> Results:
-    """The results of each test set's outcomes, predictions and groups, and of any columns that divide its rows."""
+    """Judge each test set's outcomes, predictions and groups. `subgroups` has any columns that divide its rows."""
     require_resamples(resamples)
     require_on_average(request.claims or {})
     named = [metric for metric in (request.metric, *request.metrics, *request.metrics_of_claims) if metric]
@@ -123,15 +123,13 @@ def judge_predictions(
         for number, test in enumerate(read):
             generator = Streams(root_seed, 1).generator(Purpose.SCREEN, number)
             resampled |= _resampled(read[test], parts[test], metrics, resamples, generator)
-    if not any(
-        np.isfinite(each.scores).any() for series, each in resampled.items() if series.metric == metrics[0].name
-    ):
-        raise InputError(f"No model has a {metrics[0].label} on these rows, as when they are all of one class.")
     scores = [
         (1, seed, *series, score) for series, each in resampled.items() for seed, score in enumerate(each.scores, 1)
     ]
     notes = list(dict.fromkeys(_notes(resampled, metrics)))
     table = pd.DataFrame(scores, columns=list(COLUMNS))
+    if table["score"][table["metric"] == metrics[0].name].isna().all():
+        raise InputError(f"The {metrics[0].label} of every model is undefined, as when the rows are all of one class.")
     return Results(table, claims, metrics, OneTestSet(), notes, words=request.words, resampled=resampled)
 
 
@@ -145,7 +143,7 @@ def _require_event(metric: Metric, predictions: Predictions) -> None:
 
 
 def _parts(test: str, by_model: Mapping[str, Predictions], subgroups: Any) -> dict[str, Array | None]:
-    """None for the whole test set, and then the positions of each subgroup's rows."""
+    """Name the whole test set, with None, and then each subgroup, with the positions of its rows."""
     rows = np.arange(len(next(iter(by_model.values())).outcomes))
     parts: dict[str, Array | None] = {test: None}
     for division in () if subgroups is None else from_columns(subgroups, len(rows)):
@@ -160,7 +158,7 @@ def _resampled(
     resamples: int,
     generator: np.random.Generator,
 ) -> dict[Series, Resampled]:
-    """Every series of one test set. Its subgroups share its resamples, so that they can be compared."""
+    """Score and resample every series of one test set. Its subgroups share its resamples, to be comparable."""
     rows = next(iter(by_model.values()))
     counts = {name: _counts(rows if part is None else rows.only(part)) for name, part in parts.items()}
     scores, scorers = {}, []
@@ -189,7 +187,7 @@ def _counts(predictions: Predictions) -> RowCounts:
 
 
 def _notes(resampled: Mapping[Series, Resampled], metrics: Sequence[Metric]) -> Iterator[Note]:
-    """Where the intervals are in doubt. A note gives no small count, since it may be published."""
+    """Say where the intervals are in doubt, with no small count, since a note may be published."""
     by_name = {metric.name: metric for metric in metrics}
     undefined: dict[tuple[str, str], float] = {}
     for (_, test, name), each in resampled.items():

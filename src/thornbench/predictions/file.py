@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -43,9 +44,9 @@ def judge_file(
     as_written = any(metric and metric.is_own for metric in metrics)
     measured = [*roles["outcome"], *(name for each in by_model.values() for name in each)]
     values = _values(sheet, measured, decimal, as_written)
-    labels = np.unique(values[measured[0]]) if values[measured[0]].dtype == object else ()
-    if len(labels) == 2 and values[measured[1]].dtype != object:
-        notes.append(EVENT.format(labels[1]))
+    outcomes, predictions = values[measured[0]], values[measured[1]]
+    if outcomes.dtype == object and predictions.dtype != object and len(set(outcomes)) == 2:
+        notes.append(EVENT.format(max(outcomes)))
     lines = _Lines(sheet, roles, _keys(sheet, roles), values)
     tests, subgroups = {}, {}
     for test, keys in lines.keys.groupby("test", sort=False, observed=True):
@@ -58,9 +59,9 @@ def judge_file(
 
 def _roles(
     table: RawTable, columns: ScoreColumns, notes: list[str]
-) -> tuple[dict[str, list[str]], dict[str | None, list[str]]]:
-    """The columns of each role, and those of the predictions: by model if the file is wide, and else under None."""
-    stated = dict(columns) | {"outcome": [columns.outcome]}
+) -> tuple[dict[str, list[str]], dict[str, list[str]]]:
+    """Find the columns of each role, and those of the predictions: by model if the file is wide, and else under ""."""
+    stated: dict[str, Any] = dict(columns) | {"outcome": [columns.outcome]}
     roles = {role: headings(table, stated[role]) for role in (*ROLES, "outcome", "subgroups") if stated[role]}
     taken = [name for names in roles.values() for name in names]
     wide = {each.says["model"]: headings(table, [each.name]) for each in wide_columns(table, columns, taken, notes)}
@@ -70,13 +71,13 @@ def _roles(
         if is_free and not (wide and role in ("model", "prediction")):
             roles.setdefault(role, found)
     if wide:
-        return roles, {**wide}
+        return roles, wide
     if "prediction" not in roles:
         raise UnclearError(
             f"{table.origin}: cannot tell which column holds the predictions. Name it as `prediction`, "
             "or name a column for each model as `models`."
         )
-    return roles, {None: roles.pop("prediction")}
+    return roles, {"": roles.pop("prediction")}
 
 
 def _values(sheet: Sheet, names: list[str], decimal: str | None, as_written: bool) -> dict[str, Array]:
@@ -143,7 +144,7 @@ class _Lines:
     values: Mapping[str, Array]
 
     def matched(
-        self, keys: pd.DataFrame, by_model: Mapping[str | None, list[str]]
+        self, keys: pd.DataFrame, by_model: Mapping[str, list[str]]
     ) -> tuple[tuple[Array, dict[str, Array], Array | None], dict[str, Array]]:
         """One test set's outcomes, predictions and groups, and its subgroups' columns, in the order of its IDs."""
         self._require_same_rows(keys)

@@ -56,7 +56,8 @@ def _auroc(outcomes: Array, margins: Array) -> OfOneSeed:
     """Sort the rows once. An event then beats the running count of the non-events below it, and a tie is a half."""
     order = margins.argsort()
     events, others = order[outcomes[order]], order[~outcomes[order]]
-    below, up_to = (margins[others].searchsorted(margins[events], side) for side in ("left", "right"))
+    below = margins[others].searchsorted(margins[events], "left")
+    up_to = margins[others].searchsorted(margins[events], "right")
 
     def auroc(counts: Array) -> Array:
         running = np.zeros((len(counts), len(others) + 1), counts.dtype)

@@ -17,6 +17,7 @@ CANNOT_SEE = (
     "A screen sees only the luck of the test sets. It cannot see what new training data or retraining would change, "
     "so it can raise an alarm but cannot confirm a claim. For a verdict, run more {}s."
 )
+FOR_AN_INTERVAL = "For an interval and a verdict about these trained models alone, use tb.compare_predictions."
 ASSUMED = "A higher {} is assumed to be better. State its direction with tb.Metric(function, higher_is_better=...)."
 
 
@@ -183,4 +184,6 @@ class Screen(Printable):
             Labelled([Given(name), Given(each.on_draw.claim.statement)], each.details())
             for name, each in self.claims.items()
         ]
-        return Document([*self.assumptions, self.answer, *claims, say("{}. {}", self.heading, self.caveat)])
+        return Document(
+            [*self.assumptions, self.answer, *claims, say("{}. {}", self.heading, self.caveat), FOR_AN_INTERVAL]
+        )

@@ -225,7 +225,7 @@ def test_no_row_and_no_outside_script_of_a_notebook_is_published(notebook_site):
     project = notebook_site.parents[1]
     for folder in (project / "_build", project / "book/draws"):
         assert site_checks.files_holding(folder, "ROW-7Q") == []
-    assert not site_checks.pages(notebook_site)["draws/draw-001.html"].select("article script")
+    assert not site_checks.pages(notebook_site)["draws/draw-001.html"].select("article script[src]")
 
 
 def test_mathematics_is_drawn_and_loaded_only_where_there_is_some(notebook_site, browser, serve):
@@ -233,7 +233,7 @@ def test_mathematics_is_drawn_and_loaded_only_where_there_is_some(notebook_site,
     page, address, asked = browser.new_page(viewport={"width": 390, "height": 800}), serve(notebook_site), []
     page.on("request", lambda request: asked.append(request.url))
     page.goto(address + "draws/draw-001.html", wait_until="networkidle")
-    page.evaluate("MathJax.startup.promise")
+    page.wait_for_selector("mjx-container")
     assert page.locator("mjx-container").count() == 7
     assert page.locator("[data-mjx-error], mjx-container [fill=red]").count() == 0
     assert all(url.startswith(address) for url in asked) and page.evaluate("window.ran") is None

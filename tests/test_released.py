@@ -18,6 +18,7 @@ RELEASED = ROOT / "tests/released"
 STUDIES = ["torch", "compiled", "table", "factory", "bc7d474/models", "a1a3630/table"]
 # Claims on average settled too soon. A test below shows that `assume: normal` still gives these as they were.
 CORRECTED = {"settled", "settles_at", "draws_until_settled", "needs_more_data", "caveats"}
+WITHHELD = {"repeats", "could_miss"}  # given for fewer kinds of finding than they were
 EXPERIMENTS = [
     f"{release}/{kind}" for release in ("bc7d474", "a1a3630") for kind in ("function", "command", "notebook")
 ]
@@ -38,7 +39,11 @@ def assert_keeps(found, released, path="JSON"):
     """Keys may be added, and so may the pairs of further metrics. Nothing may go or change, but what was corrected."""
     if isinstance(released, dict):
         for key, value in released.items():
+            if key == "masked" and ".pairs" in path:  # only a site masks
+                continue
             assert key in found, f"{path}.{key} is gone"
+            if key in WITHHELD and found[key] is None:
+                continue
             is_default_wording = key == "statement" and "is the worst" in value
             if key not in CORRECTED and not is_default_wording:
                 assert_keeps(found[key], value, f"{path}.{key}")
@@ -46,6 +51,8 @@ def assert_keeps(found, released, path="JSON"):
         assert len(found) == len(released) or path.endswith(".pairs"), path
         for place, pair in enumerate(zip(found[: len(released)], released, strict=True)):
             assert_keeps(*pair, f"{path}[{place}]")
+    elif ".cohort.rows" in path and isinstance(released, str):  # a level is now spelt as the table spells it
+        assert found.lower() == released.lower(), path
     else:
         assert found == (pytest.approx(released, rel=1e-9) if isinstance(released, float) else released), path
 

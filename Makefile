@@ -22,7 +22,7 @@ bench: .venv/.ready
 	for name in engines widths overheads predictions_speed reading leaderboard notebooks scaling book; do .venv/bin/python benchmarks/$$name.py || exit; done
 
 simulations: .venv/.ready
-	for name in intervals designs splitters luck settling questions predictions_coverage planner; do .venv/bin/python benchmarks/$$name.py || exit; done
+	for name in intervals designs splitters luck settling questions predictions_coverage winners planner; do .venv/bin/python benchmarks/$$name.py || exit; done
 
 # Stored draws, in book/.thornbench, are kept.
 clean:

@@ -88,6 +88,7 @@ def test_copies_of_a_row_in_one_group_count_once():
 def test_one_large_group_leaves_few_degrees_of_freedom():
     predictions, y = two_models()
     [pair] = tb.compare_predictions(predictions, y, groups=np.maximum(np.arange(600) // 10, 35)).pairs
+    assert "fewer than 20 groups" in str(tb.compare_predictions(predictions, y, groups=np.arange(600) % 6).notes)
     assert pair.pooled.freedom == pytest.approx(600**2 / (360**2 + 24 * 10**2) - 1)
 
 
@@ -125,7 +126,15 @@ def test_a_perfect_score_has_an_interval_with_width(scoring, trials):
 def test_a_share_near_one_has_a_lopsided_interval():
     y = np.arange(200) % 2
     [level] = tb.compare_predictions({"new": np.where(np.arange(200) < 3, 1 - y, y)}, y).levels
-    assert (level.estimate.low, level.estimate.high) == pytest.approx((0.954, 0.995), abs=0.004)
+    assert (level.estimate.low, level.estimate.high) == pytest.approx(
+        tuple(stats.binomtest(197, 200).proportion_ci()), abs=0.01
+    )
+
+
+def test_the_interval_of_a_skewed_error_reaches_further_up():
+    errors = np.random.default_rng(0).lognormal(size=100)
+    [level] = tb.compare_predictions({"new": errors}, np.zeros(100), scoring="mae").levels
+    assert level.estimate.high - level.value > 1.05 * (level.value - level.estimate.low)
 
 
 def test_few_events_and_undefined_resamples_are_said():

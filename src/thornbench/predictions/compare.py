@@ -30,8 +30,8 @@ from thornbench.results import Results
 from thornbench.verdicts.claims import place
 from thornbench.verdicts.resampled import Resampled, RowCounts, require_on_average
 
-FEW_EVENTS = 30
-FEW = f"There are fewer than {FEW_EVENTS} {{what}} in {{subject}}, so its intervals may be too narrow."
+FEW_EVENTS, FEW_GROUPS = 30, 20
+FEW = "There are fewer than {least} {what} in {subject}, so its intervals may be too narrow."
 UNDEFINED = (
     "Up to {share:.0%} of the resamples of {subject} have no {metric}, as when one loses a class. "
     "The intervals are from the others, and may be too narrow."
@@ -195,11 +195,13 @@ def _notes(resampled: Mapping[Series, Resampled], metrics: Sequence[Metric]) -> 
         if np.isnan(each.scores).all():
             continue
         if counts.rows < FEW_EVENTS:
-            yield Note(FEW, test, what="rows")
+            yield Note(FEW, test, least=FEW_EVENTS, what="rows")
         elif counts.events < FEW_EVENTS and counts.classes == 2:
-            yield Note(FEW, test, what="events, or non-events,")
+            yield Note(FEW, test, least=FEW_EVENTS, what="events, or non-events,")
         elif counts.events < FEW_EVENTS and by_name[name].needs_every_class:
-            yield Note(FEW, test, what="rows of some class")
+            yield Note(FEW, test, least=FEW_EVENTS, what="rows of some class")
+        if 1 < counts.units < min(FEW_GROUPS, counts.rows):
+            yield Note(FEW, test, least=FEW_GROUPS, what="groups")
         if each.undefined:
             undefined[test, name] = max(each.undefined / len(each.resamples), undefined.get((test, name), 0.01))
     for (test, name), share in undefined.items():

@@ -28,9 +28,21 @@ class _Bootstrapped(Pooled):
     interval_name = "bootstrap interval"
 
 
-class _OnLogitScale(_Bootstrapped):
+class _Leaning(_Bootstrapped):
+    """Reaches further on the side of the resamples' longer tail, by Johnson's correction for skewness."""
+
     def typical(self, level: float = 0.95) -> Interval:
-        half = special.stdtrit(self.freedom, (1 + level) / 2) * self.error / (self.mean * (1 - self.mean))
+        low, high = super().typical(level)
+        outward = self.skewness * (2 * special.ndtri((1 + level) / 2) ** 2 + 1) / 6 * self.error
+        return low + np.minimum(outward, 0), high + np.maximum(outward, 0)
+
+
+@dataclass(frozen=True)
+class _OnLogitScale(_Bootstrapped):
+    stretch: float = 1.0  # the resamples' SD on that scale, over their plain one
+
+    def typical(self, level: float = 0.95) -> Interval:
+        half = special.stdtrit(self.freedom, (1 + level) / 2) * self.error * self.stretch
         return special.expit(special.logit(self.mean) - half), special.expit(special.logit(self.mean) + half)
 
 
@@ -90,9 +102,12 @@ class Resampled:
         pooled = self._pooled(value, metric, self._moves, self._seeds)
         if value in (0, 1) and not pooled.error and _may_be_a_share(metric):
             return replace(pooled, share_of=self.counts.trials(metric))
+        parts = {each.name: getattr(pooled, each.name) for each in fields(pooled)}
         if 0 < value < 1 and metric.bounds == UNIT:
-            return _OnLogitScale(**{each.name: getattr(pooled, each.name) for each in fields(pooled)})
-        return pooled
+            return _OnLogitScale(**parts, stretch=self._stretch(value) if pooled.sd > 0 else 1 / (value * (1 - value)))
+        if not pooled.sd > 0:
+            return pooled
+        return _Leaning(**parts | {"skewness": Pooled.of(self._moves).skewness})
 
     def pooled_difference(self, value: float, metric: Metric, rival: "Resampled | None" = None) -> Pooled:
         """The uncertainty of its difference from a `rival` on the same rows, or of a difference that `less` made."""
@@ -121,6 +136,11 @@ class Resampled:
             seeds=seeds,
             evenness=counts.evenness,
         )
+
+    def _stretch(self, value: float) -> float:
+        """A perfect resample has no logit, so none is taken to go over three quarters of the way to 0 or 1."""
+        logits = special.logit(self._moves.clip(value / 4, 1 - (1 - value) / 4))
+        return float(np.nanstd(logits) / np.nanstd(self._moves))
 
     def _deviations(self, moves: Array) -> Array:
         """One for each resample, scaled so that their squares sum to the units' part."""

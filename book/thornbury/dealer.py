@@ -13,7 +13,7 @@ from thornbench.report.blocks import Block
 from thornbench.report.canvas import Figure
 from thornbench.show import wording
 from thornbench.show.intervals import VERDICT_COLOURS
-from thornbench.verdicts.rules import Rule, Totals
+from thornbench.verdicts.rules import EveryDraw, Rule, Totals
 
 HANDS = (1, 5, 50)
 MOST_DRAWS = 2000  # keeps the page small
@@ -22,7 +22,7 @@ MOST_DRAWS = 2000  # keeps the page small
 def dealer(results: Results, without_script: Figure) -> Block:
     """The game's HTML. A claim on average is left out, because no tally decides it."""
     hands = [hand for hand in HANDS if hand <= results.draws]
-    claims = [_deck(finding) for finding in results.claims.values() if finding.rule.rests_on == "tally"]
+    claims = [_deck(finding) for finding in results.claims.values() if isinstance(finding.rule, EveryDraw)]
     buttons = "".join(
         f'<button type="button" data-deal="{hand}">Deal {plural(hand, "draw")}</button>' for hand in hands
     )

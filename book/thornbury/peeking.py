@@ -11,7 +11,7 @@ from thornbench.core.counted import Given, Tally, Text, how_many, join, plural, 
 from thornbench.core.records import Array
 from thornbench.report.canvas import GREY, Figure, Picture, panel, series_colour
 from thornbench.show.intervals import INK, plain_log_ticks
-from thornbench.verdicts.rules import FEWEST_DRAWS, OnAverage, Rule
+from thornbench.verdicts.rules import FEWEST_DRAWS, EveryDraw, OnAverage, Rule
 from thornbench.verdicts.tallies import share_evidence
 
 SIMULATIONS, LONGEST = 2000, 100
@@ -117,7 +117,7 @@ def false_findings(peeks: Fooled, collapses: Fooled) -> Figure:
 
 
 def evidence(long: Results, colours: Mapping[str, str]) -> Figure:
-    findings = [finding for finding in long.claims.values() if finding.rule.rests_on == "tally"]
+    findings = [finding for finding in long.claims.values() if isinstance(finding.rule, EveryDraw)]
     ends = map(standing, findings)
     caption = say(
         "The claim {}. A curve is the evidence so far, for the claim or against it; the dashed line is the bar.",

@@ -301,7 +301,7 @@ def test_nine_deaths_follow_from_nothing_on_the_site(tmp_path):
     assert any(f"{levels['held_out']:.4f}" in text for text in texts)
     assert not any(f"{levels['shifted']:.4f}" in text for text in texts)
     assert not any(re.search(r"0\.98[0-4]\b|0\.018\b|\b491\b|\b1\.8%", text) for text in texts)
-    assert set(pd.read_csv(site / "downloads/scores.csv")["test"]) == {"held_out"}
+    assert list(pd.read_csv(site / "downloads/scores.csv")) == ["draw", "seed", "held_out"]
     assert list(pd.read_csv(site / "downloads/claims.csv")["claim"]) == ["drop", "fan"]
 
 

@@ -53,10 +53,10 @@ def by_coefficient(model: LinearRegression, X: Array, y: Array) -> float:
 
 
 def by_permutation(model: LinearRegression, X: Array, y: Array) -> float:
-    """How much more the squared error rises without the first feature's order than without the second's."""
-    errors = y - model.predict(X)
-    first, second = (np.mean((errors + model.coef_[at] * (X[:, at] - np.roll(X[:, at], 1))) ** 2) for at in (0, 1))
-    return first - second
+    """How much more shuffling the first feature raises the squared error than the second, over endless shuffles."""
+    moved = model.coef_ * (X - X.mean(0))
+    rises = 2 * np.mean(moved * (moved + (y - model.predict(X))[:, None]), 0)
+    return rises[0] - rises[1]
 
 
 def order_of_features(lead: Callable, generator: Generator) -> tb.Finding:

@@ -166,7 +166,8 @@ def splits(
         y: The outcome of each row.
         draws: How many resplits, or folds.
         groups: An ID for each row.
-        task: "binary", "multiclass" or "regression", where `y` does not show it.
+        task: "binary", "multiclass" or "regression". Pass it for whole numbers such as ratings, which `y` alone
+            shows as classes.
         test_size: The share, or the count, of rows that a resplit holds out.
         folds: So many folds, in place of resplits.
         root_seed: The splits derive from it.

@@ -28,7 +28,7 @@ class Exhibit(NamedTuple):
 def markdown(results: Judged, part: str | None, cells: CellStyle) -> str:
     """The finding, then the tables, then their notes."""
     exhibits = _exhibits(results, part, cells)
-    standing = "" if results.overall and not results.stated else conclusions.standing(results)  # of the finding
+    standing = conclusions.standing(results)
     notes = {str(note): note for note in [standing, *(note for exhibit in exhibits for note in exhibit.notes)]}
     opening = [Lines(map(Given, results.assumptions)), conclusions.headline(results)]
     return Document([*opening, *(exhibit.table for exhibit in exhibits), Lines(notes.values())]).markdown()
@@ -130,4 +130,6 @@ def _beside_each_mean(results: Judged, levels: Sequence[Level], cells: CellStyle
             raise InputError("cells 'sd' needs several seeds or draws to take an SD of. Leave it out, for intervals.")
         return say("Cells hold the mean ± the SD over {}s.", "seed" if results.design.keeps_models else results.unit)
     kinds = dict.fromkeys(level.interval_name for level in levels if level.estimate.has_interval)
-    return say("Brackets hold a 95% {}.", Given(" or ".join(kinds))) if kinds else ""
+    over = " over seeds" if results.design.one_draw else ""
+    corrected = "" if results.design.independent or over else ", corrected for shared rows after Nadeau and Bengio"
+    return say("Brackets hold a 95% {}{}{}.", Given(" or ".join(kinds)), over, corrected) if kinds else ""

@@ -73,7 +73,7 @@ def add_verdicts(parser: ArgumentParser) -> None:
     parser.add_argument("--label", help="the LaTeX table's label, as in tab:main")
     parser.add_argument("--booktabs", action="store_true", help="rule LaTeX tables with the booktabs package")
     cells = "beside each mean in latex or markdown, its 95%% interval (the default) or its SD"
-    parser.add_argument("--cells", choices=["interval", "sd"], type=str.lower, help=cells)
+    parser.add_argument("--cells", choices=["interval", "sd"], default="interval", type=str.lower, help=cells)
     parser.add_argument("--figure", type=Path, metavar="FILE.pdf", help="also draw the results, as PDF, SVG or PNG")
     parser.add_argument("--check", action="store_true", help="exit 1 unless each verdict is the claim's `expect`")
     parser.add_argument("--settled", action="store_true", help="with --check, also fail on a provisional verdict")

@@ -36,7 +36,7 @@ def require_options(study: "Study", options: Namespace) -> None:
         raise InputError("--details goes with the text. The JSON has everything already.")
     if (options.label or options.booktabs) and options.format != "latex":
         raise InputError("--label and --booktabs go with --format latex.")
-    if options.cells and options.format not in ("markdown", "latex"):
+    if options.cells == "sd" and options.format not in ("markdown", "latex"):
         raise InputError("--cells goes with --format latex or markdown.")
     if options.figure:
         if options.figure.suffix.lower() not in FIGURES:
@@ -94,7 +94,7 @@ def report(results: "Results", options: Namespace, store: Path | None = None) ->
     """Print the results, draw the figure and check the verdicts. It gives the exit code."""
     from thornbench.results import CheckError
 
-    part, cells = options.table, options.cells or "interval"
+    part, cells = options.table, options.cells
     shown = {
         "text": lambda: str(results.details() if options.details else results),
         "json": results.to_json,

@@ -41,7 +41,7 @@ def as_latex(results: Judged, part: str | None, label: str | None, booktabs: boo
     floats = []
     for exhibit in exhibits:
         own_label = label if label is None or exhibit is main else f"{label}:{exhibit.part}"
-        notes = [*map(Given, results.assumptions), *filter(None, exhibit.notes)]
+        notes: list[Part] = [*map(Given, results.assumptions), *(note for note in exhibit.notes if note)]
         floats.append(latex.floats(exhibit.table, notes, own_label, booktabs) + "\n")
     return "\n".join(floats)
 

@@ -53,7 +53,7 @@ def test_any_splitter_gives_the_scores_of_cross_validate_and_its_own_design(spli
     [
         ({"cv": [(range(80), range(70, 120))]}, "tests on rows that it trains on"),
         ({"cv": [(range(80), range(80, 121))]}, "row numbers below 120"),
-        ({"cv": [(range(80), [])]}, r"\(train, test\)"),
+        ({"cv": [(range(80), [])]}, "no test rows"),
         ({"cv": [1, 2, 3]}, r"\(train, test\)"),
         ({"cv": []}, "no splits"),
         ({"cv": "five"}, "cannot split"),

@@ -30,7 +30,7 @@ def test_one_claim_survives_and_one_dies(site):
     assert inversion.startswith("The correlation") and f"{sum(r < -0.5 for r in correlations)} of 5 draws" in inversion
     assert f"{correlations[0]:.2f}" in inversion and f"{max(correlations):.2f}" in inversion
     card = article(site, "index").select_one("[data-claim=inversion]").get_text()
-    assert re.search(r"Long run: held on \d+ of 50 draws", card)
+    assert re.search(r"long run it held on \d+ of 50 draws", card)
 
 
 def test_every_result_has_its_count_and_nothing_is_broken_or_local(site):

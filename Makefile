@@ -19,7 +19,7 @@ lint: .venv/.ready
 
 bench: .venv/.ready
 	.venv/bin/python -m pip install --quiet jax optax
-	for name in engines widths overheads predictions_speed reading leaderboard notebooks scaling book; do .venv/bin/python benchmarks/$$name.py || exit; done
+	for name in engines widths overheads predictions_speed reading leaderboard notebooks scaling watching book; do .venv/bin/python benchmarks/$$name.py || exit; done
 
 simulations: .venv/.ready
 	for name in intervals designs splitters luck settling questions predictions_coverage winners planner; do .venv/bin/python benchmarks/$$name.py || exit; done

@@ -30,7 +30,8 @@ from thornbench.verdicts.statistics import STATISTICS, Statistic
 
 DOCS = Path(__file__).parent.parent / "docs"
 NOTICE = "<!-- Written by scripts/reference.py. Change the code, and run that. -->"
-NOT_TYPED = {"kind", "frame"}  # a heading gives the kind, and a frame comes only from Python
+# A heading gives the kind, a frame comes only from Python, and what given splits share is measured from their rows.
+NOT_TYPED = {"kind", "frame", "train_sharing", "test_sharing"}
 
 # Each section of keys, under the study key that holds it.
 SECTIONS: dict[str, dict[str, type[Schema]]] = {

@@ -10,8 +10,8 @@ from evidence import ROOT_SEED, markdown
 from learners import FOLDS, PROBLEMS, QUANTITIES, RESPLITS, fresh, studies
 from settling import EVERY_DRAW, IF_NORMAL, wrong_rate
 
-from thornbench.config.design import Design, Fresh
 from thornbench.core.records import Array
+from thornbench.designs.base import Design, Fresh
 from thornbench.verdicts.estimates import Pooled
 
 TABLES, DRAWS, FRESH_DRAWS = 200, 50, 2000

@@ -12,8 +12,9 @@ from sklearn.naive_bayes import GaussianNB
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 import thornbench as tb
-from thornbench.config.design import Design, KFold, RandomSplits
 from thornbench.core.records import Array
+from thornbench.designs.base import Design
+from thornbench.designs.splits import KFold, RandomSplits
 
 ROWS = 300
 RESPLITS, FOLDS = RandomSplits(train=200, test=100), KFold(folds=10)

@@ -13,7 +13,7 @@ from pathlib import Path
 from evidence import markdown
 from machine import describe
 
-from thornbench.running.records import RECORDS_VARIABLE
+from thornbench.experiments.records import RECORDS_VARIABLE
 
 NOTEBOOK = Path(__file__).parent.parent / "examples/notebook/analysis.ipynb"
 

@@ -13,8 +13,9 @@ import numpy as np
 from evidence import ROOT_SEED, markdown
 from scipy.special import ndtri
 
-from thornbench.config.design import Design, KFold, RandomSplits
 from thornbench.core.records import Array
+from thornbench.designs.base import Design
+from thornbench.designs.splits import KFold, RandomSplits
 from thornbench.verdicts.estimates import PairedProportions, Pooled, Proportion
 from thornbench.verdicts.rules import RISK, EveryDraw, OnAverage, Rule, Usually
 

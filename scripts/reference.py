@@ -15,16 +15,17 @@ from annotated_types import Ge, Gt, Le, Lt
 from pydantic.fields import FieldInfo
 
 from thornbench import api, cli
-from thornbench.config.design import DESIGNS, Resplit
 from thornbench.config.long_run import LongRun
 from thornbench.config.schema import Schema
 from thornbench.config.words import Words
 from thornbench.core import limits
 from thornbench.data.keys import Shift
+from thornbench.designs.kinds import DESIGNS
+from thornbench.designs.splits import Resplit
+from thornbench.experiments.experiment import Experiment
 from thornbench.metrics.metric import METRICS, Metric
-from thornbench.running.experiment import Experiment
 from thornbench.scores.file import ScoreColumns
-from thornbench.study import DATA_KINDS, MODEL_KINDS, Study
+from thornbench.studies.study import DATA_KINDS, MODEL_KINDS, Study
 from thornbench.verdicts.claims import Claim
 from thornbench.verdicts.statistics import STATISTICS, Statistic
 

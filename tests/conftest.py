@@ -20,7 +20,7 @@ def in_scratch_folder(tmp_path, monkeypatch):
 @pytest.fixture
 def trained(monkeypatch):
     """The numbers of the draws that this process stores, as it stores them."""
-    from thornbench.running.store import Folder
+    from thornbench.store.folders import Folder
 
     numbers, write = [], Folder.write
 

@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 
 import thornbench as tb
-from thornbench.config.design import Fresh
 from thornbench.core.runs import COLUMNS
+from thornbench.designs.base import Fresh
 from thornbench.metrics.metric import as_metric
 from thornbench.verdicts.rules import VERDICTS, EveryDraw, Totals
 

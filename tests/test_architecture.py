@@ -7,11 +7,11 @@ from helpers import ROOT
 
 PACKAGE = ROOT / "src/thornbench"
 TOP_TO_BOTTOM = [
-    *("__main__", "cli", "report", "screening"),
-    *("api", "study", "prepared", "judging", "predictions", "resolve"),
-    *("planning", "results", "show", "judged", "verdicts"),
-    *("running", "scores", "models", "data", "io", "metrics"),
-    *("compat", "config", "core", "__init__"),
+    *("__main__", "cli", "report", "screening", "api", "studies"),
+    *("results", "show", "judged", "verdicts"),
+    *("store", "experiments", "running"),
+    *("scores", "models", "data", "io", "metrics"),
+    *("usercode", "designs", "config", "display", "core", "__init__"),
 ]
 
 
@@ -36,7 +36,7 @@ def test_imports_point_downwards():
         return TOP_TO_BOTTOM.index(module.partition(".")[0])
 
     graph = imports()
-    assert "study" in graph["api"]
+    assert "studies.study" in graph["api"]
     assert [(module, used) for module in graph for used in graph[module] if level(used) < level(module)] == []
 
 
@@ -47,4 +47,4 @@ def test_imports_have_no_cycles():
 
 def test_verdicts_know_nothing_of_models_files_or_the_store():
     used = {name for module, names in imports().items() if module.startswith("verdicts") for name in names}
-    assert {name.partition(".")[0] for name in used} <= {"verdicts", "metrics", "config", "core"}
+    assert {name.partition(".")[0] for name in used} <= {"verdicts", "metrics", "designs", "config", "display", "core"}

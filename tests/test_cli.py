@@ -14,8 +14,8 @@ from patient_tables import COLUMNS, QUICK, SMALL_WORLD, extract
 from thornbench import Study
 from thornbench.cli import main
 from thornbench.cli.options import DESIGN_HELP, PARTS
-from thornbench.config.design import SPELLINGS
 from thornbench.config.studyfile import to_yaml
+from thornbench.designs.kinds import SPELLINGS
 from thornbench.show import tables
 
 V1 = ROOT / "tests/fixtures/v1"

@@ -10,8 +10,8 @@ import pandas as pd
 from matplotlib import ticker
 
 from thornbench import Counted, Results, Study, correlation, sd_ratio, spread_ratio
-from thornbench.core.counted import Given, how_many, say
 from thornbench.core.records import Array
+from thornbench.display.counted import Given, how_many, say
 from thornbench.report.canvas import GREY, Figure, panel, series_colour
 from thornbench.screening.alarms import InOneDraw
 from thornbench.show.intervals import INK, plain_log_ticks

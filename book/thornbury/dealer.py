@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from thornbench import Claim, Finding, Results
-from thornbench.core.counted import number, plural
+from thornbench.display.counted import number, plural
 from thornbench.report.blocks import Block
 from thornbench.report.canvas import Figure
 from thornbench.show import wording

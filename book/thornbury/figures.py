@@ -9,11 +9,11 @@ import pandas as pd
 import seaborn as sns
 
 from thornbench import Counted, Finding, Results, Study, Thornbury
-from thornbench.core.counted import Given, Part, Text, how_many, join, plural, say
 from thornbench.core.records import SIDES, Array
-from thornbench.core.render import Tabular
 from thornbench.core.runs import HELD_OUT, SHIFTED
 from thornbench.core.seeding import Streams
+from thornbench.display.counted import Given, Part, Text, how_many, join, plural, say
+from thornbench.display.render import Tabular
 from thornbench.report.canvas import GREY, Figure, Picture, panel, series_colour
 from thornbench.show import wording
 from thornbench.show.intervals import INK, VERDICT_COLOURS, plain_log_ticks, shade_claim

@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 
 from thornbench import Claim, Counted, Finding, Metric, Results, Sample, Screen, Study, accuracy, screen
-from thornbench.config.design import Fresh
-from thornbench.core.counted import Part, Tally, join, plural, say
 from thornbench.core.records import Task, Trained
-from thornbench.core.render import Tabular
 from thornbench.core.runs import MODEL, Run, Series
+from thornbench.designs.base import Fresh
+from thornbench.display.counted import Part, Tally, join, plural, say
+from thornbench.display.render import Tabular
 from thornbench.report.canvas import GREY, Figure, panel, series_colour
 from thornbench.running.training import Training, predictions
 from thornbench.screening.resampling import screen_predictions

@@ -11,8 +11,8 @@ import numpy as np
 import pandas as pd
 
 from thornbench import Counted, Finding, Results, judge
-from thornbench.core.counted import Given, Part, Tally, how_many, listed, say
-from thornbench.core.render import Tabular
+from thornbench.display.counted import Given, Part, Tally, how_many, listed, say
+from thornbench.display.render import Tabular
 from thornbench.report.canvas import GREY, Figure, panel, series_colour
 from thornbench.show.intervals import VERDICT_COLOURS
 

@@ -7,8 +7,8 @@ from typing import Literal
 import numpy as np
 
 from thornbench import Finding, Results, judge
-from thornbench.core.counted import Given, Tally, Text, how_many, join, plural, say
 from thornbench.core.records import Array
+from thornbench.display.counted import Given, Tally, Text, how_many, join, plural, say
 from thornbench.report.canvas import GREY, Figure, Picture, panel, series_colour
 from thornbench.show.intervals import INK, plain_log_ticks
 from thornbench.verdicts.rules import FEWEST_DRAWS, EveryDraw, OnAverage, Rule

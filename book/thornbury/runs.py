@@ -12,8 +12,8 @@ from thornbench.config.long_run import LongRun
 from thornbench.core.runs import HELD_OUT, MODEL, SHIFTED
 from thornbench.core.seeding import Purpose, Streams
 from thornbench.running.job import Job
-from thornbench.running.runner import Options, open_runners
 from thornbench.running.workers import Workers
+from thornbench.store.runner import Options, open_runners
 from thornbury.close_up import CloseUp, CloseUpJob
 from thornbury.first_day import FirstDay, ScreenJob
 

@@ -7,8 +7,8 @@ import numpy as np
 from scipy import special
 
 from thornbench import Counted, Finding, correlation
-from thornbench.core.counted import Tally
 from thornbench.core.records import Array
+from thornbench.display.counted import Tally
 
 
 def defined_values(finding: Finding) -> Array:

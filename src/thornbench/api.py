@@ -8,23 +8,24 @@ from typing import Any
 
 import pandas as pd
 
-from thornbench.config.design import Design, Resplit
 from thornbench.core import limits
 from thornbench.core.errors import InputError
 from thornbench.core.records import Array
 from thornbench.core.seeding import Streams
 from thornbench.data.arrays import TEST_SIZE, Arrays
 from thornbench.data.keys import CellValues
-from thornbench.judging import judge_scores
+from thornbench.designs.base import Design
+from thornbench.designs.splits import Resplit
 from thornbench.metrics.metric import Metric, metrics_of
 from thornbench.models.estimator import estimator_type, unrequested
 from thornbench.models.python_model import PythonModel
-from thornbench.resolve import Request
 from thornbench.results import Results
-from thornbench.running.runner import progress_bar
 from thornbench.scores.file import ScoreColumns
 from thornbench.show.frames import row_of
-from thornbench.study import Study
+from thornbench.store.runner import progress_bar
+from thornbench.studies.judging import judge_scores
+from thornbench.studies.resolve import Request
+from thornbench.studies.study import Study
 from thornbench.verdicts.claims import Claim
 
 DRAWS = 20

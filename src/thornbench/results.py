@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from thornbench.compat import columns
-from thornbench.core.counted import Printable
 from thornbench.core.errors import InputError, ThornbenchError
 from thornbench.core.files import to_csv
 from thornbench.core.runs import Series
+from thornbench.display.counted import Printable
+from thornbench.scores import two_sides
 from thornbench.show import conclusions, documents, frames, paper
 from thornbench.show.scoreboard import CellStyle
 from thornbench.verdicts.claims import require_expectations
@@ -102,13 +102,13 @@ class Results(Judged, Printable):
     @cached_property
     def scores(self) -> pd.DataFrame:
         """The wide view, with a row for each seed of each draw, and a column for each model, test set and metric."""
-        return columns.wide(self.table, self.series, self.metric.name)
+        return two_sides.wide(self.table, self.series, self.metric.name)
 
     def scores_csv(self) -> str:
         """The scores as a file that `judge` reads. It is wide for a model and its baseline on two sides."""
         if self.resampled:
             raise InputError("Predictions have no scores by row. For each model's score, use to_frame().")
-        if columns.has_two_sides(self.models, self.tests) and self.design.sequential:
+        if two_sides.has_two_sides(self.models, self.tests) and self.design.sequential:
             return to_csv(self.scores)
         table = self.table
         if self.clusters:

@@ -9,9 +9,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import thornbench as tb
-from thornbench.core import privacy
 from thornbench.core.seeding import Streams
 from thornbench.data.summary import summarise
+from thornbench.display import privacy
 from thornbench.report.small_sets import revealing_tests
 
 DRAWS = range(1, 6)

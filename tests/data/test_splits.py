@@ -9,8 +9,8 @@ from patient_tables import extract, table, table_study
 
 import thornbench as tb
 from thornbench import InputError
-from thornbench.core.rows import Rows
 from thornbench.core.seeding import Streams
+from thornbench.designs.rows import Rows
 
 FIRST = Streams(0, 1)
 DISJOINT = {"disjoint": True, "train": 80, "held_out": 40, "shifted": 40}

@@ -4,10 +4,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn import metrics
 
+from thornbench.metrics import resampling
 from thornbench.metrics.given import read_tests
 from thornbench.metrics.metric import metric_named
-from thornbench.predictions import resampling
-from thornbench.predictions.resampling import resampled_scores, scorer_of, times_picked
+from thornbench.metrics.resampling import resampled_scores, scorer_of, times_picked
 
 ROWS = 120
 GROUPS = np.arange(ROWS) // 3

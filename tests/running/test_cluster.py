@@ -11,9 +11,9 @@ from helpers import small_study, thornbench
 
 import thornbench as tb
 from thornbench.running import cluster, process
-from thornbench.running.runner import Options
-from thornbench.running.store import Folder
 from thornbench.running.workers import Workers
+from thornbench.store.folders import Folder
+from thornbench.store.runner import Options
 
 distributed = pytest.importorskip("distributed")
 

@@ -9,7 +9,7 @@ from projects import write_notebook
 
 import thornbench as tb
 from thornbench.cli import main
-from thornbench.running.store import Folder
+from thornbench.store.folders import Folder
 
 FAILURES = {
     "raise ValueError('no beds')": "no beds",

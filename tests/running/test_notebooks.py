@@ -10,7 +10,7 @@ from experiments import RISES, scores_of, study_of, written
 from projects import write_notebook
 
 import thornbench as tb
-from thornbench.running import notebook_kernel
+from thornbench.experiments import notebook_kernel
 
 IMPORTS = "import os, random, warnings\nimport numpy as np\nimport pandas as pd\nimport thornbench as tb"
 LOOKS = """

@@ -13,9 +13,10 @@ from long_tables import ahead_by, judged, long_table, noise, said
 from scipy import stats
 
 import thornbench as tb
-from thornbench.config.design import KFold, OneSample, Questions
 from thornbench.config.words import Words
 from thornbench.core import limits
+from thornbench.designs.base import OneSample, Questions
+from thornbench.designs.splits import KFold
 from thornbench.show import tables
 
 BEATS = {"model": "a", "beats": "b"}

@@ -9,8 +9,8 @@ from long_tables import ahead_by, judged, noise
 from scipy import stats
 
 import thornbench as tb
-from thornbench.config.design import Questions
 from thornbench.core import limits
+from thornbench.designs.base import Questions
 from thornbench.verdicts.estimates import PairedProportions, Pooled, Proportion, anytime_width, within
 from thornbench.verdicts.forecasts import Advice, draws_for_precision, draws_to_detect, narrowing_from_draws
 from thornbench.verdicts.rules import Counts, EveryDraw, OnAverage, Totals, Usually, counts_from, too_close_to_call

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from thornbench.config.design import Resplit
+from thornbench.designs.splits import Resplit
 from thornbench.verdicts.estimates import Pooled, heterogeneity
 from thornbench.verdicts.tallies import share_bounds
 

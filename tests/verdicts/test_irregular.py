@@ -6,7 +6,8 @@ from long_tables import ahead_by, judged, noise
 from scipy import stats
 
 import thornbench as tb
-from thornbench.config.design import KFold, Questions
+from thornbench.designs.base import Questions
+from thornbench.designs.splits import KFold
 
 BEATS = {"model": "a", "beats": "b"}
 BLEU = {"name": "bleu", "higher_is_better": True}

@@ -12,9 +12,10 @@ from scipy import stats
 from sklearn.model_selection import RepeatedKFold, ShuffleSplit
 
 import thornbench as tb
-from thornbench.config.design import AssumedFresh, Forward, KFold, OneSample, Questions, RandomSplits
-from thornbench.config.sharing import measured
-from thornbench.data.indices import design_of
+from thornbench.designs.base import AssumedFresh, OneSample, Questions
+from thornbench.designs.indices import design_of
+from thornbench.designs.sharing import measured
+from thornbench.designs.splits import Forward, KFold, RandomSplits
 
 BEATS = {"model": "a", "beats": "b"}
 POSITIVE = {"statistic": "score", "above": 0}

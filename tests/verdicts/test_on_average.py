@@ -4,7 +4,8 @@ from long_tables import ahead_by, judged, noise, said
 from scipy import stats
 
 import thornbench as tb
-from thornbench.config.design import KFold, OneSample, RandomSplits
+from thornbench.designs.base import OneSample
+from thornbench.designs.splits import KFold, RandomSplits
 
 BEATS = {"model": "a", "beats": "b"}
 BLEU = {"name": "bleu", "higher_is_better": True}

@@ -7,7 +7,8 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from long_tables import judged, noise, said
 
-from thornbench.config.design import Fresh, OneSample, Questions, RandomSplits
+from thornbench.designs.base import Fresh, OneSample, Questions
+from thornbench.designs.splits import RandomSplits
 
 NAN = np.nan
 

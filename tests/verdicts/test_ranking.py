@@ -11,7 +11,8 @@ from long_tables import ahead_by, judged, long_table, noise
 from scipy import stats
 
 import thornbench as tb
-from thornbench.config.design import Questions, RandomSplits
+from thornbench.designs.base import Questions
+from thornbench.designs.splits import RandomSplits
 from thornbench.verdicts.tallies import holm
 
 BEATS = {"model": "a", "beats": "b"}

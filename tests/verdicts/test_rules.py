@@ -10,7 +10,7 @@ from long_tables import ahead_by, judged, noise
 from scipy import stats
 
 import thornbench as tb
-from thornbench.config.design import RandomSplits
+from thornbench.designs.splits import RandomSplits
 from thornbench.verdicts.estimates import anytime_width
 from thornbench.verdicts.forecasts import Advice
 

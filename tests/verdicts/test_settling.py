@@ -8,7 +8,7 @@ from long_tables import ahead_by, judged, noise, verdict
 from scipy import integrate, stats
 
 import thornbench as tb
-from thornbench.config.design import RandomSplits
+from thornbench.designs.splits import RandomSplits
 from thornbench.results import CheckError
 from thornbench.verdicts.estimates import anytime_width
 from thornbench.verdicts.rules import EveryDraw, Totals

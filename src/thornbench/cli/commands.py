@@ -82,7 +82,7 @@ def run(options: Namespace) -> int:
 
 
 def plan(options: Namespace) -> int:
-    from thornbench import planning
+    from thornbench.studies import planning
 
     study = shared.open_study(options)
     precision = _precision(options.precision)
@@ -136,7 +136,7 @@ def judge(options: Namespace) -> int:
 
 def build(options: Namespace) -> int:
     from thornbench.report import launch
-    from thornbench.study import Study
+    from thornbench.studies.study import Study
 
     launch.require_jupyter_book_1()
     site = launch.project_folder(options.book) / "_build" / "html"

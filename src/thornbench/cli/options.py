@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any
 from thornbench.core.errors import InputError
 
 if TYPE_CHECKING:
-    from thornbench.resolve import Request
-    from thornbench.study import Study
+    from thornbench.studies.resolve import Request
+    from thornbench.studies.study import Study
 
 # These two are typed out, as their modules are too slow to import for `--help`. A test keeps them alike.
 DESIGN_HELP = "fresh, resplit:TRAIN:TEST, kfold:FOLDS, forward:FOLDS, one_sample, questions or rows"
@@ -120,7 +120,7 @@ def settings(options: Namespace) -> list[str]:
 
 def open_study(options: Namespace) -> "Study":
     from thornbench.config import studyfile
-    from thornbench.study import Study
+    from thornbench.studies.study import Study
 
     if path := options.study or studyfile.find(Path()):
         return Study.load(path, settings(options))
@@ -130,7 +130,7 @@ def open_study(options: Namespace) -> "Study":
 
 def request_for_notebook(options: Namespace) -> "Request":
     """Read what `init` was told of a notebook's metric and design. The other options are only for scores."""
-    from thornbench.resolve import Request
+    from thornbench.studies.resolve import Request
 
     keys = _request_keys(options)
     if options.study or _file_keys(options) or (keys and not options.notebook):
@@ -140,7 +140,7 @@ def request_for_notebook(options: Namespace) -> "Request":
 
 def study_of_scores(options: Namespace) -> "Study":
     """Make a study of the scores from what `--study` says of claims, metric, design and columns, and the options."""
-    from thornbench.study import Study
+    from thornbench.studies.study import Study
 
     keys = _request_keys(options) | {"data": {"kind": "scores", "path": str(options.scores), **_file_keys(options)}}
     if not options.study:
@@ -159,7 +159,7 @@ def study_of_scores(options: Namespace) -> "Study":
 
 
 def _request_keys(options: Namespace) -> dict[str, Any]:
-    from thornbench.config.design import parse_design
+    from thornbench.designs.kinds import parse_design
 
     keys = {
         "metric": _metric(options),

@@ -12,7 +12,7 @@ from thornbench.core.files import FIGURE_MARK, to_csv, write_atomically
 
 if TYPE_CHECKING:
     from thornbench.results import Results
-    from thornbench.study import Study
+    from thornbench.studies.study import Study
 
 FIGURES = (".pdf", ".svg", ".png")
 _LONG_HEADER = rb"\w+,seed,model,test,metric,score(,cluster)?"
@@ -84,7 +84,7 @@ def write_scores(study: "Study", results: "Results", path: Path | None) -> None:
 
 def _write(path: Path, content: bytes, store: Path | None) -> None:
     """Write an output, and tell the store, whose runs a new file would otherwise put in doubt."""
-    from thornbench.running.watch import note_output
+    from thornbench.store.watch import note_output
 
     write_atomically(path, content)
     note_output(path, store)
@@ -118,7 +118,7 @@ def report(results: "Results", options: Namespace, store: Path | None = None) ->
 
 def print_notes(notes: list[str]) -> None:
     """To standard error, since a CSV has no place for them."""
-    from thornbench.core.render import one_line
+    from thornbench.display.render import one_line
 
     for note in notes:
         print(one_line(f"Note: {note}"), file=sys.stderr)

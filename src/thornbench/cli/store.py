@@ -11,8 +11,8 @@ from thornbench.cli import options as shared
 from thornbench.core.errors import InputError, ThornbenchError
 
 if TYPE_CHECKING:
-    from thornbench.running.store import Folder
-    from thornbench.study import Study
+    from thornbench.store.folders import Folder
+    from thornbench.studies.study import Study
 
 _LIKE_A_STUDY = re.compile(rb"\b(experiment|data|models?|baseline|claims|design|draws|seeds|root_seed)\W?\s*:")
 
@@ -27,9 +27,9 @@ def register(commands: Any) -> None:
 
 def store(options: Namespace) -> int:
     from thornbench.config import studyfile
-    from thornbench.core.counted import plural
-    from thornbench.core.render import one_line
-    from thornbench.running.store import folders
+    from thornbench.display.counted import plural
+    from thornbench.display.render import one_line
+    from thornbench.store.folders import folders
 
     path = options.study or Path()
     path = studyfile.find(path) if path.is_dir() else path
@@ -86,7 +86,7 @@ class _Users:
         return Path(os.path.normpath(self.root.parent / name))
 
     def _read(self, path: Path, root: Path, is_named: bool) -> None:
-        from thornbench.study import Study
+        from thornbench.studies.study import Study
 
         if not path.is_file():
             self.unreadable[path] = "it has been moved or deleted."
@@ -100,8 +100,8 @@ class _Users:
                 self.unreadable[path] = str(error)
 
     def _add(self, study: "Study", root: Path) -> None:
-        from thornbench.running.reuse import Reuse
-        from thornbench.running.watch import Watch
+        from thornbench.store.reuse import Reuse
+        from thornbench.store.watch import Watch
 
         if study.scores_file:
             return

@@ -1,1 +1,1 @@
-"""The plain values, errors and limits that every layer shares."""
+"""The plain values, errors and limits that every other package uses."""

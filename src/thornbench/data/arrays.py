@@ -9,22 +9,23 @@ import numpy as np
 import pandas as pd
 from pydantic import Field, model_validator
 
-from thornbench.config.design import Design, KFold, RandomSplits, Splitting
 from thornbench.config.schema import AnyCase, Real, RootSeed, Schema, Whole
 from thornbench.core import limits
-from thornbench.core.counted import Given, Text, join, say
 from thornbench.core.errors import InputError
 from thornbench.core.outcomes import Outcome, TaskName
 from thornbench.core.records import Array, Dataset, Sample
-from thornbench.core.rows import Rows
 from thornbench.core.runs import HELD_OUT
 from thornbench.core.seeding import Streams
-from thornbench.core.usercode import fingerprint
-from thornbench.data.indices import Split, checked, design_of
 from thornbench.data.source import Data, Source
 from thornbench.data.splits import SplitSource
 from thornbench.data.subgroups import from_columns
+from thornbench.designs.base import Design
+from thornbench.designs.indices import Split, checked, design_of
+from thornbench.designs.rows import Rows
+from thornbench.designs.splits import KFold, RandomSplits, Splitting
+from thornbench.display.counted import Given, Text, join, say
 from thornbench.metrics.observed import one_column, read_outcomes
+from thornbench.usercode.fingerprints import fingerprint
 
 TEST_SIZE = 1 / 3
 

@@ -4,10 +4,10 @@ from itertools import pairwise
 
 import numpy as np
 
-from thornbench.core import privacy
 from thornbench.core.records import Array
 from thornbench.data.cohort import Cohort, Feature
 from thornbench.data.columns import note_on
+from thornbench.display import privacy
 from thornbench.metrics.metric import auroc
 
 FEWEST_EVENTS = 100

@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from thornbench.core import limits, privacy
+from thornbench.core import limits
 from thornbench.core.errors import InputError
 from thornbench.core.fingerprint import file_digest
 from thornbench.core.outcomes import Binary, Outcome, outcome_of
@@ -18,6 +18,7 @@ from thornbench.data import identifiers
 from thornbench.data.columns import AS_MISSING, OUTCOME_READERS, Columns, read_sides, read_times
 from thornbench.data.keys import Subgroups, TableKeys
 from thornbench.data.subgroups import Division
+from thornbench.display import privacy
 from thornbench.io import cells
 from thornbench.io.formats import read
 from thornbench.io.labels import distinct

@@ -12,9 +12,9 @@ import pyarrow.compute as pc
 
 from thornbench.core import limits
 from thornbench.core.errors import InputError
-from thornbench.core.notes import Note
 from thornbench.core.records import Array
 from thornbench.data.keys import Shift, TableKeys
+from thornbench.display.notes import Note
 from thornbench.io import cells
 from thornbench.io.dates import dates
 from thornbench.io.labels import Levels, distinct, loosely

@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 import pyarrow.compute as pc
 
-from thornbench.core import privacy
 from thornbench.core.records import Array
 from thornbench.data.columns import note_on
 from thornbench.data.keys import TableKeys
+from thornbench.display import privacy
 from thornbench.io import cells
 from thornbench.io.labels import distinct
 from thornbench.io.sheet import Sheet

@@ -7,15 +7,16 @@ from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal
 
 import numpy as np
 
-from thornbench.config.design import Design, DesignField, Fresh
 from thornbench.config.schema import AnyCase, Schema
-from thornbench.core.counted import Given, Text, say
 from thornbench.core.errors import InputError
 from thornbench.core.outcomes import Outcome, TaskName, outcome_of
 from thornbench.core.records import SIDES, Dataset, Sample
 from thornbench.core.seeding import Purpose, Streams
-from thornbench.core.usercode import fingerprint
 from thornbench.data.source import Data, Source
+from thornbench.designs.base import Design, Fresh
+from thornbench.designs.kinds import DesignField
+from thornbench.display.counted import Given, Text, say
+from thornbench.usercode.fingerprints import fingerprint
 
 _CONTRACT = (
     "The simulator should return three (inputs, outcomes) pairs: training, held-out and shifted; or the training pair "

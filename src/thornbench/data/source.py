@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
-from thornbench.config.design import Design, Fresh
-from thornbench.core.counted import Part, Text
 from thornbench.core.errors import InputError
 from thornbench.core.outcomes import Binary, Outcome, TaskName
 from thornbench.core.records import Array, Sample
 from thornbench.core.seeding import Streams
+from thornbench.designs.base import Design, Fresh
+from thornbench.display.counted import Part, Text
 
 if TYPE_CHECKING:
     from thornbench.data.summary import CohortSummary

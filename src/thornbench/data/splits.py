@@ -6,14 +6,15 @@ from functools import cached_property
 
 import numpy as np
 
-from thornbench.config.design import Design, Forward, Splitting
 from thornbench.core.records import Array
-from thornbench.core.rows import Rows
 from thornbench.core.runs import HELD_OUT, SHIFTED
 from thornbench.core.seeding import Streams
-from thornbench.core.usercode import fingerprint
 from thornbench.data.source import Source
 from thornbench.data.subgroups import Division
+from thornbench.designs.base import Design
+from thornbench.designs.rows import Rows
+from thornbench.designs.splits import Forward, Splitting
+from thornbench.usercode.fingerprints import fingerprint
 
 TRAIN = "train"
 

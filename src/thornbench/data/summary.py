@@ -8,15 +8,16 @@ from typing import Literal
 import numpy as np
 
 from thornbench.config.words import Words
-from thornbench.core import limits, privacy
-from thornbench.core.counted import Given, Part, Printable, Text, join, listed, say
-from thornbench.core.notes import merged
+from thornbench.core import limits
 from thornbench.core.records import Array
-from thornbench.core.render import Document, Tabular
 from thornbench.core.runs import HELD_OUT, SHIFTED
 from thornbench.data.cautions import cautions
 from thornbench.data.cohort import OTHER_LEVELS, Cohort, Feature
 from thornbench.data.keys import TableKeys
+from thornbench.display import privacy
+from thornbench.display.counted import Given, Part, Printable, Text, join, listed, say
+from thornbench.display.notes import merged
+from thornbench.display.render import Document, Tabular
 
 MOST_LEVELS_SHOWN = 12
 

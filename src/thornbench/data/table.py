@@ -8,14 +8,11 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 
-from thornbench.config.design import Design, Forward, Fresh, RandomSplits, Resplit, Splitting
-from thornbench.core import limits, privacy
-from thornbench.core.counted import Given, Part, Text, join, listed, say
+from thornbench.core import limits
 from thornbench.core.errors import InputError, suggestion
 from thornbench.core.fingerprint import digest
 from thornbench.core.outcomes import Outcome
 from thornbench.core.records import SIDES, Array, Dataset, Sample
-from thornbench.core.rows import Rows
 from thornbench.core.runs import HELD_OUT, SHIFTED
 from thornbench.core.seeding import Purpose, Streams
 from thornbench.data import encoding
@@ -24,6 +21,11 @@ from thornbench.data.keys import TableKeys
 from thornbench.data.source import Data
 from thornbench.data.splits import SplitSource
 from thornbench.data.summary import CohortSummary, describe, summarise
+from thornbench.designs.base import Design, Fresh
+from thornbench.designs.rows import Rows
+from thornbench.designs.splits import Forward, RandomSplits, Resplit, Splitting
+from thornbench.display import privacy
+from thornbench.display.counted import Given, Part, Text, join, listed, say
 from thornbench.io.sheet import header_key
 
 

@@ -7,13 +7,13 @@ import numpy as np
 from pydantic import Field
 from scipy.special import expit
 
-from thornbench.config.design import Design
 from thornbench.config.schema import Real, RowCount, Schema
-from thornbench.core.counted import Given, Text, say
 from thornbench.core.outcomes import TaskName
 from thornbench.core.records import SIDES, Dataset, Sample
 from thornbench.core.seeding import Purpose, Streams
 from thornbench.data.source import Data, Source
+from thornbench.designs.base import Design
+from thornbench.display.counted import Given, Text, say
 
 STEEPNESS = 4
 

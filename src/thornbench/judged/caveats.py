@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
-from thornbench.config.design import Design
 from thornbench.config.words import Words
-from thornbench.core.counted import Given, listed, plural
-from thornbench.core.notes import Note
 from thornbench.core.runs import HELD_OUT, MODEL, Series, parent_of
+from thornbench.designs.base import Design
+from thornbench.display.counted import Given, listed, plural
+from thornbench.display.notes import Note
 from thornbench.metrics.metric import Metric
 from thornbench.verdicts.comparison import Comparison
 from thornbench.verdicts.grid import Column

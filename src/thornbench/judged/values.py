@@ -9,14 +9,14 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from thornbench.config.design import Design, Fresh
 from thornbench.config.words import Words
-from thornbench.core.counted import Counted
 from thornbench.core.errors import InputError
-from thornbench.core.notes import merged
 from thornbench.core.records import Array
 from thornbench.core.runs import MODEL, Run, Runs, Series, whole_tests
 from thornbench.data.summary import CohortSummary
+from thornbench.designs.base import Design, Fresh
+from thornbench.display.counted import Counted
+from thornbench.display.notes import merged
 from thornbench.judged import caveats
 from thornbench.metrics.metric import Metric
 from thornbench.verdicts.claims import ALL, EACH, Claim, Placed, place

@@ -6,9 +6,9 @@ from typing import Annotated, Any, ClassVar, Protocol
 from pydantic import Field
 
 from thornbench.config.schema import OneOrMany, Schema
-from thornbench.core.counted import Text
 from thornbench.core.outcomes import Outcome
 from thornbench.core.records import Task, Trained
+from thornbench.display.counted import Text
 
 
 class Model(Protocol):

@@ -5,10 +5,10 @@ from typing import Literal
 
 import numpy as np
 
-from thornbench.core.counted import Given, Text, say
 from thornbench.core.errors import InputError
 from thornbench.core.outcomes import Outcome
 from thornbench.core.records import Array, Task, Trained
+from thornbench.display.counted import Given, Text, say
 from thornbench.models.base import Model, ModelKeys
 from thornbench.models.estimator import for_every_class
 from thornbench.models.guard import one_thread

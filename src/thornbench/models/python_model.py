@@ -12,18 +12,18 @@ import numpy as np
 from pydantic import Field, field_serializer, field_validator
 
 from thornbench.config.schema import AnyCase, OneOrMany, StudyPath
-from thornbench.core.counted import Given, Text, say
-from thornbench.core.dependencies import Dependencies
 from thornbench.core.errors import InputError, SeedError
 from thornbench.core.outcomes import Outcome
 from thornbench.core.records import Array, Task, Trained
-from thornbench.core.references import Reference, resolved, written_reference
 from thornbench.core.seeding import Purpose
-from thornbench.core.usercode import fingerprint
+from thornbench.display.counted import Given, Text, say
 from thornbench.models import estimator
 from thornbench.models.base import Model, ModelKeys
 from thornbench.models.guard import one_thread, users_code
 from thornbench.models.mlp.network import Schedule, shuffle_states
+from thornbench.usercode.dependencies import Dependencies
+from thornbench.usercode.fingerprints import fingerprint
+from thornbench.usercode.references import Reference, resolved, written_reference
 
 UNSEEDED = "The factory ignores its seed and leaves random_state unset, so it was set to the seed."
 

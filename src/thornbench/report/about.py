@@ -4,15 +4,15 @@ from dataclasses import dataclass
 from functools import cached_property
 from importlib.metadata import version
 
-from thornbench.core.counted import Given, Part, Text, how_many, join, listed, say
 from thornbench.core.errors import InputError, suggestion
-from thornbench.core.render import Document, Tabular
 from thornbench.core.runs import BASELINE, HELD_OUT, MODEL, SHIFTED, parent_of, whole_tests
+from thornbench.display.counted import Given, Part, Text, how_many, join, listed, say
+from thornbench.display.render import Document, Tabular
 from thornbench.report.blocks import is_masked
 from thornbench.report.provenance import holds_predictions
 from thornbench.report.publication import Published
 from thornbench.show import conclusions, tables, wording
-from thornbench.study import Study
+from thornbench.studies.study import Study
 from thornbench.verdicts.findings import Finding
 
 MOST_IN_FULL = 12  # claims or levels; a paragraph with more would not be read

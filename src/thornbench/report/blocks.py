@@ -5,9 +5,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from html import escape
 
-from thornbench.core.counted import Given, Part, Printable, Text, how_many, join, say, to_html
-from thornbench.core.render import Document, Lines, Tabular
 from thornbench.core.runs import whole_tests
+from thornbench.display.counted import Given, Part, Printable, Text, how_many, join, say, to_html
+from thornbench.display.render import Document, Lines, Tabular
 from thornbench.report.publication import MeanOnly, VerdictOnly
 from thornbench.results import Results
 from thornbench.show import conclusions, tables, wording

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from thornbench.core.counted import Counted, Given, Printable, Text, how_many, join, plural, say
 from thornbench.core.records import Array
 from thornbench.core.runs import MODEL, whole_tests
+from thornbench.display.counted import Counted, Given, Printable, Text, how_many, join, plural, say
 from thornbench.report.blocks import Block
 from thornbench.report.canvas import GREY, Figure, panel, series_colour
 from thornbench.results import Results

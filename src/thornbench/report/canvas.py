@@ -15,7 +15,7 @@ import seaborn as sns
 from matplotlib import figure
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 
-from thornbench.core.counted import Printable, Text
+from thornbench.display.counted import Printable, Text
 
 WIDTH_INCHES = 3.7
 DOTS_AN_INCH = 200

@@ -2,8 +2,8 @@
 
 from html import escape
 
-from thornbench.config.design import OneTestSet
-from thornbench.core.counted import Given, Part, Text, join, say, to_html
+from thornbench.designs.base import OneTestSet
+from thornbench.display.counted import Given, Part, Text, join, say, to_html
 from thornbench.report import blocks
 from thornbench.report.blocks import Block, claim_name, has_a_value_a_page, is_masked, paragraph, shows_each_value
 from thornbench.report.figures import every_draw

@@ -8,13 +8,13 @@ from urllib.parse import quote
 
 from thornbench.core.errors import InputError, RunError
 from thornbench.core.files import write_atomically
+from thornbench.experiments.notebook_kernel import reused_kernel
 from thornbench.report import launch
 from thornbench.report.blocks import page_of, paged_draws
 from thornbench.report.publication import Published
 from thornbench.results import Results
-from thornbench.running.notebook_kernel import reused_kernel
-from thornbench.running.runner import progress_bar
-from thornbench.study import Study
+from thornbench.store.runner import progress_bar
+from thornbench.studies.study import Study
 
 AS_JUPYTER_READS_IT = {
     "myst": {"enable_extensions": ["dollarmath", "amsmath"], "dmath_double_inline": True, "all_links_external": True},

@@ -14,13 +14,13 @@ from filelock import FileLock, Timeout
 from thornbench.config.schema import Schema
 from thornbench.core import limits
 from thornbench.core.errors import INTERRUPTED, InputError, RunError, ThornbenchError
+from thornbench.experiments import notebook_kernel as kernel
 from thornbench.report import blocks, contained, draw_pages, freshness, launch, markup, mathematics, theme
 from thornbench.report.about import About
 from thornbench.report.freshness import Stamp
 from thornbench.report.publication import publish
 from thornbench.results import Results
-from thornbench.running import notebook_kernel as kernel
-from thornbench.running.reuse import vouch_for_checked_runs
+from thornbench.store.reuse import vouch_for_checked_runs
 
 BEFORE_OTHER_LISTENERS = 400  # such as those that read the table of contents, and collect images
 NAMES_EVENT = "thornbench-names"  # a book's own extension answers it with more names for its chapters

@@ -3,14 +3,14 @@
 from functools import partial
 from typing import Any
 
-from thornbench import planning
-from thornbench.core.counted import Tally, how_many
 from thornbench.core.runs import whole_tests
+from thornbench.display.counted import Tally, how_many
 from thornbench.report import blocks, calibration, cards, figures, launch, provenance
 from thornbench.report.about import About
 from thornbench.report.publication import Published
 from thornbench.show import conclusions, wording
-from thornbench.study import Study
+from thornbench.studies import planning
+from thornbench.studies.study import Study
 from thornbench.verdicts.rules import FEWEST_DRAWS
 
 

@@ -8,9 +8,9 @@ import numpy as np
 import seaborn as sns
 from matplotlib import ticker
 
-from thornbench.core.counted import Counted, Given, Part, Printable, how_many, join, plural, say, style_for
 from thornbench.core.records import Array
 from thornbench.core.runs import HELD_OUT, MODEL, SHIFTED, Series, whole_tests
+from thornbench.display.counted import Counted, Given, Part, Printable, how_many, join, plural, say, style_for
 from thornbench.metrics.metric import Metric
 from thornbench.report.blocks import MOST_ROWS_UNFOLDED, TOP_ROWS, Block, shows_each_value
 from thornbench.report.canvas import Figure, Picture, name_of, panel, series_colour

@@ -12,14 +12,14 @@ from typing import Any
 
 import pandas as pd
 
-from thornbench.core import names, packages
 from thornbench.core.errors import InputError
 from thornbench.core.files import write_atomically
 from thornbench.core.fingerprint import PACKAGE, digest, file_digest, watched_digest
 from thornbench.report import launch
 from thornbench.results import Results
-from thornbench.running.watch import MISSING, Watch
-from thornbench.study import Study
+from thornbench.store.watch import MISSING, Watch
+from thornbench.studies.study import Study
+from thornbench.usercode import names, packages
 
 PACKAGES = ("jupyter-book", "sphinx-book-theme", "matplotlib", "seaborn", "scipy", "pandas", "sphinx-mathjax-offline")
 OWN_FILES = ("draw.ipynb", "**/*.py", "*/*.js", "*/*.css", "*.csv", "data/*")

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from thornbench.config import studyfile
 from thornbench.core.errors import InputError, RunError
-from thornbench.study import Study
+from thornbench.studies.study import Study
 
 STUDY_VARIABLE = "THORNBENCH_STUDY"
 SETTINGS_VARIABLE = "THORNBENCH_SETTINGS"

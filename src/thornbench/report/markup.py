@@ -20,8 +20,8 @@ from docutils import nodes
 from jinja2.nodes import AssignBlock, CallBlock, FilterBlock, Macro, Template, TemplateData
 from sphinx.util.docutils import SphinxDirective, SphinxRole
 
-from thornbench.core.counted import Given, Printable, to_html
 from thornbench.core.errors import InputError, RunError, ThornbenchError, brief, suggestion
+from thornbench.display.counted import Given, Printable, to_html
 
 _NEVER = "\0"  # turns off {{ … }} and {# … #}, which chapters may hold as plain text
 

@@ -5,17 +5,17 @@ import os
 from collections.abc import Sequence
 from functools import cached_property
 
-from thornbench.core.counted import Given, Part, Printable, how_many, listed, number, say
 from thornbench.core.errors import InputError, suggestion
-from thornbench.core.render import Document, Tabular
 from thornbench.core.runs import MODEL, Series, parent_of
+from thornbench.display.counted import Given, Part, Printable, how_many, listed, number, say
+from thornbench.display.render import Document, Tabular
 from thornbench.report import blocks, figures
 from thornbench.report.blocks import Block
 from thornbench.report.publication import Published, publish
 from thornbench.results import Results
-from thornbench.running.reuse import VERIFIED_VARIABLE
 from thornbench.show import wording
-from thornbench.study import Study
+from thornbench.store.reuse import VERIFIED_VARIABLE
+from thornbench.studies.study import Study
 from thornbench.verdicts.levels import Level
 
 PARAMETERS = ("draw", "study_file", "settings")

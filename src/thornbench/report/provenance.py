@@ -11,16 +11,17 @@ from pathlib import Path
 from typing import Any
 
 from thornbench.config import studyfile
-from thornbench.config.design import AssumedFresh, RandomSplits, Resplit
-from thornbench.core.counted import Given
 from thornbench.core.files import to_csv, write_atomically
-from thornbench.core.render import Tabular
+from thornbench.designs.base import AssumedFresh
+from thornbench.designs.splits import RandomSplits, Resplit
+from thornbench.display.counted import Given
+from thornbench.display.render import Tabular
 from thornbench.report import launch
 from thornbench.report.blocks import Block
 from thornbench.report.publication import MeanOnly, Published, is_public
 from thornbench.results import Results
 from thornbench.show import tables
-from thornbench.study import Study
+from thornbench.studies.study import Study
 
 Download = tuple[str, Callable[[], str | bytes]]  # what it is, and what makes it
 

@@ -18,19 +18,20 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from thornbench.config.design import Design, OneTestSet
-from thornbench.core import limits, privacy
-from thornbench.core.counted import Counted, Part, Text, listed
-from thornbench.core.notes import Note
+from thornbench.core import limits
 from thornbench.core.runs import SHIFTED, Run, Series, whole_tests
 from thornbench.data.simulator import Simulator
 from thornbench.data.summary import summarise
 from thornbench.data.table import TableSource
 from thornbench.data.thornbury import Thornbury
+from thornbench.designs.base import Design, OneTestSet
+from thornbench.display import privacy
+from thornbench.display.counted import Counted, Part, Text, listed
+from thornbench.display.notes import Note
 from thornbench.report import small_sets
 from thornbench.results import Results
 from thornbench.show import wording
-from thornbench.study import Study
+from thornbench.studies.study import Study
 from thornbench.verdicts.claims import ALL
 from thornbench.verdicts.findings import Finding
 from thornbench.verdicts.grid import Grid

@@ -7,12 +7,13 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from thornbench.core import limits, privacy
+from thornbench.core import limits
 from thornbench.core.records import Array
 from thornbench.core.runs import SHIFTED, Series, parent_of
 from thornbench.core.seeding import Streams
 from thornbench.data.cohort import Cohort
 from thornbench.data.table import TableSource
+from thornbench.display import privacy
 from thornbench.verdicts.resampled import Resampled
 
 # Over shared resamples, the scores of two unrelated halves of the rows correlate at about 0.5.

@@ -9,17 +9,17 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
 
-from thornbench.config.design import Fresh
 from thornbench.config.studyfile import read, to_yaml
-from thornbench.core.counted import listed
 from thornbench.core.errors import InputError
+from thornbench.designs.base import Fresh
+from thornbench.display.counted import listed
 from thornbench.io.delimited import OPENERS
 from thornbench.io.formats import TABLE_ENDINGS
 from thornbench.report.launch import require_jupyter_book_1
 from thornbench.report.provenance import holds_predictions, judging_keys, own_words
 from thornbench.report.publication import SHOW_TAG
-from thornbench.resolve import Request
-from thornbench.study import Study
+from thornbench.studies.resolve import Request
+from thornbench.studies.study import Study
 
 TEMPLATE = Path(__file__).parent / "template"
 # The main book's own files. A wheel carries them in shared/, and a checkout has them at its root.

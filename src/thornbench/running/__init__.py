@@ -1,1 +1,1 @@
-"""Jobs, the store of finished draws, and the workers that run the rest."""
+"""Jobs, and the processes and clusters that run them."""

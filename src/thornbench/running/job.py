@@ -10,12 +10,12 @@ from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple, TypeVar
 
-from thornbench.core import packages, progress
-from thornbench.core.counted import Text
+from thornbench.core import progress
 from thornbench.core.errors import RunError, SeedError, ThornbenchError, brief
 from thornbench.core.runs import Run
-from thornbench.running import reads
-from thornbench.running.audit_hook import IMPORTED
+from thornbench.display.counted import Text
+from thornbench.usercode import packages, reads
+from thornbench.usercode.audit_hook import IMPORTED
 
 
 class Slot(NamedTuple):

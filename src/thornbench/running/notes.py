@@ -5,10 +5,10 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from thornbench.core.counted import Counted, Tally, listed
-from thornbench.core.notes import Note, merged
 from thornbench.core.records import SIDES
 from thornbench.core.runs import BASELINE, MODEL, Run, Series
+from thornbench.display.counted import Counted, Tally, listed
+from thornbench.display.notes import Note, merged
 
 BARELY = 0.02  # accuracy over always guessing the commoner outcome
 MOST_NAMED = 6

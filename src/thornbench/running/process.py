@@ -21,11 +21,11 @@ from typing import Any, BinaryIO
 from thornbench.core import progress
 from thornbench.core.errors import InputError, RunError, ThornbenchError, brief
 from thornbench.core.fingerprint import PACKAGE, digest
-from thornbench.core.references import SCRATCH_PREFIX, SCRATCH_VARIABLE, forget_users_modules
 from thornbench.core.runs import MODEL, Run
-from thornbench.core.usercode import fingerprints_in
 from thornbench.running.family import ending, family, kill_all
 from thornbench.running.job import Job, Slot, timed_runs
+from thornbench.usercode.fingerprints import fingerprints_in
+from thornbench.usercode.references import SCRATCH_PREFIX, SCRATCH_VARIABLE, forget_users_modules
 
 LAST_LINES = 8
 OUTPUT_BYTES = 1_000_000  # far more than a crash dump, which comes after the user's own lines

@@ -6,19 +6,19 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from thornbench.core.counted import Text
 from thornbench.core.errors import InputError, RunError
 from thornbench.core.records import Array, Dataset, Sample, Task, Trained
 from thornbench.core.runs import MODEL, Diagnostics, Run, Series, parent_of
 from thornbench.core.seeding import Streams
-from thornbench.core.usercode import fingerprint
 from thornbench.data.source import Source
+from thornbench.display.counted import Text
 from thornbench.metrics import formulas
 from thornbench.metrics.conventions import is_easily_misread
 from thornbench.metrics.metric import CALIBRATION, METRICS, Metric, calibration_slope, stored_as
 from thornbench.metrics.predictions import Predictions
 from thornbench.models.base import Model
 from thornbench.running.job import Job, Slot, blamed_on
+from thornbench.usercode.fingerprints import fingerprint
 
 _NO_SLOPE = "The calibration slope is undefined where the chances are all alike, or separate the classes."
 

@@ -10,12 +10,13 @@ from functools import cached_property
 from itertools import islice
 from typing import Any
 
-from thornbench.core import limits, packages, progress
+from thornbench.core import limits, progress
 from thornbench.core.errors import InputError, ThornbenchError
 from thornbench.core.runs import Run
 from thornbench.running import cluster, process
 from thornbench.running.job import Batches, Job, Slot, chunks, timed_runs, until_failure
 from thornbench.running.process import Parcel
+from thornbench.usercode import packages
 
 CLUSTER_LANES = 16
 THREAD_CHUNK = 8  # compiled draws are so quick that handing them out singly keeps the threads waiting

@@ -5,10 +5,11 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from thornbench.config.design import AssumedFresh, Design, Fresh, KFold, OneSample, OneTestSet, Questions
-from thornbench.core.counted import listed
 from thornbench.core.errors import InputError
-from thornbench.data import indices
+from thornbench.designs import indices
+from thornbench.designs.base import AssumedFresh, Design, Fresh, OneSample, OneTestSet, Questions
+from thornbench.designs.splits import KFold
+from thornbench.display.counted import listed
 from thornbench.io.sheet import header_key
 from thornbench.metrics.metric import Metric
 from thornbench.scores.layout import SHARED_DATA, without_prefix

@@ -11,9 +11,9 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow.compute as pc
 
-from thornbench.core.counted import listed
 from thornbench.core.errors import InputError
 from thornbench.core.runs import BASELINE, HELD_OUT, SHIFTED
+from thornbench.display.counted import listed
 from thornbench.io.labels import as_typed
 from thornbench.io.sheet import RawTable, header_key
 from thornbench.scores import values

@@ -7,8 +7,8 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from thornbench.core.counted import listed
 from thornbench.core.errors import InputError
+from thornbench.display.counted import listed
 from thornbench.io.sheet import header_key
 from thornbench.metrics.metric import ANY, POSITIVE, UNIT, Metric, accuracy, is_same, metric_called
 from thornbench.scores import values

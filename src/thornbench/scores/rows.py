@@ -12,9 +12,9 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from thornbench.core.counted import listed
 from thornbench.core.errors import InputError
 from thornbench.core.records import Array
+from thornbench.display.counted import listed
 from thornbench.io import cells
 from thornbench.io.labels import Levels, as_typed, distinct
 from thornbench.io.sheet import RawTable, Sheet, header_key

@@ -7,14 +7,13 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import union_categoricals
 
-from thornbench.compat.columns import column_name
-from thornbench.config.design import Design
 from thornbench.core import limits
-from thornbench.core.counted import listed
 from thornbench.core.errors import InputError
-from thornbench.core.notes import Note
 from thornbench.core.records import Array
 from thornbench.core.runs import COLUMNS, HELD_OUT, MODEL, Series
+from thornbench.designs.base import Design
+from thornbench.display.counted import listed
+from thornbench.display.notes import Note
 from thornbench.io.sheet import Sheet
 from thornbench.metrics.metric import Metric
 from thornbench.metrics.ranges import outside_range, why_outside
@@ -23,6 +22,7 @@ from thornbench.scores.keys import groups_in
 from thornbench.scores.layout import ScoreColumn, UnclearError
 from thornbench.scores.metric import name_in_file, refuse_mixed_units, tests_in_other_metrics
 from thornbench.scores.rows import Rows
+from thornbench.scores.two_sides import column_name
 from thornbench.scores.values import scores_in
 
 RUN, SERIES = list(COLUMNS[:-1]), list(Series._fields)

@@ -13,7 +13,7 @@ import pyarrow as pa
 from thornbench.core import limits
 from thornbench.core.errors import InputError
 from thornbench.core.fingerprint import file_digest
-from thornbench.data.indices import Split
+from thornbench.designs.indices import Split
 from thornbench.io.formats import json_object, open_table
 from thornbench.io.sheet import RawTable
 from thornbench.scores.file import ScoreColumns, ScoresFile

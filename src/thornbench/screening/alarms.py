@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from thornbench.core.counted import Counted, Given, Part, Printable, Text, how_many, listed, plural, say
 from thornbench.core.outcomes import Array
-from thornbench.core.render import Document, Labelled
+from thornbench.display.counted import Counted, Given, Part, Printable, Text, how_many, listed, plural, say
+from thornbench.display.render import Document, Labelled
 from thornbench.show import wording
 from thornbench.verdicts.findings import Finding
 

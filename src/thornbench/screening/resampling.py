@@ -6,14 +6,14 @@ from itertools import pairwise
 
 import numpy as np
 
-from thornbench.config.design import Design
 from thornbench.core.errors import InputError
 from thornbench.core.outcomes import Array
 from thornbench.core.runs import Series, whole_tests
 from thornbench.core.seeding import Purpose, Streams
+from thornbench.designs.base import Design
 from thornbench.metrics.metric import Metric, require_fit
 from thornbench.metrics.predictions import Predictions
-from thornbench.predictions.resampling import failures_explained, resampled_scores, scorer_of
+from thornbench.metrics.resampling import failures_explained, resampled_scores, scorer_of
 from thornbench.screening.alarms import Screen, Screened
 from thornbench.verdicts.claims import Claim, Placed, place
 from thornbench.verdicts.findings import Finding

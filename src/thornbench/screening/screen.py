@@ -13,12 +13,12 @@ from thornbench.core.seeding import Streams
 from thornbench.metrics.given import read_tests
 from thornbench.metrics.metric import Metric
 from thornbench.metrics.predictions import Predictions
-from thornbench.predictions.resampling import RESAMPLES, require_resamples
-from thornbench.prepared import PreparedModels
-from thornbench.resolve import DataFacts, Request, default_metric, resolve
+from thornbench.metrics.resampling import RESAMPLES, require_resamples
 from thornbench.screening.alarms import Screen
 from thornbench.screening.resampling import screen_predictions
-from thornbench.study import Study
+from thornbench.studies.prepared import PreparedModels
+from thornbench.studies.resolve import DataFacts, Request, default_metric, resolve
+from thornbench.studies.study import Study
 from thornbench.verdicts.claims import Claim
 
 

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from thornbench.config.words import Words
-from thornbench.core.counted import Amount, Counted, Given, Part, Text, how_many, join, listed, plural, say
-from thornbench.core.notes import Note
-from thornbench.core.render import Lines, one_line
 from thornbench.core.runs import MODEL, parent_of, whole_tests
+from thornbench.display.counted import Amount, Counted, Given, Part, Text, how_many, join, listed, plural, say
+from thornbench.display.notes import Note
+from thornbench.display.render import Lines, one_line
 from thornbench.judged.values import Judged
 from thornbench.show import wording
 from thornbench.verdicts.findings import Finding

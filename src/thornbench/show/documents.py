@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
-from thornbench.core.counted import Given, Part, how_many, join, say
-from thornbench.core.render import Document, Labelled, Lines, Tabular
+from thornbench.display.counted import Given, Part, how_many, join, say
+from thornbench.display.render import Document, Labelled, Lines, Tabular
 from thornbench.judged.values import Judged
 from thornbench.show import conclusions, tables, wording
 from thornbench.verdicts.findings import Finding

@@ -12,10 +12,10 @@ import numpy as np
 from matplotlib import ticker
 from matplotlib.figure import Figure
 
-from thornbench.core.counted import Given, Text, how_many, listed, plural, say
 from thornbench.core.errors import InputError
 from thornbench.core.files import FIGURE_MARK
 from thornbench.core.runs import whole_tests
+from thornbench.display.counted import Given, Text, how_many, listed, plural, say
 from thornbench.judged.values import Judged
 from thornbench.show import conclusions, tables, wording
 from thornbench.show.intervals import (

@@ -5,8 +5,8 @@ from typing import Any
 
 import pandas as pd
 
-from thornbench.config.design import OneTestSet
 from thornbench.core.runs import Series
+from thornbench.designs.base import OneTestSet
 from thornbench.judged.values import Judged
 from thornbench.show.tables import Subgroup, address, require_part, subgroup_rows
 from thornbench.verdicts.findings import Finding

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from matplotlib import ticker
 
-from thornbench.core.counted import Counted, Part
 from thornbench.core.records import Array
-from thornbench.core.render import one_line, wrap
+from thornbench.display.counted import Counted, Part
+from thornbench.display.render import one_line, wrap
 from thornbench.verdicts.claims import Claim
 
 VERDICT_COLOURS = {"survived": "#0072B2", "died": "#C24F00", "undecided": "#5F6670"}  # after Okabe and Ito

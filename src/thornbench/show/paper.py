@@ -4,13 +4,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from thornbench.core import latex
-from thornbench.core.counted import Given, Part, join, say
 from thornbench.core.errors import InputError
-from thornbench.core.render import Document, Lines, Tabular
 from thornbench.core.runs import Series
+from thornbench.display.counted import Given, Part, join, say
+from thornbench.display.render import Document, Lines, Tabular
 from thornbench.judged.values import Judged
-from thornbench.show import conclusions, tables
+from thornbench.show import conclusions, latex, tables
 from thornbench.show.scoreboard import SHARED_FIRST, CellStyle, columns, scoreboard
 from thornbench.verdicts.levels import Level
 

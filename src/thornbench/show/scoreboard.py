@@ -3,9 +3,9 @@
 from collections.abc import Collection, Sequence
 from typing import Literal
 
-from thornbench.core.counted import Amount, Given, Part, plural, rounded_alike
-from thornbench.core.render import Tabular
 from thornbench.core.runs import Series, whole_tests
+from thornbench.display.counted import Amount, Given, Part, plural, rounded_alike
+from thornbench.display.render import Tabular
 from thornbench.judged.values import Judged
 from thornbench.show.tables import FAILED, has_seeds_alone, metric_and_direction, with_sd
 from thornbench.verdicts.levels import Level

@@ -3,10 +3,10 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from thornbench.core.counted import Amount, Counted, Given, Part, how_many, join, number, plural, rounded_alike, say
 from thornbench.core.errors import InputError
-from thornbench.core.render import Tabular
 from thornbench.core.runs import MODEL, Series, parent_of, whole_tests
+from thornbench.display.counted import Amount, Counted, Given, Part, how_many, join, number, plural, rounded_alike, say
+from thornbench.display.render import Tabular
 from thornbench.judged.values import Judged
 from thornbench.metrics.metric import Metric
 from thornbench.show import conclusions, wording

@@ -6,9 +6,10 @@ Chapters know this module as `say`.
 import math
 from collections.abc import Sequence
 
-from thornbench.config.design import Design, OneSample, OneTestSet
 from thornbench.config.words import Words
-from thornbench.core.counted import (
+from thornbench.core.runs import BASELINE, HELD_OUT, MODEL, SHIFTED
+from thornbench.designs.base import Design, OneSample, OneTestSet
+from thornbench.display.counted import (
     Amount,
     Counted,
     Given,
@@ -22,7 +23,6 @@ from thornbench.core.counted import (
     rounded_alike,
     say,
 )
-from thornbench.core.runs import BASELINE, HELD_OUT, MODEL, SHIFTED
 from thornbench.judged.caveats import IDENTICAL
 from thornbench.judged.caveats import name_draws as name_draws  # chapters call it
 from thornbench.verdicts.findings import Finding

@@ -8,11 +8,11 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from thornbench.config.design import Design
 from thornbench.config.words import Words
 from thornbench.core import limits
 from thornbench.core.records import Array
 from thornbench.core.runs import Series, whole_tests
+from thornbench.designs.base import Design
 from thornbench.metrics.metric import METRICS, Metric
 from thornbench.verdicts.claims import Claim, Placed
 from thornbench.verdicts.findings import Finding

@@ -12,8 +12,8 @@ from typing import ClassVar, Literal, NamedTuple, Self
 import numpy as np
 from scipy import special
 
-from thornbench.core.counted import style_for
 from thornbench.core.records import Array
+from thornbench.display.counted import style_for
 from thornbench.verdicts.tallies import Numbers, Sides, share_shown
 
 Reading = Literal["effect", "no effect", "cannot see"]

@@ -9,13 +9,13 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-from thornbench.config.design import Design, Fresh
-from thornbench.config.sharing import Sharing
 from thornbench.config.words import Words
-from thornbench.core.counted import Bound, Counted, Tally, style_for
 from thornbench.core.errors import RunError, brief
 from thornbench.core.records import Array
 from thornbench.core.runs import HELD_OUT, MODEL, SHIFTED, Series
+from thornbench.designs.base import Design, Fresh
+from thornbench.designs.sharing import Sharing
+from thornbench.display.counted import Bound, Counted, Tally, style_for
 from thornbench.metrics.metric import ANY, Metric
 from thornbench.verdicts import estimates, tallies
 from thornbench.verdicts.claims import Claim

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from thornbench.config.design import Design
-from thornbench.core.counted import Counted
 from thornbench.core.records import Array
 from thornbench.core.runs import Series
+from thornbench.designs.base import Design
+from thornbench.display.counted import Counted
 from thornbench.metrics.metric import Metric
 from thornbench.verdicts.estimates import Pooled, jackknife, style_of, summed, within
 from thornbench.verdicts.grid import Column

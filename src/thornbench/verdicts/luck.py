@@ -5,8 +5,8 @@ from dataclasses import astuple, replace
 
 import numpy as np
 
-from thornbench.config.design import Design, OneSample
 from thornbench.core.records import Array
+from thornbench.designs.base import Design, OneSample
 from thornbench.metrics.metric import ANY, UNIT, Metric
 from thornbench.verdicts.estimates import Luck, PairedProportions, Pooled, Proportion
 from thornbench.verdicts.grid import Column

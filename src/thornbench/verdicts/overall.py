@@ -8,12 +8,12 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from thornbench.config.design import Design
 from thornbench.config.words import Words
-from thornbench.core.counted import Text, say
 from thornbench.core.errors import InputError
 from thornbench.core.records import Array
 from thornbench.core.runs import Series
+from thornbench.designs.base import Design
+from thornbench.display.counted import Text, say
 from thornbench.metrics.metric import Metric
 from thornbench.verdicts.claims import Placed
 from thornbench.verdicts.findings import Finding

@@ -9,10 +9,10 @@ from typing import Any, NoReturn
 import numpy as np
 from scipy import special
 
-from thornbench.core.counted import Counted, style_for
 from thornbench.core.errors import InputError
 from thornbench.core.records import Array
 from thornbench.core.runs import Series
+from thornbench.display.counted import Counted, style_for
 from thornbench.metrics.metric import ANY, UNIT, Metric, accuracy
 from thornbench.verdicts.claims import ALL, Claim
 from thornbench.verdicts.estimates import Interval, Luck, Pooled, seeds_part, summed, within

@@ -12,8 +12,8 @@ import numpy as np
 from scipy import special
 
 from thornbench.core import limits
-from thornbench.core.counted import Text, how_many, say
 from thornbench.core.records import Array
+from thornbench.display.counted import Text, how_many, say
 from thornbench.verdicts.estimates import Interval, Luck, Pooled, summed, total
 from thornbench.verdicts.statistics import SCALES, Scale
 from thornbench.verdicts.tallies import Numbers, Sides, share_bounds, share_shown, sign_test

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from thornbench.core.counted import Counted
 from thornbench.core.records import Array
+from thornbench.display.counted import Counted
 from thornbench.verdicts.ranking import Ranking
 
 READINGS = 500  # each is made twice, with opposite luck

@@ -11,10 +11,10 @@ from pydantic import Field, model_validator
 
 from thornbench.config.schema import AnyCase, Whole
 from thornbench.core import limits
-from thornbench.core.counted import Given, Text, how_many, say
 from thornbench.core.errors import DIVERGED, InputError, SeedError
 from thornbench.core.outcomes import Outcome, standardised
 from thornbench.core.records import Array, Dataset, Task, Trained
+from thornbench.display.counted import Given, Text, how_many, say
 from thornbench.models.base import Model, ModelKeys
 from thornbench.models.mlp.network import Schedule, Weights, refuse_params
 

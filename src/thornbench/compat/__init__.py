@@ -1,1 +1,0 @@
-"""What the release named, kept working."""

@@ -1,0 +1,1 @@
+"""How draws relate: what one is called, what luck they share, and how a table is split into them."""

@@ -1,0 +1,1 @@
+"""Numbers with their counts, sentences, notes and tables, as text, HTML or Markdown."""

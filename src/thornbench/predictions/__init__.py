@@ -1,1 +1,0 @@
-"""Trained models on one test set: their predictions are scored on resamples of its rows."""

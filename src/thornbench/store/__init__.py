@@ -1,0 +1,1 @@
+"""Finished runs on disk, and the evidence on which they are reused."""

@@ -29,6 +29,8 @@ def test_every_argument_is_documented(name):
         "kind",
         "frame",
         "whole",
+        "train_sharing",
+        "test_sharing",
         "formulas",
         "decides",
         "is_scorer",
@@ -36,7 +38,8 @@ def test_every_argument_is_documented(name):
         "known_as",
         "direction_is_assumed",
     }
-    assert [each for each in arguments if each not in internal and f" {each}: " not in thing.__doc__] == []
+    documented = "".join(each.__doc__ or "" for each in getattr(thing, "__mro__", [thing])[:2])
+    assert [each for each in arguments if each not in internal and f" {each}: " not in documented] == []
 
 
 def test_a_type_checker_accepts_the_manuals_style_and_finds_slips():

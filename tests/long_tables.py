@@ -6,7 +6,7 @@ import pandas as pd
 import thornbench as tb
 from thornbench.core.runs import COLUMNS
 from thornbench.designs.base import Fresh
-from thornbench.metrics.metric import as_metric
+from thornbench.metrics.scoring import as_metric
 from thornbench.verdicts.rules import VERDICTS, EveryDraw, Totals
 
 

@@ -16,6 +16,7 @@ from thornbench.designs.base import AssumedFresh
 from thornbench.designs.splits import RandomSplits, Resplit
 from thornbench.display.counted import Given
 from thornbench.display.render import Tabular
+from thornbench.metrics.scoring import as_written
 from thornbench.report import launch
 from thornbench.report.blocks import Block
 from thornbench.report.publication import MeanOnly, Published, is_public
@@ -41,9 +42,9 @@ def judging_keys(results: Results) -> dict[str, Any]:
         if claim.rule.rests_on != "tally":
             del claims[name]["required_share"]
     # Written down, an assumed direction or design would become a statement, and could then settle a claim.
-    keys: dict[str, Any] = {} if results.metric.direction_is_assumed else {"metric": results.metric.as_written()}
+    keys: dict[str, Any] = {} if results.metric.direction_is_assumed else {"metric": as_written(results.metric)}
     if len(results.metrics) > 1:
-        keys["metrics"] = [metric.as_written() for metric in results.metrics[1:]]
+        keys["metrics"] = [as_written(metric) for metric in results.metrics[1:]]
     keys["claims"] = claims
     if results.assume:
         keys["assume"] = results.assume

@@ -15,6 +15,7 @@ from thornbench.designs.base import Fresh
 from thornbench.display.counted import listed
 from thornbench.io.delimited import OPENERS
 from thornbench.io.formats import TABLE_ENDINGS
+from thornbench.metrics.scoring import as_written
 from thornbench.report.launch import require_jupyter_book_1
 from thornbench.report.provenance import holds_predictions, judging_keys, own_words
 from thornbench.report.publication import SHOW_TAG
@@ -81,7 +82,7 @@ def for_notebook(notebook: Path, folder: Path, request: Request) -> Files:
     design = request.design or Fresh()
     fields: dict[str, Any] = {"title": TITLE, "draws": design.draws or 5, "design": design.model_dump(mode="json")}
     if request.metric:
-        fields["metric"] = request.metric.as_written()
+        fields["metric"] = as_written(request.metric)
     if request.assume:
         fields["assume"] = request.assume
     Study.parse(fields | {"experiment": {"notebook": notebook}}, "options").prepare()

@@ -10,13 +10,14 @@ from pydantic import AfterValidator, BeforeValidator, Field, InstanceOf, PlainSe
 from thornbench.config.schema import AnyCase, Real, Schema, Whole, by_name
 from thornbench.core.errors import InputError, suggestion
 from thornbench.core.runs import BASELINE, HELD_OUT, MODEL, SHIFTED, Series, whole_tests
-from thornbench.metrics.metric import Metric, as_metric
+from thornbench.metrics.metric import Metric
+from thornbench.metrics.scoring import as_metric, as_written
 from thornbench.verdicts.rules import RULES, USUAL_SHARE, VERDICTS, OnAverage, Rule, Verdict
 from thornbench.verdicts.statistics import STATISTICS, Statistic, advantage
 
 EACH, ALL = "each", "all"
 
-MetricField = Annotated[InstanceOf[Metric], BeforeValidator(as_metric), PlainSerializer(lambda m: m.as_written())]
+MetricField = Annotated[InstanceOf[Metric], BeforeValidator(as_metric), PlainSerializer(as_written)]
 StatisticField = Annotated[
     InstanceOf[Statistic], by_name(STATISTICS, Statistic, "statistic"), PlainSerializer(lambda named: named.name)
 ]

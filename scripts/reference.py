@@ -111,6 +111,11 @@ def entries(documented: Any, section: str = "Args") -> dict[str, str]:
     return {name: " ".join(meaning.split()) for name, meaning in pairs}
 
 
+def as_code(meaning: str) -> str:
+    """Set quoted values and lists of them as code, where a site would curl their quotes."""
+    return re.sub(r'`[^`]*`|(\[".*\])|"([^"]*)"', lambda match: f"`{match[match.lastindex or 0].strip('`')}`", meaning)
+
+
 def takes(annotation: Any, constraints: list[Any]) -> str:
     origin, parts = get_origin(annotation), get_args(annotation)
     if origin is Annotated:
@@ -165,7 +170,7 @@ def keys_of(schema: type[Schema]) -> str:
             taken = f"[mapping](#{section.replace('_', '-')})"
         else:
             taken = takes(fields[key].annotation, fields[key].metadata)
-        rows.append([f"`{key}`", taken, default(fields[key]), meanings[key]])
+        rows.append([f"`{key}`", taken, default(fields[key]), as_code(meanings[key])])
     return table(["Key", "Takes", "Default", "Meaning"], rows) if rows else ""
 
 
@@ -219,7 +224,8 @@ def commands_page() -> Iterator[str]:
         yield table(header, own) if own else ""
         if name == "sweep":
             yield summary(api.sweep)
-            yield table(["Column", "Holds"], [list(entry) for entry in entries(api.sweep, "Columns").items()])
+            columns = entries(api.sweep, "Columns")
+            yield table(["Column", "Holds"], [[name, as_code(text)] for name, text in columns.items()])
     yield "## Shared options"
     yield table(header, [row for row, names in rows if len(names) > 2])
     yield "## Exit codes"

@@ -268,6 +268,58 @@ def test_a_file_edited_while_the_runs_are_under_way_leaves_them_in_doubt(monkeyp
     assert scores_of(reading(expression)) == [2, 2]
 
 
+def by_its_owner(monkeypatch, scripts):
+    """Make `os.meanwhile(draw)` run a shell's line, once, as someone in another window might during that draw."""
+    monkeypatch.setattr(os, "meanwhile", lambda draw: os.system(scripts.pop(draw, "true")), raising=False)
+
+
+def test_a_file_added_while_the_runs_are_under_way_leaves_them_in_doubt(monkeypatch):
+    Path("a").mkdir()
+    by_its_owner(monkeypatch, {2: "touch a/d"})
+    study = reading("os.meanwhile(draw) + len(os.listdir('a'))")
+    assert scores_of(study) == [0, 1]
+    assert scores_of(study) == [1, 1]
+
+
+def test_a_file_edited_twice_during_runs_leaves_them_in_doubt_each_time(monkeypatch):
+    Path("d").write_text("")
+    study = reading("os.meanwhile(draw) + os.path.getsize('d')")
+    for size in (0, 1):
+        by_its_owner(monkeypatch, {2: "echo >> d"})
+        assert scores_of(study) == [size, size + 1]
+    assert scores_of(study) == [2, 2]
+
+
+def test_one_edit_during_runs_is_not_counted_once_for_each_model(slow, monkeypatch):
+    Path("d").write_text("")
+    by_its_owner(monkeypatch, {1: "echo >> d"})
+
+    def make(seed, name):
+        return os.meanwhile(1) or DummyClassifier()
+
+    study = tb.Study(models={name: tb.PythonModel(make, params={"name": name}) for name in "ab"}, draws=1, seeds=1)
+    study.run()
+    with pytest.raises(tb.InputError, match="has changed: d"):
+        study.run()
+
+
+@pytest.mark.parametrize("make", ["os.system('printf 1 > d')", "Path('d').write_text('1')"])
+def test_a_cache_that_the_first_run_made_is_watched_afterwards(make, trained):
+    study = reading(f"(os.path.exists('d') or {make}, Path('d').read_text())[1]")
+    assert scores_of(study) == scores_of(study) == [1, 1] and trained == [1, 2]
+    Path("d").write_text("2")
+    assert scores_of(study) == [2, 2]
+
+
+def test_a_checkpoint_that_every_run_replaces_may_be_left_in_any_state(slow, trained):
+    """As it is when the runs are killed."""
+    study = reading("os.system(f'echo {draw} > model; mkdir run_{draw}; touch run_{draw}/weights')")
+    study.run()
+    Path("model").write_text("half")
+    study.run()
+    assert trained == [1, 2]
+
+
 def test_a_fresh_clone_reuses_the_store(slow, monkeypatch, trained):
     put("a/d", 1)
     study_of(written("command", "score = draw"), draws=1).run()

@@ -5,8 +5,8 @@ A folder of runs holds it as facts, which are only ever added:
     used      the state of files that the runs were seen to read
     seen      the state of all else that they could have read, each time that runs were added
     also      more of that, learnt as they ran: packages, and what the code that they imported names
-    wrote     the files that they made, whose states do not matter
-    updated   the files that they changed, which are compared only as `Watch.look` sees them
+    wrote     the files that they were seen to write, or keep making afresh. Unless a run reads one, no state matters
+    updated   the other files that they made or changed, which are compared only as `Watch.look` sees them
     accepted  other states, which the user has said make no difference
 """
 
@@ -97,7 +97,7 @@ class Evidence:
         for states in seen:
             differing |= {name for name, _ in states.items() ^ now.items() if name in states or name not in later}
         deleted_outputs = {name for name in differing if name not in now and self.watch.was_written(name)}
-        differing -= written | deleted_outputs
+        differing -= (written - read.keys()) | deleted_outputs
         possible = {name: now.get(name, MISSING) for name in sorted(differing) if name not in self.study_files}
         allowed = _states_by_name(accepted)
         unaccepted = {name: state for name, state in possible.items() if state not in allowed[name]}
@@ -138,11 +138,11 @@ class Evidence:
         now = self._look(self._used)
         changed = {name: self._first.get(name, MISSING) for name, _ in now.items() ^ self._last.items()}
         if changed:
-            theirs = self.watch.blame_runs(changed, self._outputs["wrote"])
-            # SQLite's log is made by whoever opens the database, and later holds the changes of others.
+            theirs = self.watch.blame_runs(changed, self._outputs["wrote"], is_first_look=not self._next_look)
+            # A file that was made only once may be a cache, or the user's. SQLite's log holds the changes of others.
             made = {name for name in theirs if changed[name] == MISSING and not name.endswith("-wal")}
-            self._add_outputs("wrote", made)
-            self._add_outputs("updated", set(theirs) - made)
+            self._add_outputs("wrote", made & self._outputs["updated"])
+            self._add_outputs("updated", theirs)
             self.watch.save()
             self._last = self._look(self._used)
         self._next_look = time.monotonic() + REST * (time.monotonic() - started)

@@ -34,6 +34,7 @@ from thornbench.running.job import Job
 from thornbench.running.training import Training, predictions
 from thornbench.store.evidence import DAMAGED, Changes, Evidence
 from thornbench.store.folders import REVISION, Folder, Label
+from thornbench.store.watch import is_our_scores
 from thornbench.usercode.fingerprints import Fingerprint, Walk, leaves
 from thornbench.usercode.references import Reference
 
@@ -194,8 +195,8 @@ def changes_without_evidence(folder: Folder, evidence: Evidence) -> Changes:
     for name in sorted((evidence.seen.keys() & watch.paths.keys()) - checked):
         with suppress(OSError):
             changed = os.path.getmtime(watch.paths[name])  # noqa: PTH204
-            is_output = changed > first_start and any(start <= changed <= end for start, end in spans)
-            if changed > first_start and not is_output and not _is_our_scores(Path(watch.paths[name])):
+            is_newer = changed > first_start and not any(start <= changed <= end for start, end in spans)
+            if is_newer and not is_our_scores(Path(watch.paths[name])):  # of which no release kept a record
                 newer[name] = evidence.seen[name]
     return Changes(known, newer)
 
@@ -218,12 +219,6 @@ def _spans(folder: Folder) -> Iterator[tuple[float, float]]:
     for run in folder.runs():
         ended = folder.file(run.draw, run.seeds.start).stat().st_mtime
         yield ended - run.seconds - _LAG_SECONDS, ended
-
-
-def _is_our_scores(path: Path) -> bool:
-    """Whether `--scores` wrote it, of which no release kept a record."""
-    with path.open("rb") as file:
-        return file.read(100).startswith((b"draw,seed,model,test,metric,score", b"draw,seed,held_out,shifted"))
 
 
 def _may_have_been_misread(job: Training) -> bool:

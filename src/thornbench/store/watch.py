@@ -36,6 +36,9 @@ _TOOLS = {
 _TOOLS_FILES = re.compile(r"\..*(_cache|\.sw[op]|\.tmp)|~\$.*|.*(~|-shm|-journal|\.egg-info)")
 _NOT_DATA = re.compile(r".*\.(py[ic]?|ipynb)", re.IGNORECASE)  # code that is imported is known to be read
 _PROSE = re.compile(r".*\.(md|rst|tex|bib|docx|log)|(readme|licen[cs]e|changelog)(\.txt)?", re.IGNORECASE)
+_SCORES_HEADER = re.compile(
+    rb"\w+,seed,model,test,metric,score(,cluster)?|draw,seed,held_out,shifted(,(baseline_)?(held_out|shifted)[^,]*)*"
+)
 
 
 class Watch:
@@ -54,6 +57,8 @@ class Watch:
         self._memory = _load(self.root)
         KNOWN_DIGESTS.update(self._memory["digests"] | KNOWN_DIGESTS)
         self._written: dict[str, list[str]] = dict(self._memory["written"].get(self._writer, {}))  # before, after
+        self._output_stems = {_stem(name) for name, (before, after) in self._written.items() if before != after}
+        self._judged: dict[str, str] = {}  # each model's look finds the same change, which must count once
         self._outputs = {
             self.name(self.root.parent / name): state for name, state in self._memory["written"].get(_OURS, {}).items()
         }
@@ -99,22 +104,29 @@ class Watch:
     def was_written(self, name: str) -> bool:
         return name in self._written or name in self._outputs
 
-    def blame_runs(self, changed: Mapping[str, str], seen_written: Collection[str] = ()) -> list[str]:
+    def blame_runs(
+        self, changed: Mapping[str, str], seen_written: Collection[str] = (), is_first_look: bool = True
+    ) -> list[str]:
         """Take note of files that changed during runs, each with its earlier state. Give those that they wrote.
 
-        A file that was there before may have been edited by its owner, so it counts as written by the runs only if
-        they were seen to write it, or it has changed during runs before.
+        Nothing says who wrote a file from compiled code, or through another program. But runs write from the first
+        run on, so a later change is theirs only if it is named like one of their outputs. A file that was there
+        before may have been edited by its owner, so it must also have changed in that way once already.
         """
         now = {name: state for states in self._walked.values() for name, state in states.items()}
         theirs = []
         for name, before in changed.items():
-            if name.startswith(VARIABLE):
-                continue
             after = now.get(name, MISSING)
-            is_theirs = before == MISSING or name in seen_written or name in self._written
-            self._written[name] = [before if is_theirs else after, after]
-            if is_theirs:
-                theirs.append(name)
+            if name.startswith(VARIABLE) or (self._judged.get(name) == after and name not in seen_written):
+                continue
+            self._judged[name] = after
+            if is_first_look or name in seen_written:
+                self._output_stems.add(_stem(name))
+            if _stem(name) in self._output_stems:
+                is_theirs = before == MISSING or name in seen_written or name in self._written
+                self._written[name] = [before if is_theirs else after, after]
+                if is_theirs:
+                    theirs.append(name)
         return theirs
 
     def save(self) -> None:
@@ -172,6 +184,12 @@ def note_output(path: Path, store: Path | None = None) -> None:
             _save(root, memory)
 
 
+def is_our_scores(path: Path) -> bool:
+    """Whether a file begins as one that `--scores` writes."""
+    with path.open("rb") as file:
+        return bool(_SCORES_HEADER.fullmatch(file.readline(100_000).rstrip()))
+
+
 def portable(path: Path, home: Path) -> str:
     """A path relative to `home` if both may be parts of one project, which can then be moved with its store."""
     with suppress(ValueError):  # on another drive
@@ -179,6 +197,11 @@ def portable(path: Path, home: Path) -> str:
         if shared == home or not Path.home().is_relative_to(shared):
             return Path(os.path.relpath(path, home)).as_posix()
     return path.as_posix()
+
+
+def _stem(name: str) -> str:
+    """A name up to the end of its first word, which `out/1.pt` shares with `out/2.pt`, and `run_1` with `run_2`."""
+    return re.split(r"(?<=[^\W_])[\W_]|\d", name, maxsplit=1)[0]
 
 
 def _files_at(place: str, with_prose: bool) -> Iterator[tuple[str, os.stat_result]]:

@@ -1,7 +1,7 @@
 """The fingerprint of anything of the user's: a function, an estimator, data, or code named by its file.
 
 It follows the code and values that the thing reaches in memory. What that code reads as it runs is recorded by
-`running.reads`.
+`usercode.reads`.
 """
 
 import copyreg

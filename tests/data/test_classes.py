@@ -63,6 +63,13 @@ def own_scorer(model, X, y):
     return np.mean(model.predict(X)[y == 0] == 0)
 
 
+ILL = "Ill"
+
+
+def scorer_of_the_ill(model, X, y):
+    return np.mean((model.predict(X) == "ill") == (y == "ill"))
+
+
 @pytest.mark.parametrize(
     ("labels", "metric", "model"),
     [
@@ -72,6 +79,9 @@ def own_scorer(model, X, y):
         ([1, 2], "accuracy", lambda seed: GridSearchCV(PLAIN, {"class_weight": [None, {1: 5}]})),
         ([1, 2], "accuracy", GridSearchCV(PLAIN, {"C": [1, 2]}, scoring=make_scorer(recall_score, pos_label=2))),
         (["well", "ill"], make_scorer(recall_score, labels=["ill"], average="macro"), PLAIN),
+        (["well", "ill"], scorer_of_the_ill, PLAIN),
+        (["Well", "Ill"], lambda y, chances: chances[y != ILL].mean(), PLAIN),
+        (["well", "ill"], make_scorer(lambda y, said: np.isin(said, ["well", "fit"]).mean()), PLAIN),
     ],
 )
 def test_naming_a_label_that_the_event_recodes_is_refused(labels, metric, model):
@@ -84,6 +94,10 @@ def test_true_names_the_event_whatever_its_label(labels):
     model, y = LogisticRegression(class_weight={True: 5}), np.array(labels)[EVENT]
     for metric in ("recall", make_scorer(recall_score, pos_label=True)):
         assert studied(y, metric, model, positive=labels[1]) == compared(EVENT, "recall", model)
+
+
+def test_a_scorer_that_holds_no_label_sees_the_event_as_1():
+    assert studied(np.array(["well", "ill"])[EVENT], own_scorer, positive="ill") == compared(EVENT, own_scorer)
 
 
 def test_a_model_that_takes_only_class_numbers_is_scored_on_the_labels():

@@ -116,7 +116,8 @@ def test_a_plain_number_finds_its_label(spellings):
 def test_merged_spellings_are_noted_once_and_can_be_kept_apart():
     frame = FRAME.assign(gene=cycled("BB", "Bb", "bb"), other=cycled("AA", "Aa", "x"), third=cycled("c", "C"))
     features = ["gene", "other", "third"]
-    merged, exact = (load(table(frame, features=features, exact_labels=flag)) for flag in (False, True))
+    frame.to_csv("genes.csv", index=False)
+    merged, exact = (load(table("genes.csv", features=features, exact_labels=flag)) for flag in (False, True))
     assert (merged.features[0].levels, exact.features[0].levels, exact.notes) == (["BB"], ["BB", "Bb", "bb"], [])
     [note] = [warning for warning in summarise(merged).warnings if "spellings" in warning]
     assert note.startswith("In 'gene'") and "'other' and 'third'" in note
@@ -136,7 +137,8 @@ def test_a_marker_is_missing_in_every_column(marker):
     for row, column in enumerate(["died", "site", "patient_id", "smoker"]):
         frame.loc[row, column] = marker
     frame.loc[:70, "age"] = marker
-    cohort = load(table(frame, positive=1, group="patient_id"))
+    frame.to_csv("markers.csv", index=False)
+    cohort = load(table("markers.csv", positive=1, group="patient_id"))
     assert (list(cohort.dropped.values()), cohort.is_shifted.sum()) == ([1, 1, 1], 30)
     age, _, smoker = cohort.features
     assert (age.levels, np.isnan(age.values).sum()) == (None, 68)

@@ -56,14 +56,17 @@ class Cohort:
     divisions: Sequence[Division] = ()
     times: Array | None = None  # numbers that order the rows, for a design that goes forward
     recoded: frozenset[str] = frozenset()  # labels of a binary outcome that models see as another, 0 or 1
+    outcome_type: str | None = None  # of a DataFrame's column
 
     @functools.cached_property
     def labels(self) -> Array | None:
-        """The classes as models and scorers get them: whole numbers if the table has only those, or else text."""
+        """The classes as models and scorers get them: in a DataFrame's own type, or else whole numbers or text."""
         if not self.classes:
             return None
+        if self.outcome_type == "boolean":
+            return np.array(self.classes) == "True"
         are_numbers = all(re.fullmatch(r"0|-?[1-9][0-9]{0,17}", label) for label in self.classes)
-        return np.array(self.classes).astype(int if are_numbers else str)
+        return np.array(self.classes).astype(int if are_numbers and self.outcome_type != "string" else str)
 
     def class_counts(self, rows: Array) -> Array:
         """Count these rows in each class. A continuous outcome has one."""
@@ -126,7 +129,11 @@ def _read(table: TableKeys, time: str | None = None) -> Cohort:
     cohort = Cohort(features, values, is_shifted, patients, dropped, columns.notes, outcome, {}, classes, ids)
     divisions = [_division(usable, each, cohort) for each in table.subgroups]
     cohort = replace(
-        cohort, divisions=divisions, recoded=outcomes.recoded, times=None if times is None else times[kept]
+        cohort,
+        divisions=divisions,
+        recoded=outcomes.recoded,
+        times=None if times is None else times[kept],
+        outcome_type=sheet.types.get(table.outcome),
     )
     if not table.group:
         every = [values, is_shifted, *(feature.values for feature in features)]
@@ -180,11 +187,11 @@ def _refuse_features_on_dropped_rows(columns: Columns, dropped: dict[str, int]) 
 def _feature(columns: Columns, name: str) -> Feature:
     table = columns.table
     text = (columns.without_missing(name) if table.missing else columns.sheet).columns[name]
-    declared = header_key(name) in map(header_key, table.categorical)
+    declared = header_key(name) in map(header_key, table.categorical) or columns.holds_codes(name)
     if not declared and not cells.is_text(text):
         remedy = "Correct it, name it under data.missing, or list the column under data.categorical."
         return Feature(name, columns.numbers(name, remedy))
-    labels = columns.labels(name, words=["none", *columns.na_as_code(name)])
+    labels = columns.categories(name)
     number_like = cells.matching(pa.array(labels.levels, pa.string()), r"[^\pL\d]*\d.*").sum()
     if not declared and number_like > max(MOST_NUMBER_LIKE_LEVELS, len(labels.levels) / 2):
         problem = (
@@ -200,7 +207,7 @@ def _division(columns: Columns, subgroups: Subgroups, cohort: Cohort) -> Divisio
     name = subgroups.column
     if subgroups.cuts:
         return Division.of_bands(name, columns.numbers(name, AS_MISSING), subgroups.cuts)
-    labels = columns.labels(name, words=["none", *columns.na_as_code(name)])
+    labels = columns.categories(name)
     remedy = f"For numbers, give the cuts between bands, as in {{{name}: [65, 80]}}."
     division = Division.of(name, labels.levels, labels.codes, remedy)
     levels = [

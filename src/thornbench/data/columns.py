@@ -17,7 +17,7 @@ from thornbench.data.keys import Shift, TableKeys
 from thornbench.display.notes import Note
 from thornbench.io import cells
 from thornbench.io.dates import dates
-from thornbench.io.labels import Levels, distinct, loosely
+from thornbench.io.labels import Levels, as_typed, distinct, loosely
 from thornbench.io.sheet import Sheet
 from thornbench.metrics.observed import MOST_NUMBERED_CLASSES
 
@@ -54,16 +54,32 @@ class Columns:
 
     def numbers(self, name: str, remedy: str) -> Array:
         sheet = self.without_missing(name) if self.table.missing else self.sheet
-        return cells.numbers(sheet, name, self.table.decimal, remedy)
+        own_mark = "." if sheet.types.get(name) == "floating" else None
+        return cells.numbers(sheet, name, self.table.decimal or own_mark, remedy)
 
     def labels(self, name: str, meant: Iterable[str] = (), words: Iterable[str] = ()) -> Levels:
         """The column as labels. `words` look like missing values, and are labels unless the study says otherwise."""
-        declared = set(map(loosely, self.table.missing or ()))
-        meant = [*meant, *(word for word in words if word not in declared)]
+        meant = [*meant, *self._undeclared(words)]
         labels = Levels.of(self.without_missing(name, meant).columns[name], self.table.exact_labels)
         if labels.merged:
             self.notes.append(note_on(name, MERGED))
         return labels
+
+    def categories(self, name: str) -> Levels:
+        """The column as classes or levels. A DataFrame marks its own gaps, so its labels are taken as they stand."""
+        if name not in self.sheet.types:
+            return self.labels(name, words=["none", *self.na_as_code(name)])
+        text = self.without_missing(name, self._undeclared(cells.MISSING)).columns[name]
+        return Levels.of(text, exact=True, normalize=as_typed)
+
+    def holds_codes(self, name: str) -> bool:
+        """Whether a DataFrame's column is categorical by its type, or is text such as 02139, which is no amount."""
+        kind, text = self.sheet.types.get(name), self.sheet.columns[name]
+        return kind == "categorical" or (kind == "string" and bool(cells.matching(text, r"0\d+").any()))
+
+    def _undeclared(self, words: Iterable[str]) -> list[str]:
+        declared = set(map(loosely, self.table.missing or ()))
+        return [word for word in words if word not in declared]
 
     def na_as_code(self, name: str) -> list[str]:
         """The word NA, if it is a label here. Beside EU or ZA, it is North America or Namibia."""
@@ -146,8 +162,7 @@ def _why_not_binary(columns: Columns, labels: Levels, other: Array) -> str:
 
 def _multiclass(columns: Columns) -> RowValues:
     name = columns.table.outcome
-    words = ["none"] if cells.is_text(columns.sheet.columns[name]) else []
-    labels = columns.labels(name, words=words)
+    labels = columns.categories(name) if cells.is_text(columns.sheet.columns[name]) else columns.labels(name)
     if len(labels.levels) > min(limits.LEVELS, max(MOST_NUMBERED_CLASSES, len(labels.codes) / 2)):
         raise InputError(
             f"{columns.sheet.origin}: column '{name}' has {len(labels.levels):,} classes. "

@@ -60,13 +60,16 @@ def read(
 ) -> Sheet:
     """Read the named columns of a table of examples, and any whose heading `also` accepts."""
     table = open_table(source, names, encoding, tab, decimal)
-    sheet = table.select(names, [place for place, name in enumerate(table.header) if not place or also(name)])
+    type_at = table.type_at if isinstance(source, pd.DataFrame) else None  # a file reads the same in every format
+    extra = [place for place, name in enumerate(table.header) if not place or also(name)]
+    sheet = table.select(names, extra, as_typed=bool(type_at))
     first = next(text for name, text in sheet.columns.items() if 0 in table.places(name))
     last = first[-1].as_py().lower()
     if last in TOTALS and not pc.any(pc.equal(pc.utf8_lower(first[:-1]), last)).as_py():  # or it is a category
         raise InputError(f"{sheet.origin}, line {sheet.lines[-1]}: a row of totals. Remove it.")
     kept = {name: text for name, text in sheet.columns.items() if name in names or also(name)}
-    return Sheet(sheet.origin, kept, sheet.lines)
+    types = {name: type_at(table.places(name)[0]) for name in names} if type_at else {}
+    return Sheet(sheet.origin, kept, sheet.lines, types=types)
 
 
 def open_table(
@@ -251,10 +254,14 @@ def _of_frame(frame: pd.DataFrame, origin: str, decimal: str) -> RawTable:
         values = np.where(np.isinf(values), np.nan, values)
         return None if (abs(values) > limits.NUMBER).any() else values
 
+    def type_at(place: int) -> str:
+        return pd.api.types.infer_dtype(frame.iloc[:, place])
+
     require_size(len(frame), origin)
     if any(name and name not in frame.columns for name in frame.index.names):
         frame = frame.reset_index(allow_duplicates=True)
     lines = np.flatnonzero(frame.notna().any(axis=1)) + 1
     if len(lines) < len(frame):
         frame = frame.iloc[lines - 1]
-    return RawTable(origin, header_names(frame.columns), lambda places: (list(map(as_text, places)), lines), stored)
+    header = header_names(frame.columns)
+    return RawTable(origin, header, lambda places: (list(map(as_text, places)), lines), stored, type_at)

@@ -5,7 +5,7 @@ Messages name columns and lines. They never quote a cell, which may be about a p
 
 import re
 import unicodedata
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from difflib import get_close_matches
 from typing import Any
@@ -31,13 +31,14 @@ class Sheet:
     columns: dict[str, Any]
     lines: Array
     typed: bool = False  # from a table that knows its gaps, so that "NA" is a label like any other
+    types: Mapping[str, str] = field(default_factory=dict)  # of a DataFrame's columns, in pandas' `infer_dtype` words
     known: dict[str, bool] = field(default_factory=dict)  # about the whole sheet, so that no column works it out again
 
     def only(self, rows: Array) -> "Sheet":
         if rows.all():
             return self
         columns = {name: text.filter(rows) for name, text in self.columns.items()}
-        return Sheet(self.origin, columns, self.lines[rows], self.typed)
+        return Sheet(self.origin, columns, self.lines[rows], self.typed, self.types)
 
     def error(self, column: str, rows: Array, problem: str) -> InputError:
         """An error about the rows where `rows` is true."""
@@ -51,13 +52,15 @@ class RawTable:
     """A table whose header has been read, and whose columns are read on demand.
 
     `fetch` gives the columns at some places, as text, and the line of each row. It leaves out empty rows.
-    A typed table, such as a DataFrame, also has `stored`, which gives a column of numbers with no text made.
+    A typed table, such as a DataFrame, also has `stored`, which gives a column of numbers with no text made,
+    and `type_at`, which names a column's type.
     """
 
     origin: str
     header: list[str]
     fetch: Callable[[list[int]], tuple[list[Any], Array]]
     stored: Callable[[int], Array | None] | None = None
+    type_at: Callable[[int], str] | None = None
 
     def numbers(self, name: str) -> Array | None:
         """A column's values, if the table holds them as numbers and not as text."""

@@ -45,7 +45,7 @@ class Fitted:
         self.labels = self.train.labelled(numbers)
         takes_only_numbers = self.is_skorch or _has_part(parts, "xgboost", "XGBModel")
         self.knows_labels = not takes_only_numbers or self.labels.tolist() == numbers.tolist()
-        if not self.knows_labels:
+        if takes_only_numbers:
             self.labels = numbers
         states = [name for name in self.parameters if name.endswith("random_state")]
         unset = [name for name in states if self.parameters[name] is None]

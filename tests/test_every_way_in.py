@@ -160,3 +160,19 @@ def test_a_simulators_two_classes_have_one_brier_score_whatever_their_task():
         return scores_of(study.run(progress=False))
 
     assert brier("multiclass") == pytest.approx(brier("binary"))
+
+
+def test_splits_of_ratings_need_their_task():
+    with pytest.raises(tb.InputError, match='task="regression" or task="multiclass"'):
+        tb.splits(RATINGS)
+    np.testing.assert_equal(tb.splits(THREE), tb.splits(THREE, task="multiclass"))
+
+
+def test_f1_of_text_labels_needs_to_be_told_its_class():
+    y, said = np.array(["well", "ill"])[TWO], np.array(["well", "ill"])[(X["a"] > 0).astype(int)]
+    for unsaid in ("f1", sk.f1_score, sk.make_scorer(sk.f1_score)):
+        with pytest.raises(tb.InputError, match=r"make_scorer\(f1_score, pos_label=LABEL\)"):
+            tb.compare_predictions({"model": said}, y, scoring=unsaid)
+    told = sk.make_scorer(sk.f1_score, pos_label="ill")
+    results = tb.compare_predictions({"model": said}, y, scoring=told, resamples=20)
+    assert scores_of(results) == pytest.approx([sk.f1_score(y, said, pos_label="ill")])

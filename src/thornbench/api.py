@@ -17,6 +17,7 @@ from thornbench.data.keys import CellValues
 from thornbench.designs.base import Design
 from thornbench.designs.splits import Resplit
 from thornbench.metrics.metric import Metric, metrics_of
+from thornbench.metrics.observed import could_be_amounts
 from thornbench.models.estimator import estimator_type, unrequested
 from thornbench.models.python_model import PythonModel
 from thornbench.results import Results
@@ -167,8 +168,8 @@ def splits(
         y: The outcome of each row.
         draws: How many resplits, or folds.
         groups: An ID for each row.
-        task: "binary", "multiclass" or "regression". Pass it for whole numbers such as ratings, which `y` alone
-            shows as classes.
+        task: "binary", "multiclass" or "regression". It is needed for whole numbers that could be classes or
+            amounts, such as ratings. Numbers that count from 0 are taken for classes.
         test_size: The share, or the count, of rows that a resplit holds out.
         folds: So many folds, in place of resplits.
         root_seed: The splits derive from it.
@@ -178,6 +179,11 @@ def splits(
         [(40, 20), (40, 20)]
     """
     arrays = Arrays.of(None, y, groups=groups, task=task, test_size=test_size, folds=folds)
+    if not task and could_be_amounts(arrays.whole.labels):
+        raise InputError(
+            "splits: y has whole numbers, which `compare` splits in one way for a regressor and in another for a "
+            'classifier. Say which, with task="regression" or task="multiclass".'
+        )
     study = Study.parse({"data": arrays, "draws": draws, "root_seed": root_seed}, "splits")
     return [arrays.split(Streams(study.root_seed, draw)) for draw in range(1, study.draws + 1)]
 
@@ -207,8 +213,8 @@ def judge(
             shifted` gets the two usual claims.
         metric: What the scores measure: a name, or `{"name": "bleu", "higher_is_better": True}`.
         resplit: The sizes of resplits of a table with a shift, in place of `design`.
-        design: How the draws relate, such as `{"kind": "kfold", "folds": 10}`. By default they are fresh samples,
-            unless there is a column of questions, or `cross_validate` returned its indices.
+        design: How the draws relate, such as `{"kind": "kfold", "folds": 10}`. By default, what the columns show,
+            or the indices that `cross_validate` returned. Draws that are called folds or splits need it.
         columns: Which columns hold what, as in `ScoresFile`.
         where: Which rows count, as in `ScoresFile`.
         assume: "normal" settles claims on average by a quicker rule, which is only right for normal draws.

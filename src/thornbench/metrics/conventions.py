@@ -107,6 +107,13 @@ def needs_every_class(function: Any, known_as: str) -> bool:
     return (known_as or scikit_learn_name(_inner(function))).startswith(_OF_EVERY_CLASS) and not is_over_rows
 
 
+def one_class_score(function: Any, known_as: str) -> str:
+    """Which of F1, precision, recall and Jaccard this is, if it is left to score the class called 1; or ""."""
+    name = known_as or scikit_learn_name(_inner(function)).removesuffix("_score")
+    is_told = {"pos_label", "average"} & set(arguments_of(function))
+    return name if name in ("f1", "precision", "recall", "jaccard") and not is_told else ""
+
+
 def for_regression(function: Any, known_as: str) -> bool | None:
     """Whether it scores values, or classes. None if it is the user's own."""
     if known_as:

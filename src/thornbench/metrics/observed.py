@@ -68,6 +68,13 @@ def looks_continuous(y: Array) -> bool:
     return bool(has_fractions(y) or is_mostly_different or is_scattered)
 
 
+def could_be_amounts(labels: Array | None) -> bool:
+    """Whether these sorted classes are more than two numbers that do not count from 0, as ratings from 1 to 5 are."""
+    if labels is None or labels.dtype.kind not in "iuf":
+        return False
+    return len(labels) > 2 and not np.array_equal(labels, range(len(labels)))
+
+
 def has_fractions(values: Array) -> bool:
     return values.dtype.kind == "f" and bool((values != values.round()).any())
 

@@ -15,6 +15,7 @@ from thornbench.core.seeding import Purpose, Streams
 from thornbench.data.subgroups import from_columns
 from thornbench.designs.base import OneTestSet
 from thornbench.display.notes import Note
+from thornbench.metrics import conventions
 from thornbench.metrics.given import read_tests
 from thornbench.metrics.metric import Metric, metrics_of, require_fit
 from thornbench.metrics.predictions import Predictions
@@ -128,11 +129,12 @@ def judge_predictions(
 
 
 def _require_event(metric: Metric, predictions: Predictions) -> None:
-    is_of_one_class = metric.known_as in ("f1", "precision", "recall", "jaccard")
-    if is_of_one_class and (predictions.outcome.classes != 2 or 1 not in predictions.labelled(np.arange(2)).tolist()):
-        name = metric.known_as
+    """Refuse a score of one class, such as F1, where no label is 1, since sorted order need not put the event last."""
+    name = conventions.one_class_score(metric.function, metric.known_as)
+    if name and (predictions.outcome.classes != 2 or 1 not in predictions.labelled(np.arange(2)).tolist()):
         raise InputError(
-            f"'{name}' needs outcomes of 0 and 1, with 1 for the event. Recode them, or use '{name}_macro'."
+            f"'{metric.name}' scores one of two classes, and needs to know which. Make the outcomes 1 for it and 0 "
+            f"for the rest, pass make_scorer({name}_score, pos_label=LABEL), or score every class with '{name}_macro'."
         )
 
 

@@ -10,7 +10,7 @@ HIDDEN_UNITS = 4_096  # Hidden units of the built-in network, whose weights must
 EPOCHS = 10_000  # Epochs
 BOOK_DRAWS = 200  # Draws in a book, where each is a page
 SWEEP_POINTS = 1_000  # Points in a sweep
-RESAMPLES = 100_000  # Resamples in a screen
+RESAMPLES = 100_000  # Resamples of predictions, or in a screen
 JOBS = 1_024  # Jobs at once
 SCORES_OF_A_RUN = 100_000  # Scores from one run of an experiment
 
@@ -26,7 +26,7 @@ TITLE_ROWS = 50  # Rows above a header. A header below that is not found
 NUMBER = 1e30  # The size of a number in a table, as models work in 32 bits
 SCORES = 5_000_000  # Scores in a scores file
 SCORE_SERIES = 10_000  # Models times test sets in a scores file
-PAIRS = 20_000  # Pairs of models, over all test sets. Past it, a study that trains compares each with the best alone
+PAIRS = 20_000  # Pairs of models on one test set. Past it, a study that trains compares each with the best alone
 LEVELS = 500  # Levels of one category, or classes of an outcome
 SITES = 200  # Sites under `each: true`
 SPLIT_ROWS = 100_000_000  # Splits that `cv` gives, times rows

@@ -24,7 +24,8 @@ MOST_LISTED = 60
 LAYOUTS = """Name them with --column ROLE=NAME, or `columns`. These layouts are read:
   a row for each question: question, model and score, with attempt for repeated answers
   a row for each run: draw (a sample, fold or resplit) or seed, model and score, with test for a data set
-  a column for each model, or each data set: models=* or tests=*, in place of that role and score"""
+  a column for each model, or each data set: models=* or tests=*, in place of that role and score
+  a row for each prediction: row, model, outcome and prediction"""
 # What draws are called when they are not fresh samples of data.
 SHARED_DATA = re.compile(r"(?i)fold|split|seed|resampl|bootstrap|(?<![a-z])(cv|rep|repeat|repetition|epoch)s?(?![a-z])")
 _TRACKER = re.compile(r"^((params|metrics|tags|config|summary|hparams?)[./:]\s*|params_)", re.IGNORECASE)

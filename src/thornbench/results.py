@@ -9,18 +9,15 @@ import pandas as pd
 
 from thornbench.core.errors import InputError, ThornbenchError
 from thornbench.core.files import to_csv
-from thornbench.core.runs import Series
 from thornbench.display.counted import Printable
+from thornbench.judged.values import Judged
 from thornbench.scores import two_sides
 from thornbench.show import conclusions, documents, frames, paper
 from thornbench.show.scoreboard import CellStyle
 from thornbench.verdicts.claims import require_expectations
-from thornbench.verdicts.levels import Level
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
-
-from thornbench.judged.values import Judged
 
 
 class CheckError(ThornbenchError, AssertionError):
@@ -85,7 +82,7 @@ class Results(Judged, Printable):
 
     def to_frame(self, part: str | None = None) -> pd.DataFrame:
         """A row for each of the "claims", "levels" or "pairs". By default the claims, or with none the levels."""
-        return frames.frame(self, part, lambda: self._ranks)
+        return frames.frame(self, part)
 
     def plot(self, part: str | None = None) -> "Figure":
         """A Matplotlib figure of the "claims", "levels" or "pairs"; by default the first two."""
@@ -102,7 +99,7 @@ class Results(Judged, Printable):
     @cached_property
     def scores(self) -> pd.DataFrame:
         """The wide view, with a row for each seed of each draw, and a column for each model, test set and metric."""
-        return two_sides.wide(self.table, self.series, self.metric.name)
+        return two_sides.wide(self.table, self.inventory.series, self.metric.name)
 
     def scores_csv(self) -> str:
         """The scores as a file that `judge` reads. It is wide for a model and its baseline on two sides."""
@@ -125,10 +122,10 @@ class Results(Judged, Printable):
         whole = {
             "draws": self.draws,
             "seeds": self.seeds,
-            "most_seeds": self.seed_range[1],
+            "most_seeds": self.inventory.seed_range[1],
             "failed_runs": sum(self.failed.values()),
             "independent": self.design.independent,
-            "design": self.shown_design.model_dump(),
+            "design": self.inventory.design.model_dump(),
             "unit": self.unit,
             "assume": self.assume,
             "metric": self.metric.name,
@@ -136,8 +133,11 @@ class Results(Judged, Printable):
             "repeated_draws": self.repeated_draws,
             "claims_tested": self._comparison.possible_pairs if is_summary and not self.stated else len(self.tested),
             "settled": self.settled,
-            "claims": {name: finding.to_dict() for name, finding in self.claims.items()},
-            "summary": [self._with_ranks(level) for level in self.levels],
+            "claims": {name: frames.claim_values(finding) for name, finding in self.claims.items()},
+            "summary": [
+                {key: value for key, value in row.items() if key not in ("unit", "rank")}
+                for row in frames.level_rows(self)
+            ],
             "ranking": self.ranking,
             "pairs": [frames.row_of(pair) for pair in pairs],
             "winners": [winner.to_dict() for winner in self.winners],
@@ -158,16 +158,3 @@ class Results(Judged, Printable):
     def to_json(self) -> str:
         """`to_dict` as text."""
         return json.dumps(self.to_dict(), indent=2, ensure_ascii=False)
-
-    @cached_property
-    def _ranks(self) -> dict[Series, tuple[int, int, int]]:
-        """Each level's place, and its best and worst rank, unless that would take too many pairs."""
-        return {
-            Series(model, ranking.test, ranking.metric.name): (ranking.places[model], *ranks)
-            for ranking in ([] if self._comparison.leaves_pairs_out else self.all_rankings)
-            for model, ranks in ranking.ranges.items()
-        }
-
-    def _with_ranks(self, level: Level) -> dict[str, Any]:
-        _, low, high = self._ranks.get(Series(level.model, level.test, level.metric.name), (None, None, None))
-        return level.to_dict() | {"rank_low": low, "rank_high": high}

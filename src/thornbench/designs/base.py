@@ -3,9 +3,7 @@
 from collections.abc import Sequence
 from typing import ClassVar, Literal, Self
 
-from pydantic import (
-    PrivateAttr,
-)
+from pydantic import PrivateAttr
 
 from thornbench.config.schema import Schema
 from thornbench.core import limits
@@ -21,6 +19,9 @@ class Design(Schema):
     one_draw: ClassVar[bool] = False
     sequential: ClassVar[bool] = True  # whether units come one after another, so that there is a next one
     keeps_models: ClassVar[bool] = False  # whether each seed is trained once, and then meets every unit
+    has_standing: ClassVar[bool] = True  # whether verdicts are called settled or provisional, as more draws could come
+    has_tally: ClassVar[bool] = True  # whether a claim has a value on each unit, and not just one for all
+    interval_over: ClassVar[str] = ""  # what follows "95% interval", where that is not over its units
     most_units: ClassVar[int] = limits.DRAWS  # that a study can have
     unseen: ClassVar[str] = ""  # the luck that it cannot see, in a sentence
     meaning: ClassVar[str] = "A fresh sample of data, with the whole experiment run again on it."
@@ -102,6 +103,8 @@ class OneSample(Design):
 
     independent = False
     one_draw = True
+    has_standing = False
+    interval_over = " over seeds"
     keeps_models = True
     unseen = "Whether that survives other data was not tested."
 
@@ -147,6 +150,8 @@ class OneTestSet(OfTrainedModels):
     kind: Literal["rows"] = "rows"
 
     unit = "row"
+    has_standing = False
+    has_tally = False
     most_units = limits.ROWS
     meaning = "One example of the test set, for which every model made a prediction. The models stay as they are."
 

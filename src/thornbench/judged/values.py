@@ -19,7 +19,7 @@ from thornbench.display.counted import Counted
 from thornbench.display.notes import merged
 from thornbench.judged import caveats
 from thornbench.metrics.metric import Metric
-from thornbench.verdicts.claims import ALL, EACH, Claim, Placed, place
+from thornbench.verdicts.claims import ALL, EACH, Claim, ResolvedClaim, place
 from thornbench.verdicts.comparison import Comparison, Judge
 from thornbench.verdicts.findings import Finding
 from thornbench.verdicts.grid import Grid, as_one_draw
@@ -30,9 +30,34 @@ from thornbench.verdicts.overall import Overall
 from thornbench.verdicts.ranking import Ranking
 from thornbench.verdicts.resampled import Resampled
 from thornbench.verdicts.rules import RISK
+from thornbench.verdicts.settling import settled_after_each
 from thornbench.verdicts.winners import Winner, winner_of
 
 EXPERIMENT = "experiment"  # the key of a user's own experiment in `runs`
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Inventory:
+    """What tables and figures need to know of what was run. A private site leaves its masked series out of it."""
+
+    grid: Grid
+    series: list[Series]  # by metric, the study's first; then by model and test set
+    design: Design  # as it is described and exported
+    comparison: Comparison
+
+    @property
+    def seed_range(self) -> tuple[int, int]:
+        return self.grid.seed_range
+
+    @property
+    def has_several_seeds(self) -> bool:
+        return self.seed_range[1] > 1
+
+    @cached_property
+    def rankings(self) -> list[Ranking]:
+        """For each test set, a ranking in every metric that was asked for and has a direction."""
+        tests = {series.test for series in self.series}
+        return [ranking for ranking in self.comparison.all_rankings if ranking.test in tests]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -75,16 +100,13 @@ class Judged:
     def __post_init__(self) -> None:
         if self.design.one_draw:
             object.__setattr__(self, "table", as_one_draw(self.table))
-        self._placed  # noqa: B018 - a claim that does not fit is refused now, not when it is printed
+        self._resolved  # noqa: B018 - a claim that does not fit is refused now, not when it is printed
 
     # What was run.
 
     @cached_property
-    def grid(self) -> Grid:
-        """Of the draws that count, which are all but the `repeated_draws`."""
-        if not self.repeated_draws:
-            return self._whole_grid
-        return Grid(self.table[~self.table["draw"].isin(self.repeated_draws)], can_fail=self._can_fail)
+    def inventory(self) -> Inventory:
+        return self._inventory()
 
     @cached_property
     def repeated_draws(self) -> list[int]:
@@ -100,44 +122,31 @@ class Judged:
     @property
     def models(self) -> list[str]:
         """The names of the models."""
-        return (self.whole or self).grid.models
+        return (self.whole or self)._grid.models
 
     @property
     def tests(self) -> list[str]:
         """The names of the test sets and their subgroups."""
-        return (self.whole or self).grid.tests
-
-    @cached_property
-    def series(self) -> list[Series]:
-        """By metric, the study's first; then by model and test set."""
-        grid = (self.whole or self).grid
-        order = list(dict.fromkeys([*(metric.name for metric in self.metrics), *grid.metrics]))
-        return sorted(grid.columns, key=lambda series: order.index(series.metric))
+        return (self.whole or self)._grid.tests
 
     @cached_property
     def draw_numbers(self) -> list[int]:
-        return [] if self.resampled else self.grid.draw_numbers.tolist()
+        return [] if self.resampled else self._grid.draw_numbers.tolist()
 
     @property
     def draws(self) -> int:
         """How many draws there are, whatever the unit."""
         return self._rows_and_groups[0] if self.resampled else len(self.draw_numbers)
 
-    @cached_property
-    def seed_range(self) -> tuple[int, int]:
-        """The fewest and the most seeds that gave a model a score on a draw."""
-        counts = np.concatenate([[0], *(column.seeds for column in self.grid.columns.values())])
-        return int(counts[counts > 0].min(initial=counts.max())), int(counts.max())
-
     @property
     def seeds(self) -> int:
         """Seeds a draw; the fewest, where draws differ."""
-        return self.seed_range[0]
+        return self._grid.seed_range[0]
 
     @cached_property
     def failed(self) -> dict[str, int]:
         """For each model that has any, the count of runs that gave no score."""
-        return failed_runs(self.grid, [metric.name for metric in self.metrics])
+        return failed_runs(self._grid, [metric.name for metric in self.metrics])
 
     @cached_property
     def outliers(self) -> list[Outlier]:
@@ -146,24 +155,13 @@ class Judged:
             return []
         asked = {metric.name: metric for metric in reversed(self.metrics)}
         tests = set(whole_tests(self.tests))
-        watched = [series for series in self.series if series.metric in asked and series.test in tests]
-        return outliers(self.grid, {series: asked[series.metric] for series in watched})
+        watched = [series for series in self.inventory.series if series.metric in asked and series.test in tests]
+        return outliers(self._grid, {series: asked[series.metric] for series in watched})
 
     @property
     def unit(self) -> str:
         """What a draw is called here, such as resplit or question."""
         return self.design.unit
-
-    @property
-    def shown_design(self) -> Design:
-        """The design as it is described and exported."""
-        rows, groups = self._rows_and_groups
-        return self.design.in_clusters(groups if groups < rows else len(set(self.clusters.values())))
-
-    @property
-    def entries(self) -> list[Run]:
-        """Every run, model by model; none for scores made elsewhere."""
-        return [run for runs in self.runs.values() for run in runs]
 
     def only(self, draws: Iterable[int]) -> Self:
         """The results of these draws alone."""
@@ -181,12 +179,12 @@ class Judged:
     @cached_property
     def claims(self) -> dict[str, Finding]:
         """The `Finding` for each claim, by name."""
-        return {placed.name: self._finding(placed, RISK / len(self._placed)) for placed in self._placed}
+        return {resolved.name: self._finding(resolved, RISK / len(self._resolved)) for resolved in self._resolved}
 
     @cached_property
     def levels(self) -> list[Level]:
         """Each model's mean on each test set, in each metric."""
-        return [self._judge.level(series) for series in self.series]
+        return [self._judge.level(series) for series in self.inventory.series]
 
     @cached_property
     def ranking(self) -> dict[str, list[str]]:
@@ -198,15 +196,10 @@ class Judged:
         """One for each test set, in the first of the metrics that it has scores in."""
         return self._comparison.rankings
 
-    @property
-    def all_rankings(self) -> list[Ranking]:
-        """In every metric that was asked for and has a direction."""
-        return self._comparison.all_rankings
-
     @cached_property
     def pairs(self) -> list[Finding]:
         """That the higher ranked of two models is better on average, for every pair, test set and metric."""
-        return [pair for ranking in self.all_rankings for pair in ranking.pairs]
+        return [pair for ranking in self.inventory.rankings for pair in ranking.pairs]
 
     @cached_property
     def winners(self) -> list[Winner]:
@@ -228,23 +221,21 @@ class Judged:
     @property
     def settled(self) -> bool:
         """Whether something was tested, and all of it is settled."""
-        return bool(self.stated or self._comparison.possible_pairs) and all(
-            each.settled for each in self._each_tested()
-        )
+        return self._tests_something and all(each.settled for each in self._each_tested())
 
     def settles_at(self) -> int | None:
         """The first count of draws at which everything was settled, if there was one. Questions have none."""
         if not self.design.sequential:
             return None
-        together = np.full(self.draws, bool(self.tested))
-        for finding in self.tested:
+        together = np.full(self.draws, self._tests_something)
+        for finding in self._each_tested():
             if finding.design.sequential:
-                together &= finding.settled_after_each
+                together &= settled_after_each(finding.evidence)
             else:  # a claim across test sets is judged on the draws as they stand
                 together[:-1] = False
                 together &= finding.settled
             if not together.any():
-                return None
+                break
         if not together.any():
             return None
         last = self.draw_numbers[together.argmax()]
@@ -264,7 +255,7 @@ class Judged:
     @cached_property
     def caveats(self) -> list[str]:
         """What the design and the scores call for, then the notes, with those of one kind merged."""
-        columns = {series: self.grid[series] for series in self.series}
+        columns = {series: self._grid[series] for series in self.inventory.series}
         said = [
             self.design.caveat,
             caveats.copies(self.draws if self._is_copied else 0, self.repeated_draws, self.unit, self.draw_labels),
@@ -297,24 +288,39 @@ class Judged:
         return [variance for variance in variances if variance is not None]
 
     @cached_property
-    def _placed(self) -> list[Placed]:
-        grid = (self.whole or self).grid
+    def _resolved(self) -> list[ResolvedClaim]:
+        grid = (self.whole or self)._grid
         if not grid.columns:
             raise InputError("There are no scores to judge.")
         measured = {(series.test, series.metric) for series in grid.columns}
-        placed = list(place(self.stated, self.models, self.tests, self.metrics))
-        for metric in [each.metric for each in placed] or [self.metric]:
+        resolved = list(place(self.stated, self.models, self.tests, self.metrics))
+        for metric in [each.metric for each in resolved] or [self.metric]:
             if metric.name not in grid.metrics:
                 known = ", ".join(grid.metrics)
                 raise InputError(f"There are no scores in '{metric.name}'. Set `metric` to one of {known}.")
         fitting = []
-        for each in placed:
+        for each in resolved:
             there = [metric for metric in self.metrics if (each.second.test, metric.name) in measured]
             if each.claim.beats and not each.claim.metric and there:  # a test set may have a metric of its own
                 fitting.append(each.in_metric(there[0]))
             elif each.claim.test != EACH or (each.second.test, each.metric.name) in measured:
                 fitting.append(each)
         return fitting
+
+    def _inventory(self) -> Inventory:
+        grid = (self.whole or self)._grid
+        order = list(dict.fromkeys([*(metric.name for metric in self.metrics), *grid.metrics]))
+        series = sorted(grid.columns, key=lambda each: order.index(each.metric))
+        rows, groups = self._rows_and_groups
+        design = self.design.in_clusters(groups if groups < rows else len(set(self.clusters.values())))
+        return Inventory(self._grid, series, design, self._comparison)
+
+    @cached_property
+    def _grid(self) -> Grid:
+        """The grid of the draws that count, which are all but the `repeated_draws`."""
+        if not self.repeated_draws:
+            return self._whole_grid
+        return Grid(self.table[~self.table["draw"].isin(self.repeated_draws)], can_fail=self._can_fail)
 
     @cached_property
     def _whole_grid(self) -> Grid:
@@ -329,15 +335,19 @@ class Judged:
     @cached_property
     def _comparison(self) -> Comparison:
         risk = 0.0 if self.stated else RISK  # stated claims take all of it
-        return Comparison([*(self.whole or self).grid.columns], self.tests, risk, self._judge)
+        return Comparison([*(self.whole or self)._grid.columns], self.tests, risk, self._judge)
+
+    @property
+    def _tests_something(self) -> bool:
+        return bool(self.stated or self._comparison.possible_pairs)
 
     def _each_tested(self) -> Iterable[Finding]:
         return self.claims.values() if self.stated else self._comparison.sharing_the_risk()
 
-    def _finding(self, placed: Placed, risk: float) -> Finding:
-        if placed.second.test == ALL and ALL not in self.tests:
-            return self._comparison.across_tests(placed, risk)
-        return self._judge.finding(placed, risk)
+    def _finding(self, resolved: ResolvedClaim, risk: float) -> Finding:
+        if resolved.second.test == ALL and ALL not in self.tests:
+            return self._comparison.across_tests(resolved, risk)
+        return self._judge.finding(resolved, risk)
 
     @cached_property
     def _judge(self) -> Judge:
@@ -345,7 +355,7 @@ class Judged:
         for metric in self.metrics:
             metrics.setdefault(metric.name, metric)
         return Judge(
-            grid=self.grid,
+            grid=self._grid,
             design=self.design,
             metrics=metrics,
             draws_differ=self._made_own_splits,
@@ -382,8 +392,13 @@ class Judged:
         """Whether nothing in the study's metric, or in a claim's, changes from draw to draw."""
         if len(self.draw_numbers) < 2:
             return False
-        in_metric = [column for series, column in self.grid.columns.items() if series.metric == self.metric.name]
+        in_metric = [column for series, column in self._grid.columns.items() if series.metric == self.metric.name]
         never_changes = not self._made_own_splits and all(column.leading_copies == self.draws for column in in_metric)
         if in_metric and never_changes and not ties_are_usual(self.metric, self.design, *in_metric):
             return True
-        return any(finding.identical_draws for finding in self.claims.values())
+        return any(finding.evidence.identical_draws for finding in self.claims.values())
+
+
+def every_run(results: Judged) -> list[Run]:
+    """List the runs, model by model. Scores made elsewhere have none."""
+    return [run for runs in results.runs.values() for run in runs]

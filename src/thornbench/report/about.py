@@ -90,7 +90,7 @@ class About:
             ""
             if tests == [HELD_OUT]
             else say(" on {}", _named([wording.name_test(test, results.words) for test in tests], "test set")),
-            results.shown_design.describe(),
+            results.inventory.design.describe(),
         )
 
     def _names(self) -> Text:
@@ -158,7 +158,7 @@ class About:
 
 def _claim(finding: Finding) -> Text:
     claim = finding.claim
-    share = say("; required share {}", Given(claim.required_share)) if finding.rule.rests_on == "tally" else ""
+    share = say("; required share {}", Given(claim.required_share)) if finding.rule.requires_a_share else ""
     opening = say("The claim “{}” ({}{})", wording.statement(finding), wording.rule(finding), share)
     if reason := wording.obstacle(finding):
         return say("{} has no verdict. {}", opening, reason)

@@ -106,10 +106,10 @@ def _box(kind: str, title: str, lines: Lines) -> Block:
 
 def outcome_on(finding: Finding, draw: int) -> str:
     """A claim was not noticed on a draw where it does not hold, whatever `found_on` says."""
-    here = finding.draw_numbers == draw
-    if not finding.holds[here].any():
-        return "did not hold" if finding.defined[here].any() else "not tallied"
-    return "held, first noticed here" if draw == finding.selected_draw else "held"
+    here = finding.evidence.draw_numbers == draw
+    if not finding.evidence.holds[here].any():
+        return "did not hold" if finding.evidence.defined[here].any() else "not tallied"
+    return "held, first noticed here" if draw == finding.evidence.selected_draw else "held"
 
 
 def draws_table(results: Results) -> Document:

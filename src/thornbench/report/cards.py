@@ -2,7 +2,6 @@
 
 from html import escape
 
-from thornbench.designs.base import OneTestSet
 from thornbench.display.counted import Given, Part, Text, join, say, to_html
 from thornbench.report import blocks
 from thornbench.report.blocks import Block, claim_name, has_a_value_a_page, is_masked, paragraph, shows_each_value
@@ -64,7 +63,7 @@ def _card(place: int, finding: Finding, long_run: Finding | None, link: bool) ->
 
 
 def _evidence(finding: Finding) -> Text:
-    if is_masked(finding) and isinstance(finding.design, OneTestSet):
+    if is_masked(finding) and not finding.design.has_tally:
         return say("Its values are masked.")
     if is_masked(finding):
         return say("It held on {}. Its values are masked.", finding.tally)
@@ -74,8 +73,8 @@ def _evidence(finding: Finding) -> Text:
 
 
 def _rule(finding: Finding) -> Text:
-    if finding.rule.rests_on != "tally":
-        counted = say(" Counted: {}.", wording.counts(finding)) if wording.has_standing(finding.design) else ""
+    if not finding.rule.requires_a_share:
+        counted = say(" Counted: {}.", wording.counts(finding)) if finding.design.has_standing else ""
         return say("Claims that {}.{}", wording.claimed(finding), counted)
     share = Given(f"{100 * finding.claim.required_share:.10g}%")
     return say(
@@ -98,7 +97,7 @@ def terms(results: Results) -> Block:
     """Only the terms that this study's front page uses."""
     unit, findings = results.unit, results.claims.values()
     meanings: dict[str, Part] = {unit: results.design.meaning}
-    if results.seed_range[1] > 1:
+    if results.inventory.has_several_seeds:
         meanings["seed"] = "The number that sets a model's own randomness. Seeds differ in nothing else."
     for statistic in (finding.claim.statistic for finding in results.claims.values()):
         if statistic.name in _STATISTICS:
@@ -109,7 +108,7 @@ def terms(results: Results) -> Block:
         meanings["rank"] = "A model's place, as a range where a lead could be chance."
     if results.overall:
         meanings["test set"] = "One task. Across them, the question is whether a lead would last on fresh tasks."
-    if wording.has_standing(results.design) and (findings or (not results.overall and results.pairs)):
+    if results.design.has_standing and (findings or (not results.overall and results.pairs)):
         meanings["settled, provisional"] = (
             "A verdict is settled when the evidence is strong enough to allow for repeated looks and for the other "
             "claims. Until then it is provisional."

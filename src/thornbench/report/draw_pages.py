@@ -9,6 +9,7 @@ from urllib.parse import quote
 from thornbench.core.errors import InputError, RunError
 from thornbench.core.files import write_atomically
 from thornbench.experiments.notebook_kernel import reused_kernel
+from thornbench.judged.values import every_run
 from thornbench.report import launch
 from thornbench.report.blocks import page_of, paged_draws
 from thornbench.report.publication import Published
@@ -28,7 +29,7 @@ def page_paths(book: Path, results: Results) -> list[Path]:
 
 def own_notebooks(results: Results) -> Mapping[int, str]:
     """Each draw's executed notebook, where the experiment is one."""
-    return {run.draw: run.notebook for run in reversed(results.entries) if run.notebook}
+    return {run.draw: run.notebook for run in reversed(every_run(results)) if run.notebook}
 
 
 def write_pages(book: Path, study: Study, results: Published) -> None:
@@ -99,7 +100,7 @@ def _from_runs(study: Study, results: Published) -> Iterator[Any]:
                     bundle["text/markdown"] = bundle.pop("text/latex")
         notebook.metadata.update(AS_JUPYTER_READS_IT)
         summary = (page.claims().html() if results.stated else "") + page.scores().html()
-        which = " with its first seed" if results.seed_range[1] > 1 else ""
+        which = " with its first seed" if results.inventory.has_several_seeds else ""
         cells = [
             v4.new_markdown_cell(f"# {unit.capitalize()} {draw}"),
             v4.new_code_cell(

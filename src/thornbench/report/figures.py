@@ -38,12 +38,15 @@ def every_draw(finding: Finding, colour: str) -> Picture:
     x = f"{finding.metric.label if statistic.alone else statistic.label} (shaded: the claim holds)"
     with panel(f"Each of {plural(count, unit)}", alt, x, unit, height=1.85) as made:
         values = finding.values.clip(*shade_claim(made.axes, finding.claim, finding.values))
-        for rows, fill in ((finding.holds, colour), (finding.defined & ~finding.holds, "white")):
+        for rows, fill in (
+            (finding.evidence.holds, colour),
+            (finding.evidence.defined & ~finding.evidence.holds, "white"),
+        ):
             size = 42 if count <= MOST_LARGE_DOTS else 14
             dots = {"facecolor": fill, "edgecolor": colour, "linewidth": 1.2, "s": size, "clip_on": False, "zorder": 3}
             sns.scatterplot(x=values[rows], y=np.flatnonzero(rows), ax=made.axes, **dots)
         places = np.arange(0, count, math.ceil(count / 6))
-        made.axes.set_yticks(places, finding.draw_numbers[places])
+        made.axes.set_yticks(places, finding.evidence.draw_numbers[places])
         made.axes.set_ylim(count - 0.4, -0.6)
     return made
 
@@ -53,12 +56,12 @@ def sides_of_seeds(results: Results) -> Sides | None:
     shown = filter(shows_each_value, results.claims.values())
     claimed = [(each.first, each.second) for each in shown if each.claim.statistic.between_seeds]
     usual = Series(MODEL, HELD_OUT, results.metric.name), Series(MODEL, SHIFTED, results.metric.name)
-    candidates = [sides for sides in (*claimed, usual) if set(sides) <= set(results.series)]
-    return candidates[0] if candidates and results.seed_range[1] > 1 and results.design.sequential else None
+    candidates = [sides for sides in (*claimed, usual) if set(sides) <= set(results.inventory.series)]
+    return candidates[0] if candidates and results.inventory.has_several_seeds and results.design.sequential else None
 
 
 def seed_scores(results: Results, sides: Sides, draw: int) -> tuple[Array, Array]:
-    return results.grid.pairs(*sides, by_seed=True)[results.draw_numbers.index(draw)]
+    return results.inventory.grid.pairs(*sides, by_seed=True)[results.draw_numbers.index(draw)]
 
 
 def scatter(results: Results, sides: Sides, draw: int, of: int, spans: Sequence[float] = ()) -> Picture:
@@ -90,8 +93,8 @@ def spread_on(results: Results, draw: int, side: str) -> Counted:
 
 
 def _spread(results: Results, series: Series, draw: int) -> Counted:
-    scores = results.grid[series].by_draw[results.draw_numbers.index(draw)]
-    value = spread(scores) if len(scores) and series in results.series else math.nan
+    scores = results.inventory.grid[series].by_draw[results.draw_numbers.index(draw)]
+    value = spread(scores) if len(scores) and series in results.inventory.series else math.nan
     return Counted(value, 1, results.unit, style_for(value, 0) if value < 1e-4 else ".4f")
 
 
@@ -128,7 +131,7 @@ def scatters(results: Results) -> Printable:
     if not sides:
         return Block("")
     shown = results.draw_numbers[:MOST_SCATTERS]
-    scores = results.grid.pairs(*sides, by_seed=True)[:MOST_SCATTERS]
+    scores = results.inventory.grid.pairs(*sides, by_seed=True)[:MOST_SCATTERS]
     spans = [max((spread(each) for each in side if len(each)), default=0) for side in zip(*scores, strict=True)]
     caption = say(
         "The same pipeline on {} of {}. One dot is one seed, and r is their correlation. "
@@ -141,7 +144,11 @@ def scatters(results: Results) -> Printable:
 
 def paired_means(finding: Finding) -> Array:
     """The mean of each of the statistic's two arguments, on the draws that have both."""
-    return np.array([[side.mean() for side in pair] for pair in finding.pairs if all(map(len, pair))]).reshape(-1, 2).T
+    return (
+        np.array([[side.mean() for side in pair] for pair in finding.evidence.pairs if all(map(len, pair))])
+        .reshape(-1, 2)
+        .T
+    )
 
 
 def comparisons(results: Results) -> Printable:
@@ -149,12 +156,12 @@ def comparisons(results: Results) -> Printable:
     if not results.stated and (results.overall or len(results.tested) > MOST_COMPARISONS):
         return Block("")  # any few of so many pairs would be arbitrary
     shown = filter(shows_each_value, results.tested)
-    findings = [each for each in shown if each.claim.statistic.of_means and len(each.series) == 2]
+    findings = [each for each in shown if each.claim.statistic.of_means and len(each.evidence.series) == 2]
     panels, unit = [], results.unit
     for finding in findings[:MOST_COMPARISONS]:
-        names, metric = [_name_test(results, side.test) for side in finding.series], finding.metric.label
+        names, metric = [_name_test(results, side.test) for side in finding.evidence.series], finding.metric.label
         if finding.first.model != finding.second.model:
-            names = [results.words.model(side.model) for side in finding.series]
+            names = [results.words.model(side.model) for side in finding.evidence.series]
             metric += f" on {_name_test(results, finding.second.test)}" if len(results.tests) > 1 else ""
         alt = f"One line a {unit}, from {names[0]} to {names[1]}."
         title = f"{finding.name}: held on" if results.stated else f"{names[1]} is ahead of {names[0]} on"
@@ -182,7 +189,7 @@ def _levels_of_draw(results: Results, draw: int, title: str) -> list[Picture]:
     levels = [level for level in tables.in_order(results) if level.metric == results.metric and level.test in whole]
     by_test: dict[str, list[Interval]] = {}
     for level in levels:
-        scores = results.grid[Series(level.model, level.test, level.metric.name)].by_draw[place]
+        scores = results.inventory.grid[Series(level.model, level.test, level.metric.name)].by_draw[place]
         if len(results.models) > 1:
             heading, label = f"{title}, on {_name_test(results, level.test)}", results.words.model(level.model)
         else:

@@ -15,6 +15,7 @@ import pandas as pd
 from thornbench.core.errors import InputError
 from thornbench.core.files import write_atomically
 from thornbench.core.fingerprint import PACKAGE, digest, file_digest, watched_digest
+from thornbench.judged.values import every_run
 from thornbench.report import launch
 from thornbench.results import Results
 from thornbench.store.watch import MISSING, Watch
@@ -40,7 +41,7 @@ def of_results(study: Study, results: Results, book: Path) -> str:
         launch.repository(study),
         hashlib.sha256(pd.util.hash_pandas_object(results.table).to_numpy().tobytes()).hexdigest(),
         [results.design.model_dump(), results.notes, str(results.cohort), list(results.draw_labels.items())],
-        [(run.notes, run.versions, run.notebook, run.diagnostics) for run in results.entries],
+        [(run.notes, run.versions, run.notebook, run.diagnostics) for run in every_run(results)],
         [watched_digest(file) for file in sorted([*library, *own]) if file.is_file()],
         list(map(version, PACKAGES)),
     )

@@ -9,6 +9,7 @@ from thornbench.core.errors import InputError, suggestion
 from thornbench.core.runs import MODEL, Series, parent_of
 from thornbench.display.counted import Given, Part, Printable, how_many, listed, number, say
 from thornbench.display.render import Document, Tabular
+from thornbench.judged.values import every_run
 from thornbench.report import blocks, figures
 from thornbench.report.blocks import Block
 from thornbench.report.publication import Published, publish
@@ -79,7 +80,7 @@ class DrawPage:
         table = (
             Tabular(["Claim", "Rule", "Value", "Here"], rows) or f"The study states no claim about one {results.unit}."
         )
-        own_notes = dict.fromkeys(note for run in results.entries for note in run.notes)
+        own_notes = dict.fromkeys(note for run in every_run(results) for note in run.notes)
         return Block(Document([called, table]).html() + blocks.notes(map(Given, own_notes)).html())
 
     def scores(self) -> Printable:

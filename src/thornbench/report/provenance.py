@@ -16,6 +16,7 @@ from thornbench.designs.base import AssumedFresh
 from thornbench.designs.splits import RandomSplits, Resplit
 from thornbench.display.counted import Given
 from thornbench.display.render import Tabular
+from thornbench.judged.values import every_run
 from thornbench.metrics.scoring import as_written
 from thornbench.report import launch
 from thornbench.report.blocks import Block
@@ -39,7 +40,7 @@ def judging_keys(results: Results) -> dict[str, Any]:
         claims[name] = claim.model_dump(mode="json", by_alias=True, exclude_none=True)
         if not claim.statement:
             del claims[name]["statement"]
-        if claim.rule.rests_on != "tally":
+        if not claim.rule.requires_a_share:
             del claims[name]["required_share"]
     # Written down, an assumed direction or design would become a statement, and could then settle a claim.
     keys: dict[str, Any] = {} if results.metric.direction_is_assumed else {"metric": as_written(results.metric)}
@@ -48,7 +49,7 @@ def judging_keys(results: Results) -> dict[str, Any]:
     keys["claims"] = claims
     if results.assume:
         keys["assume"] = results.assume
-    design = results.shown_design
+    design = results.inventory.design
     if isinstance(design, AssumedFresh):
         return keys
     return keys | {"resplit" if isinstance(design, Resplit) else "design": design.model_dump(mode="json")}
@@ -213,8 +214,8 @@ def versions(study: Study, results: Results) -> Tabular:
         for name, model in study.all_models.items()
         if model.kind == "mlp" and results.runs
     ]
-    for name in dict.fromkeys(name for run in results.entries for name in run.versions):
-        used = {run.versions[name] for run in results.entries if name in run.versions}
+    for name in dict.fromkeys(name for run in every_run(results) for name in run.versions):
+        used = {run.versions[name] for run in every_run(results) if name in run.versions}
         rows.append((f"Run with {name}", ", ".join(sorted(used))))
     rows += [(f"Built with {name}", version(name)) for name in ("thornbench", "jupyter-book", "papermill", "seaborn")]
     return Tabular(["What", "Which"], [[Given(what), Given(which)] for what, which in rows])

@@ -19,15 +19,16 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from thornbench.core import limits
-from thornbench.core.runs import SHIFTED, Run, Series, whole_tests
+from thornbench.core.runs import SHIFTED, Run, whole_tests
 from thornbench.data.simulator import Simulator
 from thornbench.data.summary import summarise
 from thornbench.data.table import TableSource
 from thornbench.data.thornbury import Thornbury
-from thornbench.designs.base import Design, OneTestSet
+from thornbench.designs.base import Design
 from thornbench.display import privacy
 from thornbench.display.counted import Counted, Part, Text, listed
 from thornbench.display.notes import Note
+from thornbench.judged.values import Inventory, every_run
 from thornbench.report import small_sets
 from thornbench.results import Results
 from thornbench.show import wording
@@ -86,7 +87,7 @@ class Published(Results):
 
     def only(self, draws: Iterable[int]) -> Self:
         exact = self.exact.only(draws)
-        kept = {run.draw for run in exact.entries}
+        kept = {run.draw for run in every_run(exact)}
         runs = {name: [run for run in each if run.draw in kept] for name, each in self.runs.items()}
         return replace(self, exact=exact, table=exact.table, whole=exact.whole, runs=runs)
 
@@ -148,16 +149,16 @@ class Private(Published):
     # What was found.
 
     @property
-    def grid(self) -> Grid:
-        return self.exact.grid
+    def _grid(self) -> Grid:
+        return self.exact.inventory.grid
 
     @property
     def repeated_draws(self) -> list[int]:
         return self.exact.repeated_draws
 
-    @property
-    def shown_design(self) -> Design:
-        return self.rounded_design or self.exact.shown_design
+    def _inventory(self) -> Inventory:
+        exact = self.exact.inventory
+        return replace(exact, series=self._unmasked(exact.series), design=self.rounded_design or exact.design)
 
     @cached_property
     def tests(self) -> list[str]:
@@ -165,20 +166,16 @@ class Private(Published):
         return [test for test in self.exact.tests if test not in left_out]
 
     @cached_property
-    def series(self) -> list[Series]:
-        return self._unmasked(self.exact.series)
-
-    @cached_property
     def levels(self) -> list[Level]:
         return [_mean_only(each) if each.test in self.withheld else each for each in self._unmasked(self.exact.levels)]
 
     @cached_property
     def claims(self) -> dict[str, Finding]:
-        return {name: self._shown(finding) for name, finding in self.exact.claims.items()}
+        return {name: self._as_published(finding) for name, finding in self.exact.claims.items()}
 
     @cached_property
     def pairs(self) -> list[Finding]:
-        return [self._shown(pair) for pair in self.exact.pairs if pair.second.test not in self.masked]
+        return [self._as_published(pair) for pair in self.exact.pairs if pair.second.test not in self.masked]
 
     @cached_property
     def tested(self) -> list[Finding]:
@@ -191,10 +188,6 @@ class Private(Published):
         return self._unmasked(self.exact.rankings)
 
     @property
-    def all_rankings(self) -> list[Ranking]:
-        return self._unmasked(self.exact.all_rankings)
-
-    @property
     def overall(self) -> Overall | None:
         return self.exact.overall
 
@@ -205,8 +198,8 @@ class Private(Published):
     def _unmasked(self, of_tests: Iterable[Each]) -> list[Each]:
         return [each for each in of_tests if each.test not in self.masked]
 
-    def _shown(self, finding: Finding) -> Finding:
-        tests = {side.test for side in finding.series}
+    def _as_published(self, finding: Finding) -> Finding:
+        tests = {side.test for side in finding.evidence.series}
         if ALL in tests:
             tests = set(whole_tests(self.tests))
         if not tests.isdisjoint(self.masked):
@@ -233,9 +226,9 @@ class Private(Published):
         for name, finding in self.claims.items():
             if isinstance(finding, VerdictOnly):
                 whole["claims"][name] = {key: whole["claims"][name][key] for key in _KEYS_OF_A_MASKED_CLAIM}
-                whole["claims"][name] |= {"masked": True, "draws": finding.draws}
+                whole["claims"][name]["masked"] = True
             elif isinstance(finding, MeanOnly):
-                whole["claims"][name] |= {"values": None, "worst_draw": None}
+                whole["claims"][name]["values"] = None
         return cast(dict[str, Any], _with_few_digits(whole))
 
     def to_frame(self, part: str | None = None) -> pd.DataFrame:
@@ -258,13 +251,13 @@ class Private(Published):
         notebook.metadata.pop("widgets", None)
         recorded = {
             f"{score:.6g}": series.test not in self.withheld
-            for run in self.entries
+            for run in every_run(self)
             for series, scores in run.scores.items()
             for score in scores
         }
         for cell in notebook.cells:
             if cell.cell_type == "code" and SHOW_TAG not in cell.metadata.get("tags", ()):
-                shown = [part for output in cell.outputs for part in _shown_parts(output, recorded)]
+                shown = [part for output in cell.outputs for part in _published_parts(output, recorded)]
                 bundles = [part for part in shown if part] + ([{"text/markdown": _WITHHELD}] if None in shown else [])
                 cell.outputs = [v4.new_output("display_data", bundle) for bundle in bundles]
 
@@ -275,7 +268,7 @@ _WHY_MASKED = (
 )
 
 
-def _shown_parts(output: Any, recorded: Mapping[str, bool]) -> list[dict[str, str] | None]:
+def _published_parts(output: Any, recorded: Mapping[str, bool]) -> list[dict[str, str] | None]:
     """What is kept of one output, with None for anything withheld. `recorded` has the digits that `record` prints."""
     if output.output_type == "stream":
         lines = [line.rpartition(": ") for line in output.text.splitlines() if line.strip()]
@@ -344,7 +337,7 @@ class VerdictOnly(MeanOnly):
     def draws(self) -> int:
         """For predictions it counts the test set's rows, which may be few."""
         draws = self._finding.draws
-        return privacy.rounded(draws) if isinstance(self.design, OneTestSet) else draws
+        return draws if self.design.has_tally else privacy.rounded(draws)
 
     @property
     def typical(self) -> Counted:

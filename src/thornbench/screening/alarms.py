@@ -74,7 +74,7 @@ class Screened:
 
     @property
     def value(self) -> Counted:
-        return self.on_draw.counted(float(self.on_draw.values[0]), 1)
+        return self.on_draw.evidence.counted(float(self.on_draw.values[0]), 1)
 
     @property
     def tally(self) -> InOneDraw:

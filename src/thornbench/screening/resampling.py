@@ -15,7 +15,8 @@ from thornbench.metrics.metric import Metric, require_fit
 from thornbench.metrics.predictions import Predictions
 from thornbench.metrics.resampling import failures_explained, resampled_scores, scorer_of
 from thornbench.screening.alarms import Screen, Screened
-from thornbench.verdicts.claims import Claim, Placed, place
+from thornbench.verdicts.claims import Claim, ResolvedClaim, place
+from thornbench.verdicts.evidence import Evidence
 from thornbench.verdicts.findings import Finding
 
 ByModel = Mapping[str, Predictions]
@@ -34,14 +35,14 @@ def screen_predictions(
     for each in metrics:
         require_fit(each, next(iter(by_model.values())).outcome)
     with failures_explained("A model, metric or statistic failed in the screen"):
-        placed = list(place(claims or dict(_ranking(tests, metrics[0])), list(by_model), list(tests), metrics))
-        if across := [claim.name for claim in placed if claim.second.test not in tests]:
+        resolved = list(place(claims or dict(_ranking(tests, metrics[0])), list(by_model), list(tests), metrics))
+        if across := [claim.name for claim in resolved if claim.second.test not in tests]:
             raise InputError(f"claims.{across[0]} is about other test sets, and a screen resamples rows. Leave it out.")
-        resampled = _resampled(tests, placed, streams, resamples)
+        resampled = _resampled(tests, resolved, streams, resamples)
         screened = {}
-        for name, claim, used, first, second in placed:
+        for name, claim, used, first, second in resolved:
             pair = used.on(tests[first.test][first.model]), used.on(tests[second.test][second.model])
-            on_draw = Finding(name, claim, used, np.array([streams.draw]), [pair], design, first, second)
+            on_draw = Finding(Evidence(name, claim, used, np.array([streams.draw]), [pair], design, first, second))
             screened[name] = Screened(on_draw, _values(on_draw, resampled[first], resampled[second]))
     grouped = any(each.groups is not None for by_model in tests.values() for each in by_model.values())
     return Screen(screened, int(resamples), grouped, design.unit)
@@ -60,11 +61,11 @@ def _ranking(tests: Mapping[str, ByModel], metric: Metric) -> Iterator[tuple[str
 
 
 def _resampled(
-    tests: Mapping[str, ByModel], placed: Sequence[Placed], streams: Streams, resamples: int
+    tests: Mapping[str, ByModel], resolved: Sequence[ResolvedClaim], streams: Streams, resamples: int
 ) -> dict[Series, Array]:
     """Each test set has a stream of its own, so adding a claim changes no other claim's count."""
     needed: dict[str, dict[Series, Metric]] = defaultdict(dict)
-    for claim in placed:
+    for claim in resolved:
         for series in (claim.first, claim.second):
             needed[series.test][series] = claim.metric
     scores: dict[Series, Array] = {}

@@ -26,9 +26,13 @@ _COUNT_WORDS = ("no", "one", "two", "three", "four", "five")
 def heading(results: Judged) -> Text:
     """The count of draws and of seeds."""
     draws = say("{}", how_many(results.draws, results.unit))
-    if results.seed_range[1] <= 1:
+    if not results.inventory.has_several_seeds:
         return draws
-    return say("{} of {}" if results.design.sequential else "{}, {}", draws, Given(wording.seeds(*results.seed_range)))
+    return say(
+        "{} of {}" if results.design.sequential else "{}, {}",
+        draws,
+        Given(wording.seeds(*results.inventory.seed_range)),
+    )
 
 
 def contests(results: Judged) -> list[Ranking]:
@@ -39,7 +43,9 @@ def contests(results: Judged) -> list[Ranking]:
 
 def can_rank(results: Judged) -> bool:
     """Whether the draws are enough, and differ enough, for any pair to have a verdict."""
-    return results.draws >= FEWEST_DRAWS and any(not ranking.closest.identical_draws for ranking in contests(results))
+    return results.draws >= FEWEST_DRAWS and any(
+        not ranking.closest.evidence.identical_draws for ranking in contests(results)
+    )
 
 
 # The finding.
@@ -117,7 +123,7 @@ def _scores(results: Judged) -> Text:
 def _aside(results: Judged, level: Counted) -> Amount:
     if results.design.one_draw and level.has_interval:
         return level.aside_over(
-            f"{wording.seeds(*results.seed_range)}, {plural(level.draws, level.unit)}", " over seeds"
+            f"{wording.seeds(*results.inventory.seed_range)}, {plural(level.draws, level.unit)}", " over seeds"
         )
     return level.aside
 
@@ -147,7 +153,7 @@ def _doubt(ranking: Ranking) -> Text:
     pair = ranking.closest
     if is_clear(pair):
         return wording.NOTHING
-    if not pair.pooled or (pair.pooled.draws < FEWEST_DRAWS and not pair.design.one_draw):
+    if not pair.evidence.pooled or (pair.evidence.pooled.draws < FEWEST_DRAWS and not pair.design.one_draw):
         return say(", but {} cannot rank the models", _too_little(pair))
     if pair.p is not None and pair.p < 0.05:  # with many pairs, some intervals will leave out zero by luck
         return say(", but that could be chance among {}", how_many(ranking.adjusted_among, "pair"))
@@ -157,7 +163,7 @@ def _doubt(ranking: Ranking) -> Text:
 def _too_little(pair: Finding) -> str:
     if pair.design.one_draw:
         return "runs that show no luck of seeds"
-    if pair.identical_draws:
+    if pair.evidence.identical_draws:
         return f"identical {pair.unit}s"
     return f"fewer than five {wording.independent_unit(pair)}s"
 
@@ -212,7 +218,7 @@ def limits(results: Judged, in_full: bool = False) -> Lines:
         kept_fixed = "" if results.design.one_draw else unseen(results)  # each test set then has data of its own
         return Lines([across_tests(results.overall), design(results), kept_fixed, *caveats(results)])
     rankings = contests(results) if not results.stated else []
-    is_clustered = results.shown_design.describe() != results.design.describe()
+    is_clustered = results.inventory.design.describe() != results.design.describe()
     goes_without_saying = results.design.keeps_models and not is_clustered and not results.design.caveat
     return Lines(
         [
@@ -252,7 +258,7 @@ def unseen(results: Judged) -> Text:
     """The luck that the design could not see."""
     design, seen = results.design, ""
     if design.keeps_models and not design.one_draw:
-        seeds = " and the seeds" if results.seed_range[1] > 1 else ""
+        seeds = " and the seeds" if results.inventory.has_several_seeds else ""
         seen = f"This allows for the luck of the test {design.unit}s{seeds}."
     return join([seen, design.unseen])
 
@@ -269,7 +275,7 @@ def caveats(results: Judged, of_subgroups: bool | None = None) -> list[Part]:
 
 def design(results: Judged) -> Text:
     """Across test sets no interval is given, so the caveat about intervals has nothing to limit."""
-    described = results.shown_design.describe()
+    described = results.inventory.design.describe()
     if results.overall and not results.stated:
         return say("On each test set, {}: {}.", heading(results), described)
     return join([say("{}: {}.", heading(results), described), Given(results.design.caveat)])
@@ -294,7 +300,7 @@ def standing(results: Judged) -> Text:
     """Whether it is all settled, and if not, what could change it. Ranks across test sets have no such standing."""
     if results.overall and not results.stated:
         return wording.NOTHING
-    findings = [finding for finding in results.tested if wording.has_standing(finding.design)]
+    findings = [finding for finding in results.tested if finding.design.has_standing]
     unsettled = [finding for finding in findings if not finding.settled]
     if not unsettled:
         return say("Settled: {}.", _promise(results)) if findings else wording.NOTHING
@@ -325,7 +331,7 @@ def _promise(results: Judged) -> Text:
 
 def tested(results: Judged) -> Text:
     """How many claims share the guarantee, and how many of them are settled."""
-    findings = [finding for finding in results.tested if wording.has_standing(finding.design)]
+    findings = [finding for finding in results.tested if finding.design.has_standing]
     if not findings:
         return wording.NOTHING
     settled = sum(finding.settled for finding in findings)

@@ -56,7 +56,7 @@ def _where_the_pairs_are(results: Judged) -> Part:
 
 
 def _count_of_pairs(results: Judged) -> int:
-    return sum(ranking.adjusted_among for ranking in results.all_rankings)
+    return sum(ranking.adjusted_among for ranking in results.inventory.rankings)
 
 
 def _assumptions(results: Judged) -> Lines:

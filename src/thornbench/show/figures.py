@@ -98,7 +98,7 @@ def charts(results: Judged, part: str | None = None) -> list[Chart]:
 def _marks(results: Judged, large: str, small: str = "") -> Text:
     """The caption of a chart of intervals. `small` is what one small dot stands for, if there are any."""
     dots = f" A small dot is one {small}." if small else ""
-    if results.design.one_draw and results.seed_range[1] > 1:
+    if results.design.one_draw and results.inventory.has_several_seeds:
         over = say("the seeds of {}", how_many(1, results.unit))
     elif results.draws == 1:
         return say("A large dot is {} of {}, which has no interval.{}", large, how_many(1, results.unit), dots)
@@ -139,7 +139,7 @@ def _claims(results: Judged) -> list[Chart]:
 
 
 def _label_of_claim(finding: Finding) -> str:
-    count = finding.tally if wording.has_standing(finding.design) else plural(finding.draws, finding.unit)
+    count = finding.tally if finding.design.has_standing else plural(finding.draws, finding.unit)
     return f"{wrapped(finding.name)}\n{wording.verdict(finding)}\n{count}"
 
 
@@ -171,7 +171,7 @@ def _differences(results: Judged) -> list[Chart]:
 
 def _pairs(results: Judged) -> list[Chart]:
     made = []
-    for ranking in results.all_rankings:
+    for ranking in results.inventory.rankings:
         rows = []
         for pair in ranking.pairs:
             model, rival = wording.name_models(pair)
@@ -187,7 +187,7 @@ def _levels(results: Judged) -> list[Chart]:
     groups: dict[tuple[str, str], list[Interval]] = {}
     whole, count = whole_tests(results.tests), plural(results.draws, results.unit)
     dot = _dot_of_findings(results)
-    if results.seed_range[1] > 1 and (results.draws == 1 or results.resampled):
+    if results.inventory.has_several_seeds and (results.draws == 1 or results.resampled):
         dot = "seed"
     for level in tables.in_order(results):
         if level.test not in whole:

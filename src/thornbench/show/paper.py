@@ -107,7 +107,7 @@ def _unbeaten(results: Judged) -> set[Series]:
     """Where every model would be marked, none is."""
     return {
         Series(model, ranking.test, ranking.metric.name)
-        for ranking in results.all_rankings
+        for ranking in results.inventory.rankings
         if len(ranking.unbeaten) < len(ranking.models)
         for model in ranking.unbeaten
     }
@@ -129,6 +129,6 @@ def _beside_each_mean(results: Judged, levels: Sequence[Level], cells: CellStyle
             raise InputError("cells 'sd' needs several seeds or draws to take an SD of. Leave it out, for intervals.")
         return say("Cells hold the mean ± the SD over {}s.", "seed" if results.design.keeps_models else results.unit)
     kinds = dict.fromkeys(level.interval_name for level in levels if level.estimate.has_interval)
-    over = " over seeds" if results.design.one_draw else ""
+    over = results.design.interval_over
     corrected = "" if results.design.independent or over else ", corrected for shared rows after Nadeau and Bengio"
     return say("Brackets hold a 95% {}{}{}.", Given(" or ".join(kinds)), over, corrected) if kinds else ""

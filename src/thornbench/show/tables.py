@@ -69,7 +69,7 @@ def _row_of(finding: Finding, headings: Iterable[str]) -> Cells:
 
 def _tallied(finding: Finding, counts: str) -> Part:
     """Where there is one test set, a claim has one value, and nothing to tally."""
-    return Amount(counts, finding.draws) if wording.has_standing(finding.design) else ""
+    return Amount(counts, finding.draws) if finding.design.has_standing else ""
 
 
 _CELLS: dict[str, Callable[[Finding], Part]] = {
@@ -100,7 +100,7 @@ def claims(results: Judged) -> Tabular:
 
 def pairs(results: Judged, findings: Sequence[Finding] | None = None) -> Tabular:
     """By default all of a short list, and of a long one the best model's. The title says when some are left out."""
-    possible = sum(ranking.adjusted_among for ranking in results.all_rankings)
+    possible = sum(ranking.adjusted_among for ranking in results.inventory.rankings)
     if findings is None:
         findings = results.pairs if possible <= PAIRS_SHOWN else _against_the_best(results.rankings)
     if not findings:
@@ -191,7 +191,7 @@ def _model_rows(results: Judged, levels: Sequence[Level]) -> list[Cells]:
                 rows[model] |= cells
     for model, row in rows.items():
         level = first_of[model]
-        row[SEEDS] = Given(level.runs) if results.draws == 1 and results.seed_range[1] > 1 else ""
+        row[SEEDS] = Given(level.runs) if results.draws == 1 and results.inventory.has_several_seeds else ""
         row[_count_heading(results.unit)] = Given(counts[model])
         row[FAILED] = Given(level.failed) if level.failed else ""
     return list(rows.values())
@@ -254,13 +254,13 @@ def answer(results: Judged) -> Tabular:
 
 def has_seeds_alone(results: Judged) -> bool:
     """Whether the runs are several seeds on one sample of data."""
-    return results.design.one_draw and results.seed_range[1] > 1
+    return results.design.one_draw and results.inventory.has_several_seeds
 
 
 def over_seeds(results: Judged) -> Tabular:
     """Models by test sets. Under each mean and SD is how far it is behind the best, by Welch's test over seeds."""
     whole = whole_tests(results.tests)
-    rankings = [ranking for ranking in results.all_rankings if ranking.test in whole]
+    rankings = [ranking for ranking in results.inventory.rankings if ranking.test in whole]
     lines: dict[str, dict[str, Cells]] = {}  # by model, and by what the line holds
     for ranking in rankings:
         parts = [results.words.test(ranking.test)] if len(whole) > 1 else []
@@ -271,7 +271,7 @@ def over_seeds(results: Judged) -> Tabular:
                 lines.setdefault(model, {}).setdefault(what, {})[": ".join(parts)] = cell
     rows: list[Cells] = []
     for model, by_line in lines.items():
-        if results.seed_range[0] == results.seed_range[1]:  # the finding gives the count
+        if results.inventory.seed_range[0] == results.inventory.seed_range[1]:  # the finding gives the count
             del by_line["seeds"]
         for place, (what, cells) in enumerate(by_line.items()):
             rows.append({"Model": "" if place else Given(results.words.model(model)), "Over seeds": what, **cells})
@@ -360,10 +360,12 @@ def subgroup_rows(results: Judged) -> list[Subgroup]:
         return []
     model, rival = rivals(results)
     tests = [test for parent in parents for test in results.tests if parent in (test, parent_of(test))]
-    claimed = [finding.metric for finding in results.claims.values() if any(parent_of(s.test) for s in finding.series)]
+    claimed = [
+        finding.metric for finding in results.claims.values() if any(parent_of(s.test) for s in finding.evidence.series)
+    ]
     levels = {address(level): level for level in results.levels}
     rankings = {
-        (each.test, each.metric.name): each for each in results.all_rankings if {model, rival} <= {*each.models}
+        (each.test, each.metric.name): each for each in results.inventory.rankings if {model, rival} <= {*each.models}
     }
     groups = []
     for metric in dict.fromkeys(claimed or [results.metric]):

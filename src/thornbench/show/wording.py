@@ -8,7 +8,6 @@ from collections.abc import Sequence
 
 from thornbench.config.words import Words
 from thornbench.core.runs import BASELINE, HELD_OUT, MODEL, SHIFTED
-from thornbench.designs.base import Design, OneSample, OneTestSet
 from thornbench.display.counted import (
     Amount,
     Counted,
@@ -26,7 +25,6 @@ from thornbench.display.counted import (
 from thornbench.judged.caveats import IDENTICAL
 from thornbench.judged.caveats import name_draws as name_draws  # chapters call it
 from thornbench.verdicts.findings import Finding
-from thornbench.verdicts.grid import Paired
 from thornbench.verdicts.rules import FEWEST_DRAWS, EveryDraw, OnAverage, Usually
 
 NOTHING = Text(())
@@ -54,7 +52,7 @@ def seeds(fewest: int, most: int) -> str:
 
 def clusters(finding: Finding) -> int:
     """The count of clusters that its questions or rows come in; 0 if they come singly."""
-    pooled = finding.totals.pooled
+    pooled = finding.evidence.totals.pooled
     return int(pooled.draws) if pooled.size > 1 else 0
 
 
@@ -68,17 +66,10 @@ def aside(finding: Finding) -> Amount:
     counted = [plural(estimate.draws, estimate.unit)]
     if clusters(finding):
         counted[0] += f" in {plural(clusters(finding), 'cluster')}"
-    paired = Paired.of(finding.pairs)
-    columns = [paired.second] if finding.claim.statistic.alone else [paired.first, paired.second]
-    trained = [int(column.seeds.max(initial=0)) for column in columns]
+    trained = [int(column.seeds.max(initial=0)) for column in finding.evidence.columns]
     if design.keeps_models and max(trained) > 1:
         counted.insert(0 if design.one_draw else 1, seeds(min(trained), max(trained)))
-    return estimate.aside_over(", ".join(counted), " over seeds" if design.one_draw else "")
-
-
-def has_standing(design: Design) -> bool:
-    """Whether its verdicts are called settled or provisional. One test set has no further draw to wait for."""
-    return not isinstance(design, OneSample | OneTestSet)
+    return estimate.aside_over(", ".join(counted), design.interval_over)
 
 
 def size(finding: Finding, amount: float) -> Text:
@@ -171,7 +162,7 @@ def claimed(finding: Finding) -> Text:
 
 def rule(finding: Finding) -> Text:
     """The claim as a label."""
-    if allows_a_loss(finding) or isinstance(finding.rule, Usually):
+    if allows_a_loss(finding) or finding.rule.counts_wins:
         return claimed(finding)
     phrase = finding.rule.phrase(finding.unit) if finding.claim.on_average else ""
     return join([measure(finding), bound(finding), phrase])
@@ -197,7 +188,7 @@ def verdict(finding: Finding) -> str:
 
 def standing(finding: Finding) -> str:
     """Whether it is "settled" or "provisional"; nothing where the design does not speak of that."""
-    if not has_standing(finding.design):
+    if not finding.design.has_standing:
         return ""
     return "settled" if finding.settled else "provisional"
 
@@ -210,14 +201,14 @@ def record(wins: int, ties: int, losses: int) -> Given:
 
 def counts(finding: Finding) -> Text:
     """One tally, which is of wins where the claim is that one model beats another."""
-    if is_plain_win(finding) and not isinstance(finding.rule, EveryDraw):
+    if is_plain_win(finding) and not finding.rule.requires_a_share:
         return say("{} in {}", record(*finding.record), how_many(finding.draws, finding.unit))
     return say("held on {}", finding.tally)
 
 
 def outcome(finding: Finding) -> Text:
     """The verdict and what was counted, as in "survived: held on 5 of 5 draws"."""
-    if not has_standing(finding.design):
+    if not finding.design.has_standing:
         return say("{}: the value is {} {}", verdict(finding), finding.estimate.bare, aside(finding))
     return say("{}: {}", finding.verdict, counts(finding))
 
@@ -225,7 +216,7 @@ def outcome(finding: Finding) -> Text:
 def sentence(finding: Finding) -> Text:
     """What was found, in the numbers that the verdict follows from."""
     if not finding.draws:
-        return obstacle(finding) if finding.never_defined else say("No {} gave it a value.", finding.unit)
+        return obstacle(finding) if finding.evidence.never_defined else say("No {} gave it a value.", finding.unit)
     if obstacle(finding):
         return join([_estimated(finding), "" if finding.design.one_draw else obstacle(finding)])
     found = {EveryDraw: _tallied, OnAverage: _averaged, Usually: _recorded}[type(finding.rule)](finding)
@@ -253,20 +244,23 @@ def _tallied(finding: Finding) -> Text:
 
     name, value = gave(finding.worst_draw)
     worst = say("{} gave {}", Given(unit.capitalize() + str(name).removeprefix(unit)), value)
-    if finding.selected_draw is not None and _held_where_found(finding):
+    if finding.evidence.selected_draw is not None and _held_where_found(finding):
         return say(
-            "{}. {}. The claim was first noticed on {}, which gave {}.", tallied, worst, *gave(finding.selected_draw)
+            "{}. {}. The claim was first noticed on {}, which gave {}.",
+            tallied,
+            worst,
+            *gave(finding.evidence.selected_draw),
         )
     return say("{}. {}.", tallied, worst)
 
 
 def _held_where_found(finding: Finding) -> bool:
     """A claim was not noticed on a draw where it does not hold, whatever `found_on` says."""
-    return bool(finding.holds[finding.draw_numbers == finding.selected_draw].any())
+    return bool(finding.evidence.holds[finding.evidence.draw_numbers == finding.evidence.selected_draw].any())
 
 
 def _averaged(finding: Finding) -> Text:
-    if not finding.pooled or finding.draws < FEWEST_DRAWS or 0 < clusters(finding) < FEWEST_DRAWS:
+    if not finding.evidence.pooled or finding.draws < FEWEST_DRAWS or 0 < clusters(finding) < FEWEST_DRAWS:
         return _estimated(finding)
     if finding.verdict == "survived" and is_plain_win(finding):
         return say("{} beats {} by {}.", *name_models(finding), lead(finding, _where(finding)))
@@ -302,25 +296,27 @@ def _recorded(finding: Finding) -> Text:
 
 def obstacle(finding: Finding) -> Text:
     """Why no count of draws like these can give a verdict; nothing if some count can."""
-    if finding.never_defined:
-        if not (finding.claim.statistic.between_seeds and finding.seeds_tie):
+    if finding.evidence.never_defined:
+        if not finding.evidence.compares_tied_seeds:
             return say("It cannot be judged: its statistic is undefined on every {}.", finding.unit)
-        one = all(len(second) < 2 for _, second in finding.pairs)
+        one = all(len(second) < 2 for _, second in finding.evidence.pairs)
         why = "there is only one" if one else "they all give the same scores, as when a model ignores its seed"
         return say("It can never be defined for this model: it compares seeds, and {}.", why)
     if finding.design.one_draw:
         return say("The runs share one sample of data, so they cannot say what another sample would give.")
-    return say(IDENTICAL, how_many(finding.draws, finding.unit)) if finding.identical_draws else NOTHING
+    return say(IDENTICAL, how_many(finding.draws, finding.unit)) if finding.evidence.identical_draws else NOTHING
 
 
 def evidence(finding: Finding) -> Text:
     """What the verdict rests on, to follow `outcome`."""
     if obstacle(finding):
         return obstacle(finding)
-    if not isinstance(finding.rule, EveryDraw) or finding.draws < FEWEST_DRAWS:
+    if not finding.rule.requires_a_share or finding.draws < FEWEST_DRAWS:
         grounds = sentence(finding)
     elif finding.verdict == "survived" or finding.worst_draw is None:
-        grounds = say("With 95% confidence, its true share of {}s is above {}.", finding.unit, finding.share_at_least)
+        grounds = say(
+            "With 95% confidence, its true share of {}s is above {}.", finding.unit, finding.evidence.share_at_least
+        )
     else:
         worst = name_draws([finding.worst_draw], finding.unit, finding.labels)
         grounds = say("The worst of the failures: {} gave {}.", worst, finding.value_on(finding.worst_draw))
@@ -329,7 +325,7 @@ def evidence(finding: Finding) -> Text:
 
 def settlement(finding: Finding) -> Text:
     """Settled or provisional, and what that means here."""
-    if not has_standing(finding.design):
+    if not finding.design.has_standing:
         return NOTHING
     if finding.settles_at:
         return say("Settled after {}.", how_many(finding.settles_at, finding.unit))
@@ -348,10 +344,12 @@ def _could_miss(findings: Sequence[Finding]) -> Text:
     if not at_risk:
         return NOTHING
     # A draw on which a claim was noticed is left out of its estimates, so another's count is less puzzling.
-    shortest = min(at_risk, key=lambda finding: (finding.selected_draw is not None, finding.estimate.draws))
+    shortest = min(at_risk, key=lambda finding: (finding.evidence.selected_draw is not None, finding.estimate.draws))
     count = say("{}", how_many(shortest.estimate.draws, shortest.unit))
-    if shortest.selected_draw is not None:
-        count = say("The {} besides {}", count, name_draws([shortest.selected_draw], shortest.unit, shortest.labels))
+    if shortest.evidence.selected_draw is not None:
+        count = say(
+            "The {} besides {}", count, name_draws([shortest.evidence.selected_draw], shortest.unit, shortest.labels)
+        )
     common = Given(f"1 in {max(2, round(1 / (shortest.could_miss or 1))):,}")
     return say("{} can miss a failure as common as {}.", count, common)
 
@@ -380,24 +378,25 @@ def method(finding: Finding) -> Text:
 
 def interval(finding: Finding) -> Text:
     scale = _POOLING_SCALES[finding.claim.statistic.pooled_on]
-    kind = say("a {} over {}s{}", Given(finding.interval_name), finding.unit, scale)
+    kind = say("a {} over {}s{}", Given(finding.evidence.totals.pooled.interval_name), finding.unit, scale)
     if clusters(finding):
         kind = say("{}, made cluster-robust", kind)
-    if finding.pooled and finding.pooled.seeds:
+    if finding.evidence.pooled and finding.evidence.pooled.seeds:
         kind = say("{}, with the luck of the seeds", kind)
-    if not finding.overlap:
+    overlap = finding.evidence.sharing.overlap
+    if not overlap:
         return kind
-    is_plain = finding.overlap == finding.design.overlap_on(HELD_OUT)
+    is_plain = overlap == finding.design.overlap_on(HELD_OUT)
     correction = "Nadeau and Bengio's correction" if is_plain else "a correction for shared rows"
-    return say("{}, with {} (an overlap of {})", kind, correction, Given(float(f"{finding.overlap:.3g}")))
+    return say("{}, with {} (an overlap of {})", kind, correction, Given(float(f"{overlap:.3g}")))
 
 
 def typical(finding: Finding) -> Text:
     if finding.typical is None:
         return say("not estimated") if obstacle(finding) else say("too few {}s to estimate", finding.unit)
-    if finding.selected_draw is None:
+    if finding.evidence.selected_draw is None:
         return say("{}", finding.typical)
-    selected = name_draws([finding.selected_draw], finding.unit, finding.labels)
+    selected = name_draws([finding.evidence.selected_draw], finding.unit, finding.labels)
     why = "where it was found" if _held_where_found(finding) else "which the study sets aside"
     return say("{}, leaving out {}, {}", finding.typical, selected, why)
 
@@ -407,9 +406,10 @@ def reading(finding: Finding) -> Text:
     if allows_a_loss(finding) and finding.claim.on_average:
         shown = {"survived": "shown", "died": "ruled out", "undecided": "neither shown nor ruled out"}
         return say("it is {} that {}", shown[finding.verdict], comparison(finding))
-    centre, threshold = finding.read_against, finding.claim.threshold
+    centre, threshold = finding.claim.read_against, finding.claim.threshold
+    margin = finding.claim.margin_of_reading(finding.metric)
     side, at = _side(finding, centre), Given(centre)
-    within = say("within {} of {}", size(finding, finding.margin), at) if finding.margin else NOTHING
+    within = say("within {} of {}", size(finding, margin), at) if margin else NOTHING
     if finding.reading == "effect":
         read = say("an effect: the typical value is {} {}", side, at)
     elif finding.reading == "no effect":
@@ -419,16 +419,16 @@ def reading(finding: Finding) -> Text:
         read = say("cannot see: neither an effect nor its absence ({}) is shown", within)
     else:
         read = say("cannot see: the typical value is not shown to differ from {}", at)
-    if centre == threshold or not finding.pooled or finding.draws < FEWEST_DRAWS:
+    if centre == threshold or not finding.evidence.pooled or finding.draws < FEWEST_DRAWS:
         return read
     return say("{}; it is {} the threshold of {}", read, _side(finding, threshold) or "too near", Given(threshold))
 
 
 def _side(finding: Finding, value: float) -> str:
     """Where the typical value's interval lies; nothing if it includes the value."""
-    if not finding.pooled:
+    if not finding.evidence.pooled:
         return ""
-    low, high = map(finding.claim.statistic.scale.natural, finding.pooled.typical())
+    low, high = map(finding.claim.statistic.scale.natural, finding.evidence.pooled.typical())
     if low > value:
         return "above"
     return "below" if high < value else ""
@@ -453,12 +453,16 @@ def heterogeneity(finding: Finding) -> Text:
 
 def left_out(finding: Finding) -> Text:
     """Every draw that is missing from the tally or from the estimates, and why."""
-    missing = set(finding.missing_draws)
-    undefined = [] if finding.never_defined else [draw for draw in finding.undefined_draws if draw not in missing]
+    missing = set(finding.evidence.missing_draws)
+    undefined = (
+        []
+        if finding.evidence.never_defined
+        else [draw for draw in finding.evidence.undefined_draws if draw not in missing]
+    )
     reasons = {
         "No score to use on {} ({}), as when a run failed: left out of the tally.": sorted(missing),
         "Undefined on {} ({}), as when the seeds tie: left out of the tally.": undefined,
-        "Infinite on the pooling scale on {} ({}): tallied, but left out of the estimates.": finding.unpoolable_draws,
+        "Infinite on the pooling scale on {} ({}): tallied, but left out of the estimates.": finding.evidence.unpoolable_draws,
     }
     return join(
         say(reason, how_many(len(draws), finding.unit), name_draws(draws, finding.unit, finding.labels))
@@ -478,11 +482,11 @@ def details(finding: Finding) -> list[tuple[str, Part]]:
         if finding.next_draw:
             label = "Next draw" if finding.design.independent else "A fresh sample"
             rows[label] = say("{}, the range expected of 95% of fresh samples", finding.next_draw.rounded())
-        if isinstance(finding.rule, EveryDraw):
+        if finding.rule.requires_a_share:
             rows[f"Share of {finding.unit}s"] = say(
-                "at least {}, at most {}", finding.share_at_least, finding.share_at_most
+                "at least {}, at most {}", finding.evidence.share_at_least, finding.evidence.share_at_most
             )
-        if not isinstance(finding.rule, Usually) and not math.isfinite(finding.rule.high - finding.rule.low):
+        if not finding.rule.counts_wins and not math.isfinite(finding.rule.high - finding.rule.low):
             rows["Reading"] = reading(finding)
         rows["Heterogeneity"] = heterogeneity(finding)
     rows["Left out"] = left_out(finding)

@@ -10,6 +10,7 @@ from typing import Any
 from thornbench.core.errors import InputError
 from thornbench.display.counted import Counted, Given, Part, Printable, Text, how_many, listed, plural, say
 from thornbench.display.render import Document, Labelled
+from thornbench.judged.values import every_run
 from thornbench.results import Results
 from thornbench.show import conclusions, wording
 from thornbench.verdicts.findings import Finding
@@ -73,7 +74,7 @@ class Plan(Printable):
         if reason := wording.obstacle(finding):
             more_data = " Only more data can settle it." if advice.needs_more_data else ""
             return [*lines, (goal_of_more, say("{}{}", reason, more_data))]
-        if finding.pooled is None:
+        if finding.evidence.pooled is None:
             return [*lines, (goal_of_more, say("too few {}s to say; run {} first", unit, Given(FEWEST_DRAWS)))]
         if advice.detect:
             lead = (
@@ -105,7 +106,7 @@ class Plan(Printable):
                 return say("{}. If there is no difference, a `margin` would let the claim die", cost)
             return cost
         edges = (Given(f"{share:.0%}") for share in too_close_to_call(finding.claim.required_share))
-        by_share = finding.draws >= FEWEST_DRAWS and finding.rule.rests_on == "tally"
+        by_share = finding.draws >= FEWEST_DRAWS and finding.rule.requires_a_share
         close = say("its true share is between {} and {}", *edges) if by_share else "it is closer than it looks"
         return say("{}; more may be needed if {}", cost, close)
 
@@ -134,10 +135,10 @@ class Plan(Printable):
         unit = finding.unit
         if total is None:
             larger = "" if finding.design.independent else "; it needs a larger table"
-            if finding.pooled and any(part.variance for part in finding.pooled.seeds):
+            if finding.evidence.pooled and any(part.variance for part in finding.evidence.pooled.seeds):
                 larger = " alone; it needs more seeds"
             return say("out of reach by more {}s{}", unit, larger)
-        more = total - finding.draws_run
+        more = total - finding.evidence.draws_run
         if more < 0:
             return say("{} would do, so no more are needed", how_many(total, unit))
         if not more:
@@ -210,7 +211,7 @@ def plan(
     if unknown := set(widths) - {None, *names, *results.stated}:
         raise InputError(f"precision: no claim is called '{unknown.pop()}'. Choose from {listed(names)}.")
     times: dict[int, float] = defaultdict(float)
-    for run in results.entries if timed else ():
+    for run in every_run(results) if timed else ():
         times[run.draw] += run.seconds
     advice = {
         finding.name: Advice(finding, _precision_for(finding, results, widths), detect and _as_factor(finding, detect))

@@ -129,7 +129,7 @@ class Claim(Schema):
             raise ValueError(f"`against` names the other model of `advantage`; {statistic.name} has none")
         if self.reference and (statistic.against_baseline or statistic.alone):
             raise ValueError(f"{statistic.name} uses one test set; write `test` in place of `reference`")
-        if self.required_share != USUAL_SHARE and self.rule.rests_on != "tally":
+        if self.required_share != USUAL_SHARE and not self.rule.requires_a_share:
             phrase = self.rule.phrase("draw")
             raise ValueError(f"this claim holds {phrase}, which has no `required_share`; add `holds: every_draw`")
         if self.margin is not None and self.direction == "between":
@@ -173,7 +173,7 @@ class Claim(Schema):
 
     @property
     def threshold(self) -> float:
-        """Of two, the lower."""
+        """The threshold, or the lower of two."""
         return self.region[0] if self.below is None else self.below
 
     @property
@@ -186,6 +186,21 @@ class Claim(Schema):
         return self.statistic.scale.margin if self.margin is None else self.margin
 
     @property
+    def read_against(self) -> float:
+        """The threshold of a claim on average or on a score, and otherwise the statistic's value for no effect."""
+        if self.direction == "between":
+            return sum(self.region) / 2
+        if self.on_average or self.statistic.alone:
+            return self.threshold
+        return self.statistic.scale.natural(0)
+
+    def margin_of_reading(self, metric: Metric) -> float | None:
+        """How near to `read_against` is no effect. None where the metric's units give no default."""
+        if self.direction == "between" and self.statistic.pooled_on == "plain":
+            return self.region[1] - self.read_against
+        return self.equivalence_margin if self.statistic.has_known_units(metric) else self.margin
+
+    @property
     def expected(self) -> tuple[Verdict, ...]:
         """The verdicts that `expect` accepts. There are none if it is not given."""
         if isinstance(self.expect, str):
@@ -193,7 +208,7 @@ class Claim(Schema):
         return self.expect or ()
 
 
-class Placed(NamedTuple):
+class ResolvedClaim(NamedTuple):
     """A claim on one test set, with the two series that its statistic takes."""
 
     name: str
@@ -202,14 +217,14 @@ class Placed(NamedTuple):
     first: Series
     second: Series
 
-    def in_metric(self, metric: Metric) -> "Placed":
+    def in_metric(self, metric: Metric) -> "ResolvedClaim":
         first, second = (series._replace(metric=metric.name) for series in (self.first, self.second))
         return self._replace(metric=metric, first=first, second=second)
 
 
 def place(
     claims: Mapping[str, Claim], models: Sequence[str], tests: Sequence[str], metrics: Sequence[Metric]
-) -> Iterator[Placed]:
+) -> Iterator[ResolvedClaim]:
     """Each claim with its defaults filled in and `each` spelt out. The study's metric is the first of `metrics`."""
     known = {metric.name: metric for metric in reversed(metrics)}
     # A built-in metric that has no direction, such as a calibration slope, is shown and not ranked.
@@ -233,17 +248,17 @@ def place(
             if test == reference:
                 raise InputError(f"{key}: `test` and `reference` are both '{test}'. Name two different test sets.")
             first = Series(rival, reference or test, metric.name)
-            yield Placed(label, claim, metric, first, Series(model, test, metric.name))
+            yield ResolvedClaim(label, claim, metric, first, Series(model, test, metric.name))
 
 
 def series_needed(
     claims: Mapping[str, Claim], models: Sequence[str], tests: Sequence[str], metrics: Sequence[Metric]
 ) -> set[Series]:
     """The scores that these claims, or else a ranking, will read. It refuses a claim that does not fit."""
-    placed = list(place(claims, list(models), list(tests), metrics))
+    resolved = list(place(claims, list(models), list(tests), metrics))
     if not claims:
         return {Series(model, test, metrics[0].name) for model in models for test in tests}
-    needed = {series for each in placed for series in (each.first, each.second)}
+    needed = {series for each in resolved for series in (each.first, each.second)}
     across = {series for series in needed if series.test not in tests}
     return (needed - across) | {series._replace(test=test) for series in across for test in tests}
 

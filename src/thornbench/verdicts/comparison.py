@@ -14,13 +14,14 @@ from thornbench.core.records import Array
 from thornbench.core.runs import Series, whole_tests
 from thornbench.designs.base import Design
 from thornbench.metrics.metric import METRICS, Metric
-from thornbench.verdicts.claims import Claim, Placed
+from thornbench.verdicts.claims import Claim, ResolvedClaim
+from thornbench.verdicts.evidence import Evidence
 from thornbench.verdicts.findings import Finding
 from thornbench.verdicts.grid import Grid
 from thornbench.verdicts.levels import Level
 from thornbench.verdicts.overall import FEWEST_TESTS, Overall
 from thornbench.verdicts.ranking import Ranking, leads_between
-from thornbench.verdicts.resampled import Resampled, RowsFinding
+from thornbench.verdicts.resampled import Resampled, RowsEvidence, RowsFinding
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,12 +48,12 @@ class Judge:
             self._levels[series] = self.resampled[series].level(level) if self.resampled else level
         return self._levels[series]
 
-    def finding(self, placed: Placed, risk: float, adjust: Callable[[float], float] | None = None) -> Finding:
-        name, claim, metric, first, second = placed
+    def finding(self, resolved: ResolvedClaim, risk: float, adjust: Callable[[float], float] | None = None) -> Finding:
+        name, claim, metric, first, second = resolved
         if metric.name not in self._alike:
             self._alike[metric.name] = 0 if self.draws_differ else self.grid.alike(metric.name)
-        kind: Callable[..., Finding] = partial(RowsFinding, resampled=self.resampled) if self.resampled else Finding
-        return kind(
+        kind: Callable[..., Evidence] = partial(RowsEvidence, resampled=self.resampled) if self.resampled else Evidence
+        evidence = kind(
             name,
             claim,
             metric,
@@ -63,12 +64,10 @@ class Judge:
             second,
             risk,
             alike=self._alike[metric.name],
-            labels=self.labels,
             assume_normal=self.assume_normal,
             clusters=self.clusters,
-            adjust=adjust,
-            words=self.words,
         )
+        return (RowsFinding if self.resampled else Finding)(evidence, self.labels, self.words, adjust)
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,7 +102,7 @@ class Comparison:
         return [ranking for ranking in self.all_rankings if ranking.metric == self._metric_on[ranking.test]]
 
     def sharing_the_risk(self) -> Iterator[Finding]:
-        return (pair for ranking in self.rankings if ranking.test in self._whole for pair in ranking.pairs)
+        return (pair for ranking in self.rankings if ranking.test in self._whole for pair in ranking.each_pair())
 
     @cached_property
     def possible_pairs(self) -> int:
@@ -127,10 +126,10 @@ class Comparison:
             return None
         return self._overall(ranked)
 
-    def across_tests(self, placed: Placed, risk: float) -> Finding:
+    def across_tests(self, resolved: ResolvedClaim, risk: float) -> Finding:
         """A claim on `test: all`. If it names its metric, it is about the test sets that have that one."""
-        overall = self._overall(self._ranked_in(placed.metric if placed.claim.metric else None))
-        return overall.finding(placed, risk, self.judge.words)
+        overall = self._overall(self._ranked_in(resolved.metric if resolved.claim.metric else None))
+        return overall.finding(resolved, risk, self.judge.words)
 
     def _overall(self, ranked: Sequence[Series]) -> Overall:
         return Overall.of({series: self.judge.grid[series] for series in ranked}, self.judge.metrics)
@@ -160,7 +159,7 @@ class Comparison:
             risk = self.risk / self.possible_pairs
         first, second = Series(against, test, metric.name), Series(model, test, metric.name)
         claim = Claim(model=model, beats=against, test=test)
-        return self.judge.finding(Placed(name, claim, metric, first, second), risk, adjust)
+        return self.judge.finding(ResolvedClaim(name, claim, metric, first, second), risk, adjust)
 
     @cached_property
     def _whole(self) -> set[str]:

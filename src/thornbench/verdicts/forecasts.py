@@ -12,6 +12,7 @@ from thornbench.core import limits
 from thornbench.core.errors import InputError
 from thornbench.core.records import Array
 from thornbench.verdicts.estimates import Pooled, summed
+from thornbench.verdicts.evidence import Evidence
 from thornbench.verdicts.findings import Finding
 from thornbench.verdicts.rules import ASSURANCE, FEWEST_DRAWS, counts_from, first_of, total_with
 
@@ -66,23 +67,23 @@ class Advice:
 
     @property
     def draws(self) -> int:
-        return self.finding.draws_run
+        return self._evidence.draws_run
 
     @property
     def pooled_draws(self) -> int:
-        return self.finding.pooled.count if self.finding.pooled else 0
+        return self._evidence.pooled.count if self._evidence.pooled else 0
 
     @cached_property
     def draws_to_settle(self) -> int | None:
         """For a verdict other than undecided, which may still be provisional."""
-        finding = self.finding
-        if not self._more_would_help:
+        evidence = self._evidence
+        if not evidence.more_would_help:
             return None
-        if finding.verdict != "undecided":
-            return finding.draws_run
-        decide, settle = finding.rule.draws_needed(finding.totals, finding.design.most_units)
-        waits_for_other_pairs = finding.rule.verdict(finding.totals) != 0  # for which only settling allows
-        return total_with(settle if waits_for_other_pairs else decide, finding.draws, finding.draws_run)
+        if self.verdict != "undecided":
+            return evidence.draws_run
+        decide, settle = evidence.rule.draws_needed(evidence.totals, evidence.design.most_units)
+        waits_for_other_pairs = evidence.side != 0  # for which only settling allows
+        return total_with(settle if waits_for_other_pairs else decide, evidence.draws, evidence.draws_run)
 
     @property
     def draws_until_settled(self) -> int | None:
@@ -91,21 +92,21 @@ class Advice:
     @property
     def needs_more_data(self) -> bool:
         finding = self.finding
-        is_stuck = finding.pooled is not None and finding.draws_until_settled is None and not finding.held_back
+        is_stuck = finding.evidence.pooled is not None and finding.draws_until_settled is None and not finding.held_back
         return finding.design.one_draw or (is_stuck and not finding.design.independent)
 
     @property
     def draws_to_show_share(self) -> int | None:
         """For a claim that has never failed, to put the lower bound on its share above the required one."""
         finding, share = self.finding, self.finding.claim.required_share
-        if finding.rule.rests_on != "tally" or finding.verdict != "survived" or finding.held < finding.draws:
+        if not finding.rule.requires_a_share or finding.verdict != "survived" or finding.held < finding.draws:
             return None
         return math.ceil(math.log(0.05) / math.log(share)) if share < 1 else None
 
     @property
     def precision(self) -> float | None:
         """In units that we do not know, about half of the present half-width, which only fresh draws can reach."""
-        pooled = self.finding.pooled
+        pooled = self._evidence.pooled
         if self.half_width or self.finding.claim.statistic.has_known_units(self.finding.metric):
             return self.half_width or self.finding.claim.statistic.scale.precision
         if not pooled or not pooled.sd or pooled.overlap:
@@ -114,37 +115,36 @@ class Advice:
 
     @cached_property
     def draws_for_precision(self) -> int | None:
-        pooled = self.finding.pooled
-        if not pooled or not self.precision or not self._more_would_help:
+        pooled = self._evidence.pooled
+        if not pooled or not self.precision or not self._evidence.more_would_help:
             return None
         half_width = float(self.finding.claim.statistic.scale.pooled(self.precision))
         total = draws_for_precision(pooled, half_width, self.finding.design.most_units)
-        found_on = int(self.finding.selected_draw is not None)  # that draw is lost to the pool only once
+        found_on = int(self._evidence.selected_draw is not None)  # that draw is lost to the pool only once
         total = total_with(total and total - pooled.count, pooled.count, self.draws - found_on)
         return total and total + found_on
 
     @cached_property
     def draws_to_detect(self) -> int | None:
-        if not self.finding.pooled or not self.detect or not self._more_would_help:
+        if not self._evidence.pooled or not self.detect or not self._evidence.more_would_help:
             return None
-        return draws_to_detect(self.finding.pooled, float(self.finding.claim.statistic.scale.pooled(self.detect)))
+        return draws_to_detect(self._evidence.pooled, float(self.finding.claim.statistic.scale.pooled(self.detect)))
 
     @cached_property
     def narrowing_from_seeds(self) -> float | None:
-        return narrowing_from_seeds(self.finding)
+        return narrowing_from_seeds(self._evidence)
 
     @property
     def narrowing_from_draws(self) -> float | None:
-        pooled = self.finding.pooled
-        return narrowing_from_draws(pooled) if pooled and self._more_would_help else None
+        pooled = self._evidence.pooled
+        return narrowing_from_draws(pooled) if pooled and self._evidence.more_would_help else None
 
     def to_dict(self) -> dict[str, Any]:
         return {key: getattr(self, key) for key in _KEYS}
 
     @property
-    def _more_would_help(self) -> bool:
-        finding = self.finding
-        return finding.draws > 0 and not finding.identical_draws and not finding.design.one_draw
+    def _evidence(self) -> Evidence:
+        return self.finding.evidence
 
 
 def draws_for_precision(pooled: Pooled, half_width: float, most: int = limits.DRAWS) -> int | None:
@@ -181,30 +181,30 @@ def _in_questions(count: int | None, pooled: Pooled) -> int | None:
     return None if count is None else math.ceil(count * pooled.size)
 
 
-def narrowing_from_seeds(finding: Finding) -> float | None:
+def narrowing_from_seeds(evidence: Evidence) -> float | None:
     """The share by which MORE_SEEDS times the seeds would narrow the interval.
 
     Two halves of a draw's seeds share its data, so their disagreement is seed noise alone.
     """
-    if not finding.pooled or not finding.pooled.sd or finding.design.keeps_models:
+    if not evidence.pooled or not evidence.pooled.sd or evidence.design.keeps_models:
         return None
     pairs = []
-    for place in np.flatnonzero(finding.in_pool)[:HALVED_DRAWS]:
-        pairs.append(finding.pairs[place])
+    for place in np.flatnonzero(evidence.in_pool)[:HALVED_DRAWS]:
+        pairs.append(evidence.pairs[place])
         if min(map(len, pairs[-1])) < FEWEST_SEEDS:
             return None
-    statistic, generator = finding.claim.statistic, np.random.default_rng(0)
+    statistic, generator = evidence.claim.statistic, np.random.default_rng(0)
 
     def halved(first: Array, second: Array) -> list[float]:
         order = generator.permutation(max(len(first), len(second)))
         parts = (np.array_split(order[order < len(side)], 2) for side in (first, second))
-        return [statistic(first[a], second[b], finding.metric.higher_is_better) for a, b in zip(*parts, strict=True)]
+        return [statistic(first[a], second[b], evidence.metric.higher_is_better) for a, b in zip(*parts, strict=True)]
 
     halves = statistic.scale.pooled(np.array([halved(*pair) for pair in pairs for _ in range(HALVINGS)]))
     halves = halves[np.isfinite(halves).all(axis=1)]
     if not len(halves):
         return None
-    seed_share = min(1.0, float(np.mean(np.diff(halves) ** 2)) / 4 / float(finding.pooled.sd) ** 2)
+    seed_share = min(1.0, float(np.mean(np.diff(halves) ** 2)) / 4 / float(evidence.pooled.sd) ** 2)
     return 1 - math.sqrt(1 - seed_share * (1 - 1 / MORE_SEEDS))
 
 

@@ -213,6 +213,12 @@ class Grid:
     def __getitem__(self, series: Series) -> Column:
         return self.columns.get(series) or Column(_no_runs(), np.zeros(0), len(self.draw_numbers))
 
+    @cached_property
+    def seed_range(self) -> tuple[int, int]:
+        """The fewest and the most seeds that gave a model a score on a draw."""
+        counts = np.concatenate([[0], *(column.seeds for column in self.columns.values())])
+        return int(counts[counts > 0].min(initial=counts.max())), int(counts.max())
+
     def pairs(self, first: Series, second: Series, by_seed: bool) -> Paired:
         """`by_seed` keeps only the seeds that both series have."""
         one, other = self[first], self[second]

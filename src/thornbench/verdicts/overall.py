@@ -15,7 +15,8 @@ from thornbench.core.runs import Series
 from thornbench.designs.base import Design
 from thornbench.display.counted import Text, say
 from thornbench.metrics.metric import Metric
-from thornbench.verdicts.claims import Placed
+from thornbench.verdicts.claims import ResolvedClaim
+from thornbench.verdicts.evidence import Evidence
 from thornbench.verdicts.findings import Finding
 from thornbench.verdicts.grid import Column
 from thornbench.verdicts.ranking import LEVEL, Standings, best_first
@@ -114,9 +115,9 @@ class Overall:
         best, *others = self._mean_ranks.index.get_indexer(pd.Index(self.standings.models))
         return self._head_to_head(np.full(len(others), best), np.array(others))
 
-    def finding(self, placed: Placed, risk: float, words: Words) -> Finding:
+    def finding(self, resolved: ResolvedClaim, risk: float, words: Words) -> Finding:
         """A claim on `test: all`, in which each test set takes the place of a draw."""
-        name, claim, metric, first, second = placed
+        name, claim, metric, first, second = resolved
         merit = self.merit.reindex(columns=[first.model, second.model]).to_numpy(copy=True)
         merit[np.isneginf(merit).all(axis=1)] = 0  # both failed, which is a tie
         if all(each.name == metric.name for each in self.metrics.values()):
@@ -129,8 +130,8 @@ class Overall:
             raise InputError(f"claims.{name}: the test sets have different metrics, so only a plain `beats` fits all.")
         pairs = [(rival[~np.isnan(rival)], own[~np.isnan(own)]) for rival, own in merit[:, :, None]]
         numbers, labels = np.arange(1, self.tests + 1), dict(enumerate(self.merit.index, 1))
-        design = AcrossTests()
-        return Finding(name, claim, metric, numbers, pairs, design, first, second, risk, 0, labels, words=words)
+        evidence = Evidence(name, claim, metric, numbers, pairs, AcrossTests(), first, second, risk, alike=0)
+        return Finding(evidence, labels, words)
 
     def to_dict(self) -> dict[str, Any]:
         ranking, pairs = ([row._asdict() for row in rows] for rows in (self.ranking, self.pairs))

@@ -1,7 +1,7 @@
 """The models on one test set. Their pairs' verdicts are the one decision from which the order and the ranks follow."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import combinations, islice, pairwise
@@ -107,7 +107,11 @@ class Ranking:
     @cached_property
     def pairs(self) -> list[Finding]:
         """Each claims that the higher ranked of two is better on average. The best model's come first."""
-        return [self._pair_at(*places) for places in self._places_of_pairs(self._order)]
+        return list(self.each_pair())
+
+    def each_pair(self) -> Iterator[Finding]:
+        """Make the `pairs` one at a time, for a caller that may stop at the first."""
+        return (self._pair_at(*places) for places in self._places_of_pairs(self._order))
 
     @property
     def adjusted_among(self) -> int:

@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
-from typing import Any, NoReturn
+from typing import NoReturn
 
 import numpy as np
 from scipy import special
@@ -16,12 +16,11 @@ from thornbench.display.counted import Counted, style_for
 from thornbench.metrics.metric import ANY, UNIT, Metric, accuracy
 from thornbench.verdicts.claims import ALL, Claim
 from thornbench.verdicts.estimates import Interval, Luck, Pooled, seeds_part, summed, within
+from thornbench.verdicts.evidence import Evidence
 from thornbench.verdicts.findings import Finding
 from thornbench.verdicts.levels import Level
 from thornbench.verdicts.rules import Counts, Totals
 from thornbench.verdicts.statistics import advantage, gap, score
-
-_OF_A_TALLY = ("held", "wins", "ties", "losses", "worst_draw", "share")
 
 
 class _Bootstrapped(Pooled):
@@ -175,8 +174,8 @@ class Resampled:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class RowsFinding(Finding):
-    """A claim on average about trained models. `draws` counts rows, and there is no tally."""
+class RowsEvidence(Evidence):
+    """A claim on average about trained models, with their scores on resamples. `draws` counts rows."""
 
     resampled: Mapping[Series, Resampled] = field(default_factory=dict)
 
@@ -197,14 +196,6 @@ class RowsFinding(Finding):
         return self.draws or self.resampled[self.second].counts.rows
 
     @property
-    def tally(self) -> NoReturn:
-        raise InputError(f"'{self.name}' is about predictions, so it has no tally. Its result is `typical`.")
-
-    @property
-    def estimate(self) -> Counted:
-        return self.typical or self.counted(float(self.values[0]), self.draws)
-
-    @property
     def undefined_draws(self) -> list[int]:
         return []
 
@@ -212,28 +203,29 @@ class RowsFinding(Finding):
     def missing_draws(self) -> list[int]:
         return []
 
-    @property
-    def worst_draw(self) -> None:
-        return None
-
-    @property
-    def could_miss(self) -> None:
-        return None
-
-    @property
-    def held_back(self) -> str:
-        return ""
-
     @cached_property
     def style(self) -> str:
         return _style(self.totals.pooled)
 
-    def to_dict(self) -> dict[str, Any]:
-        return {key: None if key in _OF_A_TALLY else value for key, value in super().to_dict().items()}
+    @property
+    def all_alike(self) -> bool:
+        return False
+
+
+class RowsFinding(Finding):
+    """What was found about trained models, from `RowsEvidence`."""
 
     @property
-    def _all_alike(self) -> bool:
-        return False
+    def tally(self) -> NoReturn:
+        raise InputError(f"'{self.name}' is about predictions, so it has no tally. Its result is `typical`.")
+
+    @property
+    def estimate(self) -> Counted:
+        return self.typical or self.evidence.counted(float(self.values[0]), self.draws)
+
+    @property
+    def held_back(self) -> str:
+        return ""
 
 
 def require_on_average(claims: Mapping[str, Claim]) -> None:

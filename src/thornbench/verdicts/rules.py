@@ -93,14 +93,16 @@ class Rule:
     assume_normal: bool = False
 
     name: ClassVar[str]
-    rests_on: ClassVar[Literal["tally", "interval", "record"]]  # what to quote as the evidence
+    rests_on: ClassVar[str]  # what a sentence calls the grounds of its verdict
+    requires_a_share: ClassVar[bool] = False  # of draws on which the claim holds
+    counts_wins: ClassVar[bool] = False  # against losses, leaving out ties
 
     def verdict(self, totals: Totals) -> Array:
         """1 for survived, -1 for died and 0 for undecided."""
         raise NotImplementedError
 
-    def shown(self, totals: Totals) -> Array:
-        """The same, by evidence that allows for looking at every count of draws."""
+    def anytime_verdict(self, totals: Totals) -> Array:
+        """The verdict by evidence that allows for looking at every count of draws."""
         raise NotImplementedError
 
     def turns_on_failures(self, totals: Totals, share: float, possible: Interval) -> bool:
@@ -111,18 +113,18 @@ class Rule:
         raise NotImplementedError
 
     def meaning(self, unit: str) -> str:
-        """For a list of terms."""
+        """Explain the rule, for a list of terms."""
         raise NotImplementedError
 
     def method(self, unit: str) -> Text:
-        """For a paper."""
+        """State the rule, for a paper."""
         raise NotImplementedError
 
     def settled(self, totals: Totals) -> Array:
         verdict = self.verdict(totals)
         if not self.risk:
             return np.zeros_like(verdict, bool)
-        return (verdict != 0) & (verdict == self.shown(totals))
+        return (verdict != 0) & (verdict == self.anytime_verdict(totals))
 
     def lead(self, values: Array) -> Array:
         """How far each value is inside the claim's range. It is negative outside."""
@@ -210,6 +212,7 @@ class Rule:
 class EveryDraw(Rule):
     name = "every_draw"
     rests_on = "tally"
+    requires_a_share = True
 
     def verdict(self, totals: Totals) -> Array:
         counts = totals.every.independent
@@ -218,7 +221,7 @@ class EveryDraw(Rule):
         dies = special.bdtr(counts.held, counts.draws, self.required_share) < 0.05
         return np.where(counts.draws >= FEWEST_DRAWS, _side(survives, dies), 0)
 
-    def shown(self, totals: Totals) -> Array:
+    def anytime_verdict(self, totals: Totals) -> Array:
         counts = totals.unselected.independent
         side = self._share_shown(counts.held, counts.draws, self.required_share, totals.pooled)
         return np.where(counts.draws >= FEWEST_DRAWS, side, 0)
@@ -289,7 +292,7 @@ class OnAverage(Rule):
         selected = totals.every.draws - totals.unselected.draws
         return np.where(totals.pooled.draws + selected >= FEWEST_DRAWS, np.where(dies, -1, survives), 0)
 
-    def shown(self, totals: Totals) -> Array:
+    def anytime_verdict(self, totals: Totals) -> Array:
         """Both verdicts are settled against the margin, so that no true value can earn first one, then the other."""
         side = _inside(*(self._shown_sides(totals.pooled, end) for end in self._past_margin))
         return np.where(totals.pooled.draws >= FEWEST_DRAWS, side, 0)
@@ -342,12 +345,13 @@ class OnAverage(Rule):
 class Usually(Rule):
     name = "usually"
     rests_on = "record"
+    counts_wins = True
 
     def verdict(self, totals: Totals) -> Array:
         counts = totals.every.independent
         return np.where(sign_test(counts.held, counts.lost) < 0.05, np.sign(counts.held - counts.lost), 0)
 
-    def shown(self, totals: Totals) -> Array:
+    def anytime_verdict(self, totals: Totals) -> Array:
         counts = totals.unselected.independent
         return self._share_shown(counts.held, counts.held + counts.lost, 0.5, totals.pooled)
 

@@ -16,8 +16,9 @@ from thornbench.data.arrays import TEST_SIZE, Arrays
 from thornbench.data.keys import CellValues
 from thornbench.designs.base import Design
 from thornbench.designs.splits import Resplit
-from thornbench.metrics.metric import Metric, metrics_of
+from thornbench.metrics.metric import Metric
 from thornbench.metrics.observed import could_be_amounts
+from thornbench.metrics.scoring import metrics_of
 from thornbench.models.estimator import estimator_type, unrequested
 from thornbench.models.python_model import PythonModel
 from thornbench.results import Results

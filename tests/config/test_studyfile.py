@@ -69,7 +69,7 @@ def test_norway_is_not_false():
         ("model: logistic", "such as {kind: logistic}"),
         ("model: {kind: logstic}", "did you mean 'logistic'"),
         ("model: {kind: python, factory: make}", 'model.factory: should be "module:function"'),
-        ("metric: auc", "did you mean 'auroc'"),
+        ("metric: aurc", "did you mean 'auroc'"),
         ("repository: javascript:alert(1)", "repository: should be a web address"),
         ("words: {model: {a: b}}", "unknown key 'words.model': did you mean 'models'"),
         ("models: {}", "models: is empty"),

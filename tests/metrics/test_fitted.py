@@ -6,7 +6,7 @@ from sklearn.linear_model import LinearRegression
 from sklearn.metrics import get_scorer, make_scorer, median_absolute_error
 
 import thornbench as tb
-from thornbench.metrics.metric import as_metric, metrics_of
+from thornbench.metrics.scoring import as_metric, as_written, metrics_of
 
 
 def slope(model, X, y):
@@ -44,7 +44,7 @@ def gap(outcomes, predictions):
 def test_it_is_known_or_said_and_outlasts_writing_and_renaming(said, fitted):
     metric = as_metric(said)
     assert metric.fitted is fitted
-    assert as_metric(metric.as_written()).fitted is fitted
+    assert as_metric(as_written(metric)).fitted is fitted
     if metric.can_be_computed:
         assert metrics_of({"renamed": said})[0].fitted is fitted
 

@@ -10,7 +10,8 @@ from sklearn import metrics as sk
 from sklearn.linear_model import LogisticRegression
 
 import thornbench as tb
-from thornbench.metrics.metric import CALIBRATION, METRICS, SCORER_ALIASES, metric_named, stored_as
+from thornbench.metrics.metric import CALIBRATION, METRICS, SCORER_ALIASES, stored_as
+from thornbench.metrics.scoring import metric_named
 
 ORACLES = {
     "accuracy": lambda outcomes, risks: sk.accuracy_score(outcomes, risks > 0.5),

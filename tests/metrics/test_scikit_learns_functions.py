@@ -11,7 +11,7 @@ from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.model_selection import KFold
 
 import thornbench as tb
-from thornbench.metrics.metric import metric_called
+from thornbench.metrics.scoring import metric_called
 
 FUNCTIONS = [name for name in sk.__all__ if inspect.isfunction(getattr(sk, name))]
 ACCEPTED = [name for name in FUNCTIONS if tb.Metric(getattr(sk, name)).reads != "unknown"]

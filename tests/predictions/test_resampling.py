@@ -6,8 +6,8 @@ from sklearn import metrics
 
 from thornbench.metrics import resampling
 from thornbench.metrics.given import read_tests
-from thornbench.metrics.metric import metric_named
 from thornbench.metrics.resampling import resampled_scores, scorer_of, times_picked
+from thornbench.metrics.scoring import metric_named
 
 ROWS = 120
 GROUPS = np.arange(ROWS) // 3

@@ -27,6 +27,12 @@ _OF_EVERY_CLASS = (
 _OF_VALUES = ("d2_absolute", "explained_variance", "neg_max_error", "neg_mean", "neg_median", "neg_root_mean")
 
 
+def scorer_names() -> list[str]:
+    from sklearn.metrics import get_scorer_names
+
+    return get_scorer_names()
+
+
 def what_it_reads(function: Any) -> Reads:
     """A function of `sklearn.metrics` is known by its name, since the names of its arguments change and mislead."""
     name = scikit_learn_name(function)

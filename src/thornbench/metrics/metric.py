@@ -2,9 +2,8 @@
 
 import math
 import warnings
-from collections import Counter
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -13,7 +12,6 @@ from thornbench.core.errors import InputError, SeedError, suggestion
 from thornbench.core.outcomes import Array, Outcome
 from thornbench.core.runs import MODEL
 from thornbench.metrics import conventions, formulas, given
-from thornbench.metrics.names import is_spelling_of, name_in_full, scorer_names
 from thornbench.metrics.observed import TASKS, has_fractions
 from thornbench.metrics.predictions import Predictions
 
@@ -212,13 +210,6 @@ class Metric:
             return {}
         return {name: np.where(np.isfinite(values), values, np.nan) for name, values in scores.items()}
 
-    def as_written(self) -> str | dict[str, Any]:
-        """What a study file says to get its name, its direction and `fitted` back."""
-        traits = {"higher_is_better": self.higher_is_better, "fitted": self.fitted}
-        stated = {key: value for key, value in traits.items() if value is not None}
-        name_says_all = self.known_as and metric_named(self.name).known_as == self.known_as
-        return self.name if name_says_all or not stated else {"name": self.name, **stated}
-
     def of_key(self, key: str) -> "Metric":
         """The metric under one key of the dict that this scorer returns."""
         return Metric(None, key, higher_is_better=True, fitted=self.fitted)
@@ -272,36 +263,10 @@ SCORER_ALIASES = {
     "neg_root_mean_squared_error": (rmse, -1),
     "neg_mean_absolute_error": (mae, -1),
 }
-_DESCRIPTION = {"name", "higher_is_better", "label", "fitted"}
 
 
-def metric_called(written: str) -> Metric:
-    """The built-in or the scorer that a name such as `auc` or `val_f1` stands for. Any other has no direction."""
-    name = name_in_full(written, [*METRICS, *SCORER_ALIASES])
-    if name is None:
-        return Metric(None, written.strip(), higher_is_better=None)
-    if name in METRICS:
-        return METRICS[name]
-    same, sign = SCORER_ALIASES.get(name, (None, 0))
-    return replace(same, name=name, known_as=name) if same and sign > 0 else _scorer_named(name)
-
-
-def metric_named(written: str) -> Metric:
-    """As `metric_called`, but a short or a longer name is kept, so that `val_acc` and `test_acc` stay two metrics."""
-    metric, name = metric_called(written), written.strip()
-    if is_spelling_of(name, metric.name):
-        return metric
-    return replace(metric, name=name, label=name.replace("_", " "))
-
-
-def is_same(first: Metric, second: Metric) -> bool:
-    """Whether they have one name, or are one known metric under two."""
-    if first.formulas and second.formulas:
-        return first.function is second.function
-    return first.name == second.name or first.known_as == second.known_as != ""
-
-
-def _scorer_named(name: str) -> Metric:
+def scorer_named(name: str) -> Metric:
+    """Make the metric of one of scikit-learn's scorers, without importing it."""
     bounds = UNIT if name.startswith(conventions.SHARES) else ANY
     if name.startswith("neg_"):
         bounds = (-math.inf, 0.0)
@@ -318,64 +283,7 @@ def stored_as(metric: Metric, task: str) -> tuple[Metric, int]:
         ranks_by_chances = name == "roc_auc_ovr" and task == "binary"  # where `auroc` reads margins first
         if not (is_of_numbered_classes or ranks_by_chances):
             return SCORER_ALIASES[name]
-    return _scorer_named(name) if name else metric, 1
-
-
-def as_metric(value: Any) -> Metric | None:
-    """The metric that a study means by a name, `{name: bleu, higher_is_better: true}`, a function or a `Metric`."""
-    if value is None or isinstance(value, Metric):
-        return value
-    if callable(value):
-        return Metric(value)
-    if not isinstance(value, Mapping):
-        return metric_named(str(value))
-    higher, fitted = value.get("higher_is_better"), value.get("fitted")
-    are_flags = isinstance(higher, bool | None) and isinstance(fitted, bool | None)
-    if set(value) - _DESCRIPTION or "name" not in value or not are_flags:
-        raise ValueError(
-            "should be a name, or a mapping such as {name: bleu, higher_is_better: true} or {name: slope, fitted: true}"
-        )
-    known = metric_named(str(value["name"]))
-    if known.name != known.known_as and (higher is not None or fitted):  # such as a `val_acc` in percent
-        known = Metric(None, known.name, higher_is_better=None)
-    if known.higher_is_better is not None and higher not in (None, known.higher_is_better):
-        raise ValueError(
-            f"{'higher' if known.higher_is_better else 'lower'} is better in {known.name}; use another name"
-        )
-    if fitted and known.fitted is False:
-        raise ValueError(f"{known.name} is a score on held-out rows, and not fitted; use another name")
-    return replace(
-        known,
-        higher_is_better=known.higher_is_better if higher is None else higher,
-        fitted=known.fitted if fitted is None else fitted,
-        label=str(value.get("label", known.label)),
-    )
-
-
-def metrics_of(scoring: Any) -> list[Metric]:
-    """The metrics in anything that `cross_validate` takes as `scoring`, or that a study takes as a metric."""
-    try:
-        if isinstance(scoring, Mapping) and not ("name" in scoring and set(scoring) <= _DESCRIPTION):
-            return [_renamed(each, str(name)) for name, each in scoring.items()]
-        if isinstance(scoring, set | frozenset):
-            scoring = sorted(scoring, key=str)
-        listed = scoring if isinstance(scoring, list | tuple) else [scoring]
-        metrics = dict.fromkeys(metric for metric in map(as_metric, listed) if metric)
-    except ValueError as error:
-        raise InputError(f"scoring: {error}.") from None
-    times: Counter[str] = Counter()
-    distinct = []
-    for metric in metrics:  # two scorers of one function have one name
-        times[metric.name] += 1
-        distinct.append(_renamed(metric, f"{metric.name}_{times[metric.name]}") if times[metric.name] > 1 else metric)
-    return distinct
-
-
-def _renamed(value: Any, name: str) -> Metric:
-    metric = as_metric(value)
-    if metric is None or not metric.can_be_computed:
-        raise InputError(f"scoring: unknown metric {value!r}: {suggestion(str(value), [*METRICS, *scorer_names()])}")
-    return metric if name == metric.name else replace(metric, name=name, label=name.replace("_", " "))
+    return scorer_named(name) if name else metric, 1
 
 
 def require_fit(metric: Metric, outcome: Outcome) -> None:
@@ -394,4 +302,5 @@ def require_fit(metric: Metric, outcome: Outcome) -> None:
             f"The metric '{metric.name}' does not fit a {outcome.task} outcome. "
             f"Choose from {', '.join(fitting)}, or correct the `task`."
         )
-    raise InputError(f"unknown metric '{metric.name}': {suggestion(metric.name, [*fitting, *scorer_names()])}")
+    remedy = suggestion(metric.name, [*fitting, *conventions.scorer_names()])
+    raise InputError(f"unknown metric '{metric.name}': {remedy}")

@@ -10,7 +10,8 @@ import pandas as pd
 from thornbench.core.errors import InputError
 from thornbench.display.counted import listed
 from thornbench.io.sheet import header_key
-from thornbench.metrics.metric import ANY, POSITIVE, UNIT, Metric, accuracy, is_same, metric_called
+from thornbench.metrics.metric import ANY, POSITIVE, UNIT, Metric, accuracy
+from thornbench.metrics.scoring import is_same, metric_called
 from thornbench.scores import values
 from thornbench.scores.keys import groups_in
 from thornbench.scores.layout import UnclearError, without_prefix

@@ -17,9 +17,10 @@ from thornbench.designs.base import OneTestSet
 from thornbench.display.notes import Note
 from thornbench.metrics import conventions
 from thornbench.metrics.given import read_tests
-from thornbench.metrics.metric import Metric, metrics_of, require_fit
+from thornbench.metrics.metric import Metric, require_fit
 from thornbench.metrics.predictions import Predictions
 from thornbench.metrics.resampling import RESAMPLES, failures_explained, require_resamples, resampled_scores, scorer_of
+from thornbench.metrics.scoring import metrics_of
 from thornbench.results import Results
 from thornbench.studies.resolve import DataFacts, Request, default_metric, resolve
 from thornbench.verdicts.claims import place

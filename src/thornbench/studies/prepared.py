@@ -16,9 +16,10 @@ from thornbench.data.source import Source
 from thornbench.designs.base import Design
 from thornbench.display.counted import Given, Text, how_many, join, plural, say
 from thornbench.experiments.jobs import ExperimentJob
-from thornbench.metrics.metric import Metric, accuracy, is_same, metric_named, require_fit
+from thornbench.metrics.metric import Metric, accuracy, require_fit
 from thornbench.metrics.ranges import outside_range, why_outside
 from thornbench.metrics.recoding import require_same_classes
+from thornbench.metrics.scoring import is_same, metric_named
 from thornbench.models.base import ModelKeys
 from thornbench.results import Results
 from thornbench.running import notes

@@ -14,7 +14,8 @@ from thornbench.designs.base import Design, Fresh
 from thornbench.designs.kinds import DesignField
 from thornbench.designs.splits import Resplit
 from thornbench.display.notes import Note
-from thornbench.metrics.metric import METRICS, Metric, metric_named
+from thornbench.metrics.metric import METRICS, Metric
+from thornbench.metrics.scoring import metric_named
 from thornbench.verdicts.claims import Claim, MetricField
 
 DEFAULT_CLAIMS = {

@@ -280,3 +280,12 @@ def test_the_stroke_example_is_a_study_that_check_can_use():
     study = Study.load(ROOT / "examples/stroke-trial")
     assert all(claim.expect for claim in study.claims.values())
     assert "Open Data Commons Attribution" in study.data.credit
+
+
+def test_judging_scores_imports_nothing_that_trains():
+    code = "import sys; from thornbench.cli import main; main(sys.argv[1:]); print(*sys.modules, file=sys.stderr)"
+    done = subprocess.run([sys.executable, "-c", code, "judge", V1 / "scores.csv"], capture_output=True, text=True)
+    modules = set(done.stderr.split())
+    assert "thornbench.studies.judging" in modules
+    assert not modules & {f"thornbench.{name}" for name in ("store", "running", "experiments", "models", "usercode")}
+    assert not modules & {"sklearn", "torch", "psutil", "tqdm", "scipy.stats", "scipy.sparse"}

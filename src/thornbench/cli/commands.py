@@ -68,7 +68,7 @@ def register(commands: Any) -> None:
 
 def run(options: Namespace) -> int:
     study = shared.open_study(options)
-    outputs.require_options(study, options)
+    outputs.require_options(study.claims, options)
     outputs.require_place_for_scores(study, options.scores)
     results = study.run(
         jobs=options.jobs,
@@ -129,9 +129,11 @@ def screen(options: Namespace) -> int:
 
 
 def judge(options: Namespace) -> int:
-    study = shared.study_of_scores(options)
-    outputs.require_options(study, options)
-    return outputs.report(study.run(), options)
+    from thornbench.studies.judging import judge_scores
+
+    scores, request = shared.scores_to_judge(options, shared.named_study(options))
+    outputs.require_options(request.claims or {}, options)
+    return outputs.report(judge_scores(scores, request), options)
 
 
 def build(options: Namespace) -> int:
@@ -142,7 +144,7 @@ def build(options: Namespace) -> int:
     site = launch.project_folder(options.book) / "_build" / "html"
     settings = shared.settings(options) + (["long_run.quick=true"] if options.quick else [])
     study = Study.load(options.book / "study.yml", settings)
-    outputs.require_options(study, options)
+    outputs.require_options(study.claims, options)
     outputs.require_place_for_scores(study, options.scores)
     launch.build_book(options.book, settings, options.jobs)
     results = study.run()

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from thornbench.core.errors import InputError
 
 if TYPE_CHECKING:
+    from thornbench.scores.file import ScoresFile
     from thornbench.studies.resolve import Request
     from thornbench.studies.study import Study
 
@@ -138,24 +139,44 @@ def request_for_notebook(options: Namespace) -> "Request":
     return Request.parse(keys, "options")
 
 
-def study_of_scores(options: Namespace) -> "Study":
-    """Make a study of the scores from what `--study` says of claims, metric, design and columns, and the options."""
+def named_study(options: Namespace) -> "Study | None":
+    """Load what `--study` names. Without it, nothing that trains is imported."""
+    if not options.study:
+        return None
     from thornbench.studies.study import Study
 
-    keys = _request_keys(options) | {"data": {"kind": "scores", "path": str(options.scores), **_file_keys(options)}}
-    if not options.study:
-        return Study.parse(keys, "options")
-    study = Study.load(options.study)
-    kept = study.keys_for_scores(with_design="design" not in keys)
-    kept |= study.model_dump(include={"title", "description", "repository", "public", "words"}, exclude_unset=True)
-    if isinstance(keys.get("metric"), dict) and not options.metric and "metric" in kept:
-        stated = {"higher_is_better": study.metric.higher_is_better, "fitted": study.metric.fitted}
-        keys["metric"] = stated | keys["metric"] | {"name": study.metric.name}
-    if study.scores_file:
-        keys["data"] = _merged_file_keys(study.scores_file.model_dump(exclude_defaults=True), keys["data"])
-    elif study.data and study.data.credit:
-        keys["data"]["credit"] = study.data.credit
-    return Study.parse(kept | keys, "options")
+    return Study.load(options.study)
+
+
+def scores_to_judge(options: Namespace, study: "Study | None") -> "tuple[ScoresFile, Request]":
+    """Read how to judge a file from the options, and what they leave unsaid from the study."""
+    from thornbench.scores.file import ScoresFile
+    from thornbench.studies.resolve import Request
+
+    keys, file_keys = _request_keys(options), {"path": options.scores, **_file_keys(options)}
+    if study:
+        own = study.request_for_scores(keys.pop("design", None))
+        if isinstance(keys.get("metric"), dict) and not options.metric and own.metric:
+            stated = {"higher_is_better": own.metric.higher_is_better, "fitted": own.metric.fitted}
+            keys["metric"] = stated | keys["metric"] | {"name": own.metric.name}
+        keys = dict(own) | keys
+        if study.scores_file:
+            file_keys = _merged_file_keys(study.scores_file.model_dump(exclude_defaults=True), file_keys)
+        elif study.data and study.data.credit:
+            file_keys["credit"] = study.data.credit
+    return ScoresFile.parse(file_keys, "options"), Request.parse(keys, "options")
+
+
+def study_of_scores(options: Namespace) -> "Study":
+    """Make a study of the scores, with the title and the like of the one that `--study` names."""
+    from thornbench.studies.study import Study
+
+    study = named_study(options)
+    scores, request = scores_to_judge(options, study)
+    keys = {key: value for key, value in request if value != type(request).model_fields[key].default}
+    if study:
+        keys |= study.model_dump(include={"title", "description", "repository", "public"}, exclude_unset=True)
+    return Study.parse(keys | {"data": scores}, "options")
 
 
 def _request_keys(options: Namespace) -> dict[str, Any]:

@@ -3,7 +3,7 @@
 import re
 import sys
 from argparse import Namespace
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -13,18 +13,19 @@ from thornbench.core.files import FIGURE_MARK, to_csv, write_atomically
 if TYPE_CHECKING:
     from thornbench.results import Results
     from thornbench.studies.study import Study
+    from thornbench.verdicts.claims import Claim
 
 FIGURES = (".pdf", ".svg", ".png")
 _LONG_HEADER = rb"\w+,seed,model,test,metric,score(,cluster)?"
 _WIDE_HEADER = rb"draw,seed,held_out,shifted(,(baseline_)?(held_out|shifted)[^,]*)*"
 
 
-def require_options(study: "Study", options: Namespace) -> None:
+def require_options(claims: "Mapping[str, Claim]", options: Namespace) -> None:
     """Refuse before any work what could only fail after it."""
     is_table = options.format in ("markdown", "latex", "csv")
     if options.settled and not options.check:
         raise InputError("--settled goes with --check. To draw until the claims are settled, use --until-settled.")
-    if options.check and not any(claim.expect for claim in study.claims.values()):
+    if options.check and not any(claim.expect for claim in claims.values()):
         raise InputError("--check has nothing to check. Give a claim an `expect`, such as `expect: survived`.")
     if options.json and options.format not in (None, "json"):
         raise InputError(f"--json and --format {options.format} ask for different things. Remove one.")

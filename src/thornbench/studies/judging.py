@@ -13,7 +13,6 @@ from thornbench.scores.metric import choose_metrics
 from thornbench.scores.rows import Where, read_rows
 from thornbench.scores.selection import Selection
 from thornbench.scores.sources import ScoresTable, open_scores
-from thornbench.studies.predictions_file import judge_file
 from thornbench.studies.resolve import DataFacts, Request, resolve
 from thornbench.verdicts.claims import series_needed
 
@@ -30,6 +29,8 @@ def judge_scores(
     source = open_scores(scores, columns)
     with explaining_columns(source.table):
         if columns.outcome:
+            from thornbench.studies.predictions_file import judge_file  # scores need none of its resampling
+
             return judge_file(source.table, source.decimal, request, columns, where)
         return _judge_table(source, request, columns, where)
 

@@ -25,6 +25,7 @@ from thornbench.data.simulator import Simulator
 from thornbench.data.source import Data
 from thornbench.data.table import Table
 from thornbench.data.thornbury import Thornbury
+from thornbench.designs.base import Design
 from thornbench.designs.kinds import DesignField
 from thornbench.designs.splits import Resplit
 from thornbench.display.counted import Given, Part, listed, plural
@@ -379,24 +380,23 @@ class Study(Schema):
         Args:
             scores: A DataFrame or a path, which is read as the study's own file of scores is; or a `ScoresFile`.
         """
-        request, own = Request(**self.keys_for_scores()), self.scores_file
+        request, own = self.request_for_scores(), self.scores_file
         if own is None or isinstance(scores, ScoresFile):
             return judge_scores(scores, request)
         if isinstance(scores, str | os.PathLike):
             return judge_scores(own.model_copy(update={"path": Path(scores).absolute()}), request)
         return judge_scores(scores, request, own.columns, own.where)
 
-    def keys_for_scores(self, with_design: bool = True) -> dict[str, Any]:
-        """The keys that bear on scores made elsewhere, whether it states them or they follow from its data."""
-        keys = self._asked
-        if self.data and self.data.task and "data" in self.model_fields_set:
+    def request_for_scores(self, design: Design | None = None) -> Request:
+        """Say how to judge scores made elsewhere, by its keys and by its data. `design` takes the place of its own."""
+        keys, data = self._asked, self.data if "data" in self.model_fields_set else None
+        if data and data.task:
             keys["metric"] = self.metric
-        if not with_design:
-            return {key: value for key, value in keys.items() if key not in ("design", "resplit")}
-        if self.data and not (self.design or self.resplit) and "data" in self.model_fields_set:
-            design = self.data.design_of_draws(self.root_seed, range(1, self.draws + 1))
-            keys["resplit" if isinstance(design, Resplit) else "design"] = design
-        return keys
+        design = design or self.resplit or self.design
+        if data and not design:
+            design = data.design_of_draws(self.root_seed, range(1, self.draws + 1))
+        keys["resplit"], keys["design"] = (design, None) if isinstance(design, Resplit) else (None, design)
+        return Request(**keys)
 
     def prepare(self) -> Prepared:
         """Read the table and the user's files as they stand now."""

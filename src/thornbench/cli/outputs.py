@@ -1,6 +1,5 @@
 """What a command prints and writes of its results. A file is only ever replaced by a later output of its kind."""
 
-import re
 import sys
 from argparse import Namespace
 from collections.abc import Callable, Mapping
@@ -16,8 +15,6 @@ if TYPE_CHECKING:
     from thornbench.verdicts.claims import Claim
 
 FIGURES = (".pdf", ".svg", ".png")
-_LONG_HEADER = rb"\w+,seed,model,test,metric,score(,cluster)?"
-_WIDE_HEADER = rb"draw,seed,held_out,shifted(,(baseline_)?(held_out|shifted)[^,]*)*"
 
 
 def require_options(claims: "Mapping[str, Claim]", options: Namespace) -> None:
@@ -50,11 +47,13 @@ def require_options(claims: "Mapping[str, Claim]", options: Namespace) -> None:
 def require_place_for_scores(study: "Study", path: Path | None) -> None:
     if path is None:
         return
+    from thornbench.store.watch import is_our_scores
+
     read = study.data.path if study.data else None
     is_input = read and path.exists() and read.exists() and path.samefile(read)
     if is_input or path.suffix.lower() != ".csv":
         raise InputError(f"--scores {path}: name a .csv file that the study does not read.")
-    _require_replaceable("--scores", path, "a file of scores", _is_our_scores)
+    _require_replaceable("--scores", path, "a file of scores", is_our_scores)
 
 
 def _require_replaceable(option: str, path: Path, kind: str, is_ours: Callable[[Path], bool]) -> None:
@@ -65,12 +64,6 @@ def _require_replaceable(option: str, path: Path, kind: str, is_ours: Callable[[
 def _is_our_figure(path: Path) -> bool:
     content = path.read_bytes()
     return FIGURE_MARK.encode() in content and content.count(b"/Producer") <= 1  # a paper may include our figure
-
-
-def _is_our_scores(path: Path) -> bool:
-    with path.open("rb") as file:
-        header = file.readline(100_000).rstrip()
-    return any(re.fullmatch(pattern, header) for pattern in (_LONG_HEADER, _WIDE_HEADER))
 
 
 def write_scores(study: "Study", results: "Results", path: Path | None) -> None:

@@ -298,7 +298,7 @@ def _sweep_rows(results: Results) -> Sequence[dict[str, Any]]:
         rows.append(
             {
                 **{key: values[key] for key in ("claim", "metric", "verdict", "held", "draws")},
-                "undefined": len(finding.undefined_draws),
+                "undefined": len(finding.evidence.undefined_draws),
                 "typical": values["value"] if has_interval else None,
                 "low": values["low"],
                 "high": values["high"],

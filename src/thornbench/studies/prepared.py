@@ -78,8 +78,8 @@ class Prepared:
                     return results
                 if not results.tested:
                     raise InputError("There is nothing to settle. Add a claim, or a second model.")
-                if self.design.one_draw or all(finding.never_settles for finding in results.tested):
-                    reason = results.tested[0].never_settles
+                if self.design.one_draw or all(finding.evidence.never_settles for finding in results.tested):
+                    reason = results.tested[0].evidence.never_settles
                     stop = f"It stopped after {count:,} of {plural(len(draws), results.unit)}, as none would settle it."
                     return replace(results, notes=[*results.notes, f"{stop} {reason}".strip()])
                 count = min(len(draws), count + max(options.workers.lanes, count // 20))

@@ -103,6 +103,29 @@ def test_each_kind_of_experiment_is_watched(kind, monkeypatch, trained):
     assert trained == [1] * 3
 
 
+@pytest.mark.parametrize("how", ["in memory", "by name", "imported by a command", "a shell script"])
+def test_a_file_that_code_elsewhere_names_beside_itself_is_watched(how, monkeypatch, trained):
+    library = Path("../library").resolve()
+    library.mkdir()
+    (library / "far.sh").write_text('cd "$(dirname "$0")"; wc -c < d.bin')
+    (library / "far.py").write_text(
+        "from pathlib import Path\ndef run(draw, seed): return (Path(__file__).parent / 'd.bin').stat().st_size"
+    )
+    monkeypatch.setattr(sys, "path", [str(library), *sys.path])
+    monkeypatch.setenv("PYTHONPATH", os.pathsep.join(["../library", os.environ.get("PYTHONPATH", "")]))
+    monkeypatch.delitem(sys.modules, "far", raising=False)
+    experiment = {
+        "in memory": {"function": importlib.import_module("far").run},
+        "by name": {"function": "far:run"},
+        "imported by a command": {"command": ["python", "-c", "import far; print(far.run(1, 1))"]},
+        "a shell script": {"command": ["sh", "../library/far.sh"]},
+    }[how]
+    for size in (1, 2, 2):
+        (library / "d.bin").write_text("x" * size)
+        assert scores_of(tb.Study(experiment=experiment, design="fresh", draws=1, metric="rmse")) == [size]
+    assert trained == [1, 1]
+
+
 def size():
     return Path(bytes([100]).decode()).stat().st_size
 

@@ -62,6 +62,7 @@ class Evidence:
         code = code_in(identity)
         home = (job.home or Path()).resolve()
         self._homes = list(dict.fromkeys([home, watch.folder, *([] if job.isolated else [Path.cwd()])]))
+        self._code_folders = sorted({folder.resolve() for each in code for folder in each.folders})
         self._texts = {text for each in code for text in each.texts}
         stated = [path for each in leaves(identity).values() if isinstance(each, ContentDigest) for path in each.paths]
         self._folders = [Path(os.path.normpath(path)) for path in stated]
@@ -167,14 +168,15 @@ class Evidence:
             self._facts.append((kind, new))
 
     def _look(self, used: Iterable[str]) -> dict[str, str]:
-        return self.watch.look(self._folders, self._texts, self._homes) | self._named_in(used)
+        return self.watch.look(self._folders, self._texts, self._homes, self._code_folders) | self._named_in(used)
 
     def _named_in(self, used: Iterable[str]) -> dict[str, str]:
         """The states of what the Python files among these name."""
         states: dict[str, str] = {}
         for name in used:
             if name.endswith(".py"):
-                states |= self.watch.look((), names.texts_in_file(str(self.watch.folder / name)), self._homes)
+                file = Path(os.path.normpath(self.watch.folder / name))
+                states |= self.watch.look((), names.texts_in_file(str(file)), self._homes, [file.parent])
         return states
 
     def _versions(self, imported: Iterable[str]) -> dict[str, str]:

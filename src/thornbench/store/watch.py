@@ -70,9 +70,15 @@ class Watch:
     def name(self, path: str | Path) -> str:
         return portable(Path(os.path.normpath(path)), self.folder)
 
-    def look(self, folders: Iterable[Path], texts: Iterable[str] = (), homes: Sequence[Path] = ()) -> dict[str, str]:
-        """The state of each file under these folders, and of all that the texts name when run in any of `homes`."""
-        named = names.named_by(texts, [str(home) for home in homes])
+    def look(
+        self,
+        folders: Iterable[Path],
+        texts: Iterable[str] = (),
+        homes: Sequence[Path] = (),
+        code_folders: Sequence[Path] = (),
+    ) -> dict[str, str]:
+        """The state of each file under these folders, and of all that the texts name. See `names.named_by`."""
+        named = names.named_by(texts, list(map(str, homes)), list(map(str, code_folders)))
         states = {f"{VARIABLE}{name}": _hidden(name, os.environ[name]) for name in named.variables}
         for path, variable in [*((str(folder), "") for folder in folders), *named.paths.items()]:
             place = path, f"${variable}" if variable else self.name(path)

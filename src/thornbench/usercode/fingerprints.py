@@ -40,6 +40,7 @@ class Fingerprint(str):
     modules: frozenset[str] = frozenset()  # of the user's
     has_users_code: bool = False  # rather than only values, and what is installed
     texts: frozenset[str] = frozenset()  # any of which may name a file or a variable
+    folders: frozenset[Path] = frozenset()  # that hold the user's code, which may name files from there
 
 
 def fingerprint(*things: object) -> Fingerprint:
@@ -94,13 +95,17 @@ class Walk:
         result.modules = frozenset(self.modules)
         result.has_users_code = self.has_users_code
         result.texts = frozenset(self.texts - self.own_files)
+        result.folders = frozenset(
+            Path(file).parent for file in self.own_files if file and not is_installed(Path(file))
+        )
         return result
 
     def _parts(self, thing: object) -> tuple[object, ...]:
         if not isinstance(thing, Reference):
             return (self.describe(thing),)
         self.has_users_code = True
-        for _, source in thing.files:
+        for name, source in thing.files:
+            self.own_files.add(str(thing.folder / name))
             self.texts |= names.texts_in_python(source)
         return thing.name, thing.files
 

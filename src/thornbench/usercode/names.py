@@ -44,9 +44,13 @@ class Named:
     variables: set[str] = field(default_factory=set)
 
 
-def named_by(texts: Iterable[str], folders: Sequence[str]) -> Named:
-    """What these texts name, from any of these folders, and what the scripts and settings among that name in turn."""
-    named, bases = Named(), dict.fromkeys(folders)
+def named_by(texts: Iterable[str], homes: Sequence[str], code_folders: Sequence[str] = ()) -> Named:
+    """What these texts name, and what the scripts and settings among that name in turn.
+
+    A name may start from where the code runs, or from where it is kept. Naming one of `homes` does not name all in it.
+    """
+    starts = [*homes, *code_folders]
+    named, bases = Named(), dict.fromkeys(starts)
     words = set(_words(texts))
     tried: set[tuple[str, str]] = set()
     while pairs := sorted({(base, word) for base in bases for word in words} - tried):
@@ -58,14 +62,16 @@ def named_by(texts: Iterable[str], folders: Sequence[str]) -> Named:
                 if os.environ[word] and os.path.exists(value := os.path.join(base, os.environ[word])):
                     found[os.path.normpath(value)] = word
             for path, variable in found.items():
-                if _UPWARDS.fullmatch(word) and base not in folders:
+                if _UPWARDS.fullmatch(word) and base not in starts:
                     continue
-                if _UPWARDS.fullmatch(word) or path in folders or is_too_broad(path):
+                if _UPWARDS.fullmatch(word) or path in homes or is_too_broad(path):
                     bases[path] = None  # as in `Path.home() / "data"`
                 elif path not in named.paths:
                     named.paths[path] = variable
-                    if "*" not in word and os.path.basename(path) == os.path.basename(word):
-                        words.update(_words(texts_in_file(path)))
+                    is_named_whole = "*" not in word and os.path.basename(path) == os.path.basename(word)
+                    if is_named_whole and (inner := texts_in_file(path)):
+                        words.update(_words(inner))
+                        bases[os.path.dirname(path)] = None  # a script may name what is beside it
     return named
 
 

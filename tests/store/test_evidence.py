@@ -84,6 +84,14 @@ def test_a_change_by_any_route_is_seen_and_no_change_is_not(route, trained, monk
     assert trained == [1, 2] * 2
 
 
+def test_a_folder_several_steps_up_is_watched(monkeypatch):
+    Path("one/two").mkdir(parents=True)
+    monkeypatch.chdir("one/two")
+    for value in (1, 2):
+        put("../../../a/d", value)
+        assert scores_of(reading("got(Path.cwd().parents[2] / 'a' / 'd')")) == [value] * 2
+
+
 def test_a_file_that_params_or_named_settings_point_to_is_watched():
     Path("keys.yml").write_text("data: ../b/d")
     for value in (1, 2):

@@ -62,8 +62,8 @@ def named_by(texts: Iterable[str], homes: Sequence[str], code_folders: Sequence[
                 if os.environ[word] and os.path.exists(value := os.path.join(base, os.environ[word])):
                     found[os.path.normpath(value)] = word
             for path, variable in found.items():
-                if _UPWARDS.fullmatch(word) and base not in starts:
-                    continue
+                if _UPWARDS.fullmatch(word) and base not in starts and is_too_broad(path):
+                    continue  # `parents[2]` may be any number of steps up, but hardly out of the project
                 if _UPWARDS.fullmatch(word) or path in homes or is_too_broad(path):
                     bases[path] = None  # as in `Path.home() / "data"`
                 elif path not in named.paths:

@@ -32,8 +32,7 @@ def test_a_continuous_outcome():
 @pytest.mark.parametrize(
     ("keys", "message"),
     [
-        ({"outcome": "lactate"}, "Set data.task: regression"),
-        ({"outcome": "smoker"}, "3 values, set data.task to multiclass"),
+        ({"outcome": "lactate"}, "set data.task to multiclass or regression"),
         ({"outcome": "patient_id", "task": "multiclass"}, "900 classes.*task: regression"),
         ({"outcome": "smoker", "task": "regression"}, "set data.task: multiclass"),
         ({"task": "regression", "positive": 1}, "`positive` is for a binary outcome"),

@@ -200,8 +200,8 @@ def test_rows_that_agree_by_chance_are_not_copies(features):
 
 def test_features_on_other_rows_than_the_outcome():
     visits = pd.concat([FRAME.assign(died=None), FRAME.assign(age=None, lactate=None, smoker=None)])
-    with pytest.raises(tb.InputError, match=r"90 rows were dropped because the outcome is missing.*only on those rows"):
-        load(table(visits, group="patient_id"))
+    with pytest.raises(tb.InputError, match="is empty in the training rows"):
+        tb.Study(data=table(visits, group="patient_id"), model=tb.Logistic(), store=None).run(1, 1, progress=False)
 
 
 @pytest.mark.parametrize(("column", "features"), [("patient_id", []), ("patient_id", ["patient_id"]), ("ref", ["ref"])])

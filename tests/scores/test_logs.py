@@ -162,8 +162,6 @@ def test_a_halving_search_is_judged_on_one_round():
         expected = rounds["mean_test_score"][rounds["iter"] == number]
         assert sorted(levels(results).values()) == pytest.approx(sorted(expected))
         assert ("last round" in notes(results)) == (where is None)
-    with pytest.raises(tb.InputError, match="all_cv_results_"):
-        tb.judge(rounds[rounds["iter"] == 1], where={"iter": 0})
 
 
 @pytest.mark.parametrize(

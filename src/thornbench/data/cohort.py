@@ -120,8 +120,6 @@ def _read(table: TableKeys, time: str | None = None) -> Cohort:
         outcome = outcome_of(table.task)
     usable = replace(columns, sheet=sheet.only(kept))
     features = [_feature(usable, name) for name in table.features]
-    if dropped and all(np.isnan(feature.values).all() for feature in features):
-        _refuse_features_on_dropped_rows(columns, dropped)
     # Numbered as they first appear, so that draws do not depend on how IDs are spelled.
     _, first_rows, codes = np.unique(groups[kept], return_index=True, return_inverse=True)
     patients = first_rows.argsort().argsort()[codes]
@@ -171,17 +169,6 @@ def _require_usable(columns: Columns, outcomes: Array, is_shifted: Array, droppe
             raise InputError(
                 f"{origin}: column '{table.outcome}' has only one {noun}{side}. Check {' and '.join(keys)}."
             )
-
-
-def _refuse_features_on_dropped_rows(columns: Columns, dropped: dict[str, int]) -> None:
-    if not all(cells.is_missing(columns.sheet.columns[name]).all() for name in columns.table.features):
-        why = "; ".join(
-            f"{privacy.count_text(count)} rows were dropped because {why}" for why, count in dropped.items()
-        )
-        raise InputError(
-            f"{columns.sheet.origin}: {why}, and the features are filled in only on those rows. "
-            "Join the rows that belong together, so that one row holds both the features and the outcome."
-        )
 
 
 def _feature(columns: Columns, name: str) -> Feature:

@@ -22,6 +22,10 @@ from thornbench.io.sheet import Sheet
 from thornbench.metrics.observed import MOST_NUMBERED_CLASSES
 
 AS_MISSING = "Correct it, or name it under data.missing."
+NOT_BINARY = (
+    "the outcome is not 0/1 or true/false. Name the event in data.positive, list what means unknown under "
+    "data.missing, or set data.task to multiclass or regression."
+)
 MERGED = (
     "In {subject}, spellings that differ only in letter case or by a final .0 were merged. "
     "To keep them apart, set data.exact_labels: true."
@@ -123,7 +127,7 @@ def _binary(columns: Columns) -> RowValues:
         labels = Levels.of(columns.without_missing(name).columns[name])
         other = (labels.codes >= 0) & ~labels.loosely_among(("0", "1", "false", "true"))
         if other.any():
-            raise columns.sheet.error(name, other, _why_not_binary(columns, labels, other))
+            raise columns.sheet.error(name, other, NOT_BINARY)
         return RowValues(labels.loosely_among(("1", "true")), {"the outcome is missing": labels.codes < 0})
     labels = columns.labels(name, (*table.positive, *(table.negative or ())))
     positive = columns.require(name, labels, "positive", table.positive)
@@ -144,20 +148,6 @@ def _binary(columns: Columns) -> RowValues:
         for rows in (positive, ~positive)
     )
     return RowValues(positive, unusable, recoded=frozenset(events - {"1", "true"} | others - {"0", "false"}))
-
-
-def _why_not_binary(columns: Columns, labels: Levels, other: Array) -> str:
-    numeric = cells.looks_numeric(columns.sheet.columns[columns.table.outcome])
-    if len(labels.levels) > MOST_NUMBERED_CLASSES and numeric[other].mean() > 0.5:
-        return "the outcome looks continuous, and a table's is binary by default. Set data.task: regression."
-    problem = "the outcome is not 0/1 or true/false."
-    values = len(labels.levels) + cells.matching(columns.sheet.columns[columns.table.outcome], "(?i)none").any()
-    if values <= 2:
-        return f"{problem} Name the event in data.positive."
-    remedy = f"For its {values:,} values, set data.task to multiclass or regression"
-    if other.sum() < (labels.codes >= 0).sum() / 2:
-        return f"{problem} If this means unknown, name it under data.missing. {remedy}."
-    return f"{problem} {remedy}, or name the event in data.positive."
 
 
 def _multiclass(columns: Columns) -> RowValues:

@@ -143,8 +143,7 @@ def _has_value(sheet: Sheet, name: str, wanted: Sequence[str], private: bool) ->
             if not level:
                 quoted = listed(f"'{each}'" for each in column.levels) or "only empty cells"
                 has = "other values" if private else quoted
-                rounds = " A halving search has its earlier rounds in all_cv_results_." if name == "iter" else ""
-                problem = f"`where` leaves no row whose '{name}' is '{part}'. It has {has}.{rounds}"
+                problem = f"`where` leaves no row whose '{name}' is '{part}'. It has {has}."
                 raise InputError(f"{sheet.origin}: {problem}")
             chosen.append(level)
     return column.among(chosen)

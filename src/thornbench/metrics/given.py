@@ -116,7 +116,12 @@ def _by_model(test: str, given: Any, rows: int) -> dict[str, list[Array]]:
 def _by_seed(given: Any, rows: int, whose: str) -> list[Array]:
     """Each seed's predictions, with one entry for each row."""
     whole = observed.as_array(given)
-    seeds = [given] if is_one_seed(whole, rows) or not whole.ndim else list(given if whole.ndim == 1 else whole)
+    if is_one_seed(whole, rows) or not whole.ndim:
+        seeds = [given]
+    elif whole.ndim == 1:  # of seeds whose lengths differ
+        seeds = list(given)
+    else:
+        seeds = list(whole)
     by_seed = [observed.as_array(each) for each in seeds]
     if not by_seed or any(each.shape[:1] != (rows,) for each in by_seed):
         problem = "different lengths" if len({each.shape for each in by_seed}) > 1 else f"the shape {whole.shape}"

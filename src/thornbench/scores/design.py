@@ -105,9 +105,10 @@ def clusters_of(rows: Rows, cells: pd.DataFrame, design: Design, notes: list[str
     places = cells["row"].to_numpy()
     pairs = pd.DataFrame({"draw": cells["draw"].to_numpy(), "cluster": rows.keys["cluster"].array.take(places)})
     pairs = pairs.assign(line=rows.lines[places]).dropna(subset="draw").drop_duplicates(["draw", "cluster"])
-    if len(unclustered := pairs[pairs["cluster"].isna()]):
+    unclustered, again = pairs[pairs["cluster"].isna()], pairs[pairs["draw"].duplicated()]
+    if len(unclustered):
         raise InputError(f"{where}, line {unclustered['line'].iloc[0]}: a question with no cluster. Fill it in.")
-    if len(again := pairs[pairs["draw"].duplicated()]):
+    if len(again):
         clusters = listed(f"'{name}'" for name in pairs["cluster"][pairs["draw"] == again["draw"].iloc[0]])
         raise InputError(
             f"{where}, line {again['line'].iloc[0]}: this question is in the clusters {clusters}. "

@@ -126,7 +126,8 @@ def _keys(sheet: Sheet, roles: Mapping[str, list[str]]) -> pd.DataFrame:
             raise sheet.error(roles[role][0], keys[role].isna().to_numpy(), f"the {role} is missing. Fill it in.")
     if "row" not in roles and len(keys[["model", "seed"]].drop_duplicates()) > 1:
         raise UnclearError(f"{sheet.origin}: the models' rows are matched by an ID. Name its column as `row`.")
-    if (is_repeat := keys.duplicated(["test", "model", "seed", "row"]).to_numpy()).any():
+    is_repeat = keys.duplicated(["test", "model", "seed", "row"]).to_numpy()
+    if is_repeat.any():
         problem = (
             "a duplicate ID. Give each row one line for a model, or name the `model`, `seed` or `test` that differs."
         )

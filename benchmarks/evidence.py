@@ -46,8 +46,8 @@ def table(world: tb.Thornbury, source_rows: int, shifted_rows: int, number: int)
 
 def subset(finding: tb.Finding, chosen: Iterable[int]) -> tb.Finding:
     """The finding that a study of only these draws would have given."""
-    pairs = [finding.pairs[index] for index in chosen]
-    return replace(finding, draw_numbers=np.arange(1, len(pairs) + 1), pairs=pairs)
+    pairs = [finding.evidence.pairs[index] for index in chosen]
+    return replace(finding, evidence=replace(finding.evidence, draw_numbers=np.arange(1, len(pairs) + 1), pairs=pairs))
 
 
 def markdown(header: Iterable[str], rows: Iterable[Iterable[object]]) -> str:

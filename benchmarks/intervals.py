@@ -25,7 +25,7 @@ def on_scale(finding: tb.Finding) -> Array:
 
 def coverage(estimates: Sequence[Pooled], population: tb.Finding) -> tuple[float, float]:
     """Of the interval for the typical value, and of the interval for a fresh draw."""
-    truth, fresh = population.pooled.mean, on_scale(population)[population.defined]
+    truth, fresh = population.evidence.pooled.mean, on_scale(population)[population.evidence.defined]
     typical = [low <= truth <= high for low, high in (each.typical() for each in estimates)]
     next_draw = [np.mean((low <= fresh) & (fresh <= high)) for low, high in (each.next_draw() for each in estimates)]
     return float(np.mean(typical)), float(np.mean(next_draw))
@@ -33,14 +33,14 @@ def coverage(estimates: Sequence[Pooled], population: tb.Finding) -> tuple[float
 
 def fresh_studies(population: tb.Finding, size: int, studies: int = STUDIES) -> list[Pooled]:
     """Studies dealt from the population with replacement, so that its mean is exactly their truth."""
-    values = on_scale(population)[population.in_pool]
+    values = on_scale(population)[population.evidence.in_pool]
     return [Pooled.of(dealt) for dealt in np.random.default_rng(ROOT_SEED).choice(values, (studies, size))]
 
 
 def resplit_studies(tables: Sequence[tb.Finding], size: int) -> list[Pooled]:
     """Each table's resplits, cut into studies of this size."""
-    starts = range(0, len(tables[0].pairs) - size + 1, size)
-    return [subset(finding, range(start, start + size)).pooled for finding in tables for start in starts]
+    starts = range(0, len(tables[0].evidence.pairs) - size + 1, size)
+    return [subset(finding, range(start, start + size)).evidence.pooled for finding in tables for start in starts]
 
 
 def bound_coverage(share: float, draws: int) -> tuple[float, float]:

@@ -19,6 +19,7 @@ from sklearn.model_selection import RepeatedKFold, ShuffleSplit
 
 import thornbench as tb
 from thornbench.core.records import Array
+from thornbench.verdicts.settling import settled_after_each
 
 Case = Callable[[Generator], tb.Finding]
 BEATS = {"model": "a", "beats": "b"}
@@ -197,7 +198,9 @@ def rates(case: Case, studies: int) -> tuple[float, float]:
             covers = found.verdict == "undecided"
         else:
             covers = np.nan
-        outcomes.append([covers, found.settled or found.settled_after_each.any()])
+        outcomes.append(
+            [covers, found.settled or (found.design.sequential and settled_after_each(found.evidence).any())]
+        )
     covered, settled = np.array(outcomes, float).T
     return float(np.nanmean(covered)) if np.isfinite(covered).any() else np.nan, float(settled.mean())
 

@@ -21,7 +21,7 @@ def is_decided(held: int, draws: int) -> bool:
 
 def precision_reached(population: tb.Finding, pilot: int, half_width: float, trials: int = 1000) -> tuple[float, float]:
     """The share of studies that end as narrow as was asked, and the median count advised."""
-    generator, values = np.random.default_rng(ROOT_SEED), on_scale(population)[population.in_pool]
+    generator, values = np.random.default_rng(ROOT_SEED), on_scale(population)[population.evidence.in_pool]
     reached, totals = [], []
     for first in generator.choice(values, (trials, pilot)):
         total = draws_for_precision(Pooled.of(first), half_width)
@@ -75,18 +75,21 @@ def forecast_table() -> str:
 
 def with_fewer_seeds(many: tb.Finding) -> list[tb.Finding]:
     """The same draws, once for each of MORE_SEEDS parts of their seeds."""
-    parts = np.array_split(np.arange(len(many.pairs[0][0])), MORE_SEEDS)
-    return [replace(many, pairs=[(first[part], second[part]) for first, second in many.pairs]) for part in parts]
+    parts = np.array_split(np.arange(len(many.evidence.pairs[0][0])), MORE_SEEDS)
+    fewer = ([(first[part], second[part]) for first, second in many.evidence.pairs] for part in parts)
+    return [replace(many, evidence=replace(many.evidence, pairs=pairs)) for pairs in fewer]
 
 
 def narrowing_found(many: tb.Finding) -> float:
-    return float(1 - many.pooled.sd / np.sqrt(np.mean([few.pooled.sd**2 for few in with_fewer_seeds(many)])))
+    return float(
+        1 - many.evidence.pooled.sd / np.sqrt(np.mean([few.evidence.pooled.sd**2 for few in with_fewer_seeds(many)]))
+    )
 
 
 def narrowing_forecasts(many: tb.Finding, pilot: int) -> list[float]:
     few = with_fewer_seeds(many)[0]
-    starts = range(0, len(few.pairs) - pilot + 1, pilot)
-    return [narrowing_from_seeds(subset(few, range(start, start + pilot))) for start in starts]
+    starts = range(0, len(few.evidence.pairs) - pilot + 1, pilot)
+    return [narrowing_from_seeds(subset(few, range(start, start + pilot)).evidence) for start in starts]
 
 
 def precision_table(population: Findings) -> str:

@@ -52,7 +52,7 @@ def test_bounds_on_the_share_never_cover_too_little(share, draws):
 @pytest.mark.parametrize("pilot", planner.PILOTS)
 def test_the_advised_draws_reach_the_precision(population, pilot):
     found = population["spread_ratio"]
-    reached, _ = planner.precision_reached(found, pilot, found.pooled.sd / 4, trials=400)
+    reached, _ = planner.precision_reached(found, pilot, found.evidence.pooled.sd / 4, trials=400)
     assert 0.75 <= reached <= 0.95
 
 

@@ -6,6 +6,7 @@ import pytest
 from helpers import scores_frame, small_study, with_ratios
 
 import thornbench as tb
+from thornbench.judged.values import every_run
 from thornbench.report import calibration, figures
 
 
@@ -61,5 +62,5 @@ def test_calibration_averages_predicted_less_observed_risk():
     assert calibration.mean_risks(binned) == pytest.approx(np.array([[0.5, 0.4], [0.4, 0.4]]))
     results = small_study(draws=2).run(progress=False)
     drawn = calibration.figure(results).panels[1].axes.lines[1:]
-    for line, run in zip(drawn, results.entries, strict=True):
+    for line, run in zip(drawn, every_run(results), strict=True):
         assert pytest.approx(np.array(run.diagnostics["shifted"].calibration)) == line.get_xydata().T

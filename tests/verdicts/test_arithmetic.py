@@ -101,7 +101,11 @@ def test_a_lead_cannot_pass_the_width_of_its_metrics_range(sign):
 
 def test_a_claim_between_is_read_against_its_middle():
     finding = judged({"a": 3 + noise(9)}, "slope", c={"statistic": "score", "between": [2, 6]}).claims["c"]
-    assert (finding.read_against, finding.margin, finding.reading) == (4, 2, "no effect")
+    assert (finding.claim.read_against, finding.claim.margin_of_reading(finding.metric), finding.reading) == (
+        4,
+        2,
+        "no effect",
+    )
 
 
 def test_rounding_keeps_eleven_digits_and_thirteen_of_a_differences_scores():
@@ -202,9 +206,9 @@ def test_four_times_the_draws_narrow_an_interval():
 def test_a_count_allows_for_draws_that_give_no_value():
     scores = ahead_by(0.2, 12)
     finding = judged(scores | {"b": scores["b"][:9]}, wins=BEATS | {"found_on": 1}).claims["wins"]
-    more = finding.rule.draws_needed(finding.totals)[1]
+    more = finding.rule.draws_needed(finding.evidence.totals)[1]
     assert finding.draws_until_settled == 12 + math.ceil(more * 12 / 9)
-    pooled_more = draws_for_precision(finding.pooled, 0.002) - 8
+    pooled_more = draws_for_precision(finding.evidence.pooled, 0.002) - 8
     assert Advice(finding, 0.002).draws_for_precision == 12 + math.ceil(pooled_more * 11 / 8)
 
 
@@ -291,7 +295,7 @@ def test_one_draw_and_two():
     assert (one.estimate.value, one.typical, one.range.value, one.value_on(1).draws) == (0.7, None, 0.7, 1)
     assert (two.typical.value, two.range.low, two.range.high) == (pytest.approx(0.8), 0.7, 0.9)
     same = judged({"a": [0.7, 0.7]}, c=POSITIVE).claims["c"]
-    assert (same.identical_draws, same.estimate.value) == (True, 0.7)
+    assert (same.evidence.identical_draws, same.estimate.value) == (True, 0.7)
     assert tb.plan(judged({"a": [0.7]}, c=POSITIVE)).claims["c"].pooled_draws == 0
     assert judged({"a": [[0.7, 0.9]]}).levels[0].dots.tolist() == [0.7, 0.9]
     assert judged({"a": [[0.7, 0.9], [0.5, 0.7]]}).levels[0].dots == pytest.approx([0.8, 0.6])
@@ -311,7 +315,7 @@ def test_a_finding_says_when_it_settled():
 @pytest.mark.parametrize(("draws", "never"), [(4, False), (5, True)])
 def test_a_statistic_undefined_on_five_draws_is_given_up(draws, never):
     claim = {"statistic": tb.Statistic(lambda first, second: math.nan, alone=True), "above": 0}
-    assert judged({"a": 0.5 + noise(draws)}, c=claim).claims["c"].never_defined == never
+    assert judged({"a": 0.5 + noise(draws)}, c=claim).claims["c"].evidence.never_defined == never
 
 
 @pytest.mark.parametrize("direction", ["above", "below"])

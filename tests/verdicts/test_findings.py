@@ -26,7 +26,7 @@ def test_ratios_are_pooled_on_the_log_scale():
 
 def test_found_on_is_tallied_but_left_out_of_estimates():
     found = spread([100, 3, 4, 5, 6], found_on=1)
-    assert (found.held, found.draws, found.selected_draw) == (5, 5, 1)
+    assert (found.held, found.draws, found.evidence.selected_draw) == (5, 5, 1)
     assert found.typical.value == pytest.approx(stats.gmean([3, 4, 5, 6]))
     assert found.typical.draws == found.next_draw.draws == 4
     assert spread([100, 3, 4, 5, 6], found_on=9).typical.draws == 5
@@ -41,8 +41,8 @@ def test_undefined_draws_leave_the_tally_and_infinite_ones_only_the_pool():
     results = tb.judge(scores_frame([(TIED, VARIED), (TIED, TIED), *[(VARIED, VARIED[::-1])] * 3]))
     ratio, inversion = results.claims.values()
     assert (ratio.held, ratio.draws, ratio.typical.draws) == (1, 4, 3)
-    assert (ratio.undefined_draws, ratio.unpoolable_draws) == ([2], [1])
-    assert (inversion.draws, inversion.undefined_draws, inversion.verdict) == (3, [1, 2], "undecided")
+    assert (ratio.evidence.undefined_draws, ratio.evidence.unpoolable_draws) == ([2], [1])
+    assert (inversion.draws, inversion.evidence.undefined_draws, inversion.verdict) == (3, [1, 2], "undecided")
     assert "Undefined on 2 draws (draws 1 and 2)" in said(results)
 
 
@@ -77,7 +77,7 @@ def test_heterogeneity_is_for_correlations_and_leaves_out_found_on():
 def test_resplits_are_named_and_corrected(statistic, overlap):
     sizes = tb.Resplit(train=4000, held_out=2000, shifted=2000, source_rows=6000, shifted_rows=2000)
     found = spread([3, 5, 8, 13, 21], sizes, statistic=statistic)
-    assert found.pooled.overlap == overlap
+    assert found.evidence.pooled.overlap == overlap
     assert str(found.typical).endswith("(5 resplits)")
 
 

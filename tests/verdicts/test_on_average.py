@@ -66,8 +66,12 @@ def test_a_reading_is_about_the_threshold():
 def test_no_margin_is_assumed_in_unknown_units():
     scores = ahead_by(0, sd=0.001)
     known, unknown = (judged(scores, metric, wins=BEATS).claims["wins"] for metric in ("accuracy", BLEU))
-    assert (known.reading, known.margin) == ("no effect", 0.01)
-    assert (unknown.reading, unknown.margin, unknown.verdict) == ("cannot see", None, "undecided")
+    assert (known.reading, known.claim.margin_of_reading(known.metric)) == ("no effect", 0.01)
+    assert (unknown.reading, unknown.claim.margin_of_reading(unknown.metric), unknown.verdict) == (
+        "cannot see",
+        None,
+        "undecided",
+    )
 
 
 def test_intervals_stay_inside_the_metrics_range():
@@ -129,7 +133,7 @@ def test_failed_runs_are_counted_and_pairs_use_the_draws_that_both_have():
     results = judged(scores, wins=BEATS)
     found = results.claims["wins"]
     assert found.values == pytest.approx([0.3, 0.2, np.nan, np.nan], nan_ok=True)
-    assert (found.missing_draws, results.failed, results.seed_range) == ([3, 4], {"a": 2}, (1, 3))
+    assert (found.evidence.missing_draws, results.failed, results.inventory.seed_range) == ([3, 4], {"a": 2}, (1, 3))
     for words in ("4 draws of 1 to 3 seeds", "2 failed runs", "No score to use on 2 draws (draws 3 and 4)"):
         assert words in said(results)
 

@@ -6,6 +6,7 @@ from helpers import scores_frame, small_study, with_ratios
 from long_tables import ahead_by, judged
 
 import thornbench as tb
+from thornbench.judged.values import every_run
 from thornbench.verdicts.estimates import Pooled
 from thornbench.verdicts.forecasts import draws_for_precision
 from thornbench.verdicts.rules import EveryDraw, Totals
@@ -60,7 +61,7 @@ def test_seeds_help_only_against_seed_noise(between_draws, narrowing):
 
 def test_time_comes_from_the_stored_draws():
     results = small_study().run(5)
-    timed = [replace(run, seconds=450 if run.draw == 1 else 30) for run in results.entries]
+    timed = [replace(run, seconds=450 if run.draw == 1 else 30) for run in every_run(results)]
     results = replace(results, runs={"model": timed, "baseline": timed})
     plan = tb.plan(results, {"spread": 1.25})
     more = plan.claims["spread"].draws_for_precision - 5

@@ -7,6 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import thornbench as tb
+from thornbench.judged.values import every_run
 
 
 def strict_json(text):
@@ -69,7 +70,7 @@ def test_unexpected_verdicts():
 
 def test_true_spread_averages_variances_before_the_root():
     results = small_study().run(6)
-    variances = [run.diagnostics["shifted"].true_variance for run in results.entries]
+    variances = [run.diagnostics["shifted"].true_variance for run in every_run(results)]
     assert results.true_spread("shifted").value == pytest.approx(np.sqrt(np.mean(variances)))
     assert results.true_spread("shifted").draws == 6
     with pytest.raises(tb.InputError, match="fresh draws"):

@@ -244,13 +244,9 @@ def _tallied(finding: Finding) -> Text:
 
     name, value = gave(finding.worst_draw)
     worst = say("{} gave {}", Given(unit.capitalize() + str(name).removeprefix(unit)), value)
-    if finding.evidence.selected_draw is not None and _held_where_found(finding):
-        return say(
-            "{}. {}. The claim was first noticed on {}, which gave {}.",
-            tallied,
-            worst,
-            *gave(finding.evidence.selected_draw),
-        )
+    found_on = finding.evidence.selected_draw
+    if found_on is not None and _held_where_found(finding):
+        return say("{}. {}. The claim was first noticed on {}, which gave {}.", tallied, worst, *gave(found_on))
     return say("{}. {}.", tallied, worst)
 
 
@@ -346,10 +342,9 @@ def _could_miss(findings: Sequence[Finding]) -> Text:
     # A draw on which a claim was noticed is left out of its estimates, so another's count is less puzzling.
     shortest = min(at_risk, key=lambda finding: (finding.evidence.selected_draw is not None, finding.estimate.draws))
     count = say("{}", how_many(shortest.estimate.draws, shortest.unit))
-    if shortest.evidence.selected_draw is not None:
-        count = say(
-            "The {} besides {}", count, name_draws([shortest.evidence.selected_draw], shortest.unit, shortest.labels)
-        )
+    found_on = shortest.evidence.selected_draw
+    if found_on is not None:
+        count = say("The {} besides {}", count, name_draws([found_on], shortest.unit, shortest.labels))
     common = Given(f"1 in {max(2, round(1 / (shortest.could_miss or 1))):,}")
     return say("{} can miss a failure as common as {}.", count, common)
 
@@ -453,16 +448,13 @@ def heterogeneity(finding: Finding) -> Text:
 
 def left_out(finding: Finding) -> Text:
     """Every draw that is missing from the tally or from the estimates, and why."""
-    missing = set(finding.evidence.missing_draws)
-    undefined = (
-        []
-        if finding.evidence.never_defined
-        else [draw for draw in finding.evidence.undefined_draws if draw not in missing]
-    )
+    evidence = finding.evidence
+    missing = set(evidence.missing_draws)
+    undefined = [] if evidence.never_defined else [draw for draw in evidence.undefined_draws if draw not in missing]
     reasons = {
         "No score to use on {} ({}), as when a run failed: left out of the tally.": sorted(missing),
         "Undefined on {} ({}), as when the seeds tie: left out of the tally.": undefined,
-        "Infinite on the pooling scale on {} ({}): tallied, but left out of the estimates.": finding.evidence.unpoolable_draws,
+        "Infinite on the pooling scale on {} ({}): tallied, but left out of the estimates.": evidence.unpoolable_draws,
     }
     return join(
         say(reason, how_many(len(draws), finding.unit), name_draws(draws, finding.unit, finding.labels))
@@ -483,9 +475,8 @@ def details(finding: Finding) -> list[tuple[str, Part]]:
             label = "Next draw" if finding.design.independent else "A fresh sample"
             rows[label] = say("{}, the range expected of 95% of fresh samples", finding.next_draw.rounded())
         if finding.rule.requires_a_share:
-            rows[f"Share of {finding.unit}s"] = say(
-                "at least {}, at most {}", finding.evidence.share_at_least, finding.evidence.share_at_most
-            )
+            bounds = finding.evidence.share_at_least, finding.evidence.share_at_most
+            rows[f"Share of {finding.unit}s"] = say("at least {}, at most {}", *bounds)
         if not finding.rule.counts_wins and not math.isfinite(finding.rule.high - finding.rule.low):
             rows["Reading"] = reading(finding)
         rows["Heterogeneity"] = heterogeneity(finding)

@@ -25,7 +25,8 @@ from thornbench.designs.splits import Resplit
 from thornbench.experiments.experiment import Experiment
 from thornbench.metrics.metric import METRICS, Metric
 from thornbench.scores.file import ScoreColumns
-from thornbench.studies.study import DATA_KINDS, MODEL_KINDS, Study
+from thornbench.studies.keys import DATA_KINDS, MODEL_KINDS
+from thornbench.studies.study import Study
 from thornbench.verdicts.claims import Claim
 from thornbench.verdicts.statistics import STATISTICS, Statistic
 

@@ -245,7 +245,7 @@ def test_sweep_sends_each_note_once_to_standard_error(command):
     Path("study.yml").write_text(to_yaml({"data": {"kind": "scores", "path": "scores.csv"}, "claims": claims}), "utf-8")
     _, out, err = command("sweep --over claims.good.above=0.1,0.2")
     assert len(out.splitlines()) == 3
-    assert err.count("Note: No metric was named") == 1
+    assert err.count("Note: A higher score is assumed to be better") == 1
 
 
 def test_sweep_keeps_a_formula_as_text(command):

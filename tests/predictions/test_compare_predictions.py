@@ -35,8 +35,8 @@ def test_the_errors_of_auroc_are_delongs(rows, rate):
     claims = WINS | {"good": {"statistic": "score", "model": "new", "above": 0.5}}
     found = tb.compare_predictions(predictions, y, scoring="auroc", claims=claims, resamples=5000).claims
     old, new = (placements(y, each[0]) for each in predictions.values())
-    assert found["good"].pooled.error == pytest.approx(delong(new), rel=0.05)
-    assert found["wins"].pooled.error == pytest.approx(delong(map(np.subtract, new, old)), rel=0.05)
+    assert found["good"].evidence.pooled.error == pytest.approx(delong(new), rel=0.05)
+    assert found["wins"].evidence.pooled.error == pytest.approx(delong(map(np.subtract, new, old)), rel=0.05)
 
 
 def test_a_mean_over_rows_gets_the_paired_t_interval():
@@ -89,7 +89,7 @@ def test_one_large_group_leaves_few_degrees_of_freedom():
     predictions, y = two_models()
     [pair] = tb.compare_predictions(predictions, y, groups=np.maximum(np.arange(600) // 10, 35)).pairs
     assert "fewer than 20 groups" in str(tb.compare_predictions(predictions, y, groups=np.arange(600) % 6).notes)
-    assert pair.pooled.freedom == pytest.approx(600**2 / (360**2 + 24 * 10**2) - 1)
+    assert pair.evidence.pooled.freedom == pytest.approx(600**2 / (360**2 + 24 * 10**2) - 1)
 
 
 def test_seeds_that_differ_add_welchs_error():
@@ -110,7 +110,7 @@ def test_a_subgroup_is_scored_on_its_own_rows_and_can_be_compared():
     assert (women.value, women.estimate.draws) == (pytest.approx(metrics.roc_auc_score(y[:200], chances[0, :200])), 200)
     worse = results.claims["worse"]
     assert (results.draws, worse.verdict) == (600, "survived")
-    assert worse.pooled.error == pytest.approx(
+    assert worse.evidence.pooled.error == pytest.approx(
         np.hypot(*map(np.linalg.norm, (women.deviations, men.deviations))), rel=0.1
     )
 
@@ -159,7 +159,7 @@ def test_every_output_counts_rows_and_none_speaks_of_settling(claims):
 
 def test_halving_a_lead_takes_four_times_the_rows():
     results = tb.compare_predictions(*two_models(), scoring="auroc", claims=WINS)
-    error = results.claims["wins"].pooled.error
+    error = results.claims["wins"].evidence.pooled.error
     needed = [tb.plan(results, detect=2.8 * error / times).claims["wins"].draws_to_detect for times in (1, 2)]
     assert needed == pytest.approx([600, 2400], rel=0.02)
 

@@ -11,6 +11,7 @@ from projects import write_notebook
 
 import thornbench as tb
 from thornbench.experiments import notebook_kernel
+from thornbench.judged.values import every_run
 
 IMPORTS = "import os, random, warnings\nimport numpy as np\nimport pandas as pd\nimport thornbench as tb"
 LOOKS = """
@@ -75,7 +76,7 @@ def test_only_imports_that_no_earlier_code_can_bear_on_are_shared(code, shared):
 
 def test_figures_show_and_open_files_are_flushed():
     cell = "plt.plot([1, 2])\nlog = open('log.txt', 'w')\nlog.write('kept')\ntb.record(1)"
-    (run,) = notebook("import matplotlib.pyplot as plt\nimport thornbench as tb", cell, draws=1).run().entries
+    (run,) = every_run(notebook("import matplotlib.pyplot as plt\nimport thornbench as tb", cell, draws=1).run())
     assert any("image/png" in output.get("data", ()) for output in outputs(run))
     assert Path("log.txt").read_text() == "kept"
 
@@ -107,7 +108,7 @@ def test_input_fails_at_once():
 
 def test_only_the_end_of_a_flood_of_output_is_kept():
     flood = "import sys\nfor _ in range(150):\n    print('\\rx' * 100_000, end='', flush=True)\nprint('the end')"
-    (run,) = notebook(flood, "import thornbench as tb\ntb.record(1)", draws=1, claims=RISES).run().entries
+    (run,) = every_run(notebook(flood, "import thornbench as tb\ntb.record(1)", draws=1, claims=RISES).run())
     texts = [output["text"] for output in outputs(run)]
     assert sum(map(len, texts)) < 1.01 * notebook_kernel.MOST_OUTPUTS * notebook_kernel.LONGEST_TEXT
     assert "the end" in texts[-2]

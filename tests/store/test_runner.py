@@ -10,6 +10,7 @@ import pytest
 from helpers import small_study
 
 import thornbench as tb
+from thornbench.judged.values import every_run
 from thornbench.running.training import Training
 from thornbench.running.workers import Workers
 
@@ -38,7 +39,7 @@ def running(*options):
 
 
 def results_of(study, draws, **options):
-    return [(run.scores, run.diagnostics) for run in study.run(draws, **options).entries]
+    return [(run.scores, run.diagnostics) for run in every_run(study.run(draws, **options))]
 
 
 def test_more_draws_train_only_the_new_ones(trained):

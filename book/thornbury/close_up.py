@@ -13,6 +13,7 @@ from thornbench.core.records import Array, Task, Trained
 from thornbench.core.runs import Run, Series
 from thornbench.core.seeding import Purpose
 from thornbench.running.training import Training
+from thornbench.verdicts.evidence import Evidence
 
 FRESH_SAMPLES = 10
 PATIENTS_AT_ONCE = 20_000
@@ -110,5 +111,5 @@ class CloseUp:
     def _typical(self, statistic: Statistic, held_out: Array) -> Counted:
         """The typical value of a statistic of these held-out scores and the large shifted sample's."""
         pairs = list(zip(held_out, self.values("shifted", "large"), strict=True))
-        finding = Finding("", Claim(statistic=statistic, above=0), accuracy, np.arange(self.draws), pairs)
+        finding = Finding(Evidence("", Claim(statistic=statistic, above=0), accuracy, np.arange(self.draws), pairs))
         return finding.typical or Counted(math.nan, 0)

@@ -42,10 +42,10 @@ def _deck(finding: Finding) -> dict[str, Any]:
         "name": finding.name,
         "statement": str(wording.statement(finding)),
         "rule": str(wording.rule(finding)),
-        "shown": [precise_text(value, finding.claim, finding.style) for value in values],
+        "shown": [precise_text(value, finding.claim, finding.evidence.style) for value in values],
         "ranks": values.argsort().argsort().tolist(),
-        "defined": finding.defined[:MOST_DRAWS].astype(int).tolist(),
-        "holds": finding.holds[:MOST_DRAWS].astype(int).tolist(),
+        "defined": finding.evidence.defined[:MOST_DRAWS].astype(int).tolist(),
+        "holds": finding.evidence.holds[:MOST_DRAWS].astype(int).tolist(),
         "borders": borders(finding.rule, len(values)),
     }
 

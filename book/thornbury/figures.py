@@ -94,7 +94,7 @@ def distributions(long: Results, colours: Colours, marked: Results | None = None
 
 
 def narrowing(long: Finding, many_seeds: Finding, colour: str) -> Figure:
-    label, draws, seeds = long.claim.statistic.label, len(long.values), len(many_seeds.pairs[0][0])
+    label, draws, seeds = long.claim.statistic.label, len(long.values), len(many_seeds.evidence.pairs[0][0])
     counts = np.unique(np.geomspace(5, draws, 30).round().astype(int))
     so_far = (summaries.first_draws(long, count).typical for count in counts)
     estimates = [typical for typical in so_far if typical]

@@ -84,9 +84,9 @@ class Alarms:
     @property
     def share_seen(self) -> Counted:
         """The mean variance between a draw's resamples over the variance between draws, on the pooling scale."""
-        within, pooled = [kept[1] for kept in self.stored if len(kept) > 1], self.finding.pooled
+        within, pooled = [kept[1] for kept in self.stored if len(kept) > 1], self.finding.evidence.pooled
         share = float(np.mean(within)) / pooled.sd**2 if within and pooled and pooled.sd else math.nan
-        return Counted(share, int(self.finding.in_pool.sum()), style=".0%")
+        return Counted(share, int(self.finding.evidence.in_pool.sum()), style=".0%")
 
 
 @dataclass(frozen=True)

@@ -51,7 +51,7 @@ def by_peeking(finding: Finding) -> Fooled:
 
     It does not, by construction, so every effect that one of them finds is false.
     """
-    deck = finding.claim.statistic.scale.pooled(finding.values[finding.in_pool])
+    deck = finding.claim.statistic.scale.pooled(finding.values[finding.evidence.in_pool])
     if len(np.unique(deck)) < 2:
         return Fooled({})
     dealt = np.random.default_rng(0).choice(deck - deck.mean(), (SIMULATIONS, LONGEST))
@@ -133,9 +133,9 @@ def standing(finding: Finding) -> Text:
 
 
 def _evidence(finding: Finding, colour: str) -> Picture:
-    bar, settles_at = 2 / finding.risk, finding.settles_at
+    bar, settles_at = 2 / finding.evidence.risk, finding.settles_at
     shown = min(len(finding.values), max(12, round(1.3 * settles_at))) if settles_at else len(finding.values)
-    counts = finding.running_totals.unselected
+    counts = finding.evidence.running_totals.unselected
     log_odds = share_evidence(counts.held, counts.draws, finding.claim.required_share)
     title = f"{finding.name.capitalize()}: the first {plural(shown, 'draw')}"
     with panel(

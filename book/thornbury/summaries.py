@@ -12,12 +12,14 @@ from thornbench.display.counted import Tally
 
 
 def defined_values(finding: Finding) -> Array:
-    return finding.values[finding.defined]
+    return finding.values[finding.evidence.defined]
 
 
 def quantile(finding: Finding, share: float) -> Counted:
     values = defined_values(finding)
-    return finding.counted(np.quantile(values, share, method="inverted_cdf") if len(values) else math.nan, len(values))
+    return finding.evidence.counted(
+        np.quantile(values, share, method="inverted_cdf") if len(values) else math.nan, len(values)
+    )
 
 
 def at_or_below(finding: Finding, value: float) -> Tally:
@@ -26,23 +28,25 @@ def at_or_below(finding: Finding, value: float) -> Tally:
 
 def significant(finding: Finding, sign: int) -> Tally:
     """Draws on which the textbook test of a correlation gives p < 0.05, with this sign."""
-    freedom = len(finding.pairs[0][0]) - 2
+    freedom = len(finding.evidence.pairs[0][0]) - 2
     t = special.stdtrit(freedom, 0.975)
     return Tally(int((sign * finding.values > t / math.sqrt(freedom + t**2)).sum()), finding.draws)
 
 
 def first_draws(finding: Finding, count: int) -> Finding:
-    return replace(finding, draw_numbers=finding.draw_numbers[:count], pairs=finding.pairs[:count])
+    whole = finding.evidence
+    return replace(finding, evidence=replace(whole, draw_numbers=whole.draw_numbers[:count], pairs=whole.pairs[:count]))
 
 
 def with_seeds(finding: Finding, seeds: slice) -> Finding:
-    return replace(finding, pairs=[(first[seeds], second[seeds]) for first, second in finding.pairs])
+    pairs = [(first[seeds], second[seeds]) for first, second in finding.evidence.pairs]
+    return replace(finding, evidence=replace(finding.evidence, pairs=pairs))
 
 
 def scatter_over_draws(finding: Finding, seeds: int) -> Counted:
     """The SD of the statistic over draws, had each draw only its first so many seeds."""
     values = defined_values(with_seeds(finding, slice(seeds)))
-    return finding.counted(float(values.std(ddof=1)) if len(values) > 1 else math.nan, len(values))
+    return finding.evidence.counted(float(values.std(ddof=1)) if len(values) > 1 else math.nan, len(values))
 
 
 def agreement_of_halves(finding: Finding) -> Counted:

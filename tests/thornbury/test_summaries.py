@@ -10,6 +10,7 @@ from scipy import stats
 import thornbench as tb
 from thornbench.core.runs import Run, Series
 from thornbench.verdicts.rules import RISK, EveryDraw, Totals
+from thornbench.verdicts.settling import settled_after_each
 from thornbury import dealer, figures, peeking, summaries
 from thornbury.bert import Bert
 from thornbury.close_up import FRESH_SAMPLES, CloseUp
@@ -166,7 +167,7 @@ def test_the_script_that_collapses_is_worse_and_fools_only_the_quicker_rule():
 @pytest.mark.parametrize(("habit", "assume"), [("normal", "normal"), ("settled", None)])
 def test_the_simulated_studies_stop_where_a_users_would(monkeypatch, habit, assume):
     def first_settled(scores):
-        count = np.argmax(peeking.against_baseline(scores, assume).claims["wins"].settled_after_each) + 1
+        count = np.argmax(settled_after_each(peeking.against_baseline(scores, assume).claims["wins"].evidence)) + 1
         return peeking.against_baseline(scores[:count], assume).claims["wins"]
 
     # The studies that go longest without a collapse are the ones that either rule could get wrong.

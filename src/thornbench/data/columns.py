@@ -71,9 +71,10 @@ class Columns:
 
     def categories(self, name: str) -> Levels:
         """The column as classes or levels. A DataFrame marks its own gaps, so its labels are taken as they stand."""
-        if name not in self.sheet.types:
+        if not self.sheet.unnormalized:
             return self.labels(name, words=["none", *self.na_as_code(name)])
-        text = self.without_missing(name, self._undeclared(cells.MISSING)).columns[name]
+        as_given = replace(self, sheet=self.sheet.unnormalized)
+        text = as_given.without_missing(name, self._undeclared(cells.MISSING)).columns[name]
         return Levels.of(text, exact=True, normalize=as_typed)
 
     def holds_codes(self, name: str) -> bool:

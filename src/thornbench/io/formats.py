@@ -60,16 +60,16 @@ def read(
 ) -> Sheet:
     """Read the named columns of a table of examples, and any whose heading `also` accepts."""
     table = open_table(source, names, encoding, tab, decimal)
-    type_at = table.type_at if isinstance(source, pd.DataFrame) else None  # a file reads the same in every format
-    extra = [place for place, name in enumerate(table.header) if not place or also(name)]
-    sheet = table.select(names, extra, as_typed=bool(type_at))
+    sheet = table.select(names, [place for place, name in enumerate(table.header) if not place or also(name)])
     first = next(text for name, text in sheet.columns.items() if 0 in table.places(name))
     last = first[-1].as_py().lower()
     if last in TOTALS and not pc.any(pc.equal(pc.utf8_lower(first[:-1]), last)).as_py():  # or it is a category
         raise InputError(f"{sheet.origin}, line {sheet.lines[-1]}: a row of totals. Remove it.")
     kept = {name: text for name, text in sheet.columns.items() if name in names or also(name)}
-    types = {name: type_at(table.places(name)[0]) for name in names} if type_at else {}
-    return Sheet(sheet.origin, kept, sheet.lines, types=types)
+    if not (isinstance(source, pd.DataFrame) and table.type_at):  # a file reads the same in every format
+        return Sheet(sheet.origin, kept, sheet.lines)
+    types = {name: table.type_at(table.places(name)[0]) for name in names}
+    return Sheet(sheet.origin, kept, sheet.lines, types=types, unnormalized=table.select(names, as_typed=True))
 
 
 def open_table(

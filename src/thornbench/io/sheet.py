@@ -32,13 +32,15 @@ class Sheet:
     lines: Array
     typed: bool = False  # from a table that knows its gaps, so that "NA" is a label like any other
     types: Mapping[str, str] = field(default_factory=dict)  # of a DataFrame's columns, in pandas' `infer_dtype` words
+    unnormalized: "Sheet | None" = None  # a DataFrame's columns again, in which x² is not x2
     known: dict[str, bool] = field(default_factory=dict)  # about the whole sheet, so that no column works it out again
 
     def only(self, rows: Array) -> "Sheet":
         if rows.all():
             return self
         columns = {name: text.filter(rows) for name, text in self.columns.items()}
-        return Sheet(self.origin, columns, self.lines[rows], self.typed, self.types)
+        unnormalized = self.unnormalized and self.unnormalized.only(rows)
+        return Sheet(self.origin, columns, self.lines[rows], self.typed, self.types, unnormalized)
 
     def error(self, column: str, rows: Array, problem: str) -> InputError:
         """An error about the rows where `rows` is true."""

@@ -162,10 +162,10 @@ def test_a_simulators_two_classes_have_one_brier_score_whatever_their_task():
     assert brier("multiclass") == pytest.approx(brier("binary"))
 
 
-def test_splits_of_ratings_need_their_task():
-    with pytest.raises(tb.InputError, match='task="regression" or task="multiclass"'):
-        tb.splits(RATINGS)
-    np.testing.assert_equal(tb.splits(THREE), tb.splits(THREE, task="multiclass"))
+@pytest.mark.parametrize(("y", "is_in_doubt"), [(RATINGS, True), (THREE, False), (TWO + 1, False)])
+def test_splits_says_when_it_takes_ratings_for_classes(y, is_in_doubt, caplog):
+    np.testing.assert_equal(tb.splits(y), tb.splits(y, task="multiclass"))
+    assert caplog.text.count('task="regression"') == is_in_doubt
 
 
 def test_f1_of_text_labels_needs_to_be_told_its_class():

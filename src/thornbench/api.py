@@ -1,5 +1,6 @@
 """The ways in from Python, besides `Study` and `screen`."""
 
+import logging
 import math
 import os
 from collections.abc import Iterable, Mapping, Sequence
@@ -169,8 +170,8 @@ def splits(
         y: The outcome of each row.
         draws: How many resplits, or folds.
         groups: An ID for each row.
-        task: "binary", "multiclass" or "regression". It is needed for whole numbers that could be classes or
-            amounts, such as ratings. Numbers that count from 0 are taken for classes.
+        task: "binary", "multiclass" or "regression". Pass it for whole numbers such as ratings, which `y` alone
+            shows as classes.
         test_size: The share, or the count, of rows that a resplit holds out.
         folds: So many folds, in place of resplits.
         root_seed: The splits derive from it.
@@ -181,9 +182,9 @@ def splits(
     """
     arrays = Arrays.of(None, y, groups=groups, task=task, test_size=test_size, folds=folds)
     if not task and could_be_amounts(arrays.whole.labels):
-        raise InputError(
-            "splits: y has whole numbers, which `compare` splits in one way for a regressor and in another for a "
-            'classifier. Say which, with task="regression" or task="multiclass".'
+        logging.getLogger("thornbench").warning(
+            "splits: the whole numbers of y are taken for classes, so these are not the splits that `compare` makes "
+            'for regressors. Say which they are, with task="regression" or task="multiclass".'
         )
     study = Study.parse({"data": arrays, "draws": draws, "root_seed": root_seed}, "splits")
     return [arrays.split(Streams(study.root_seed, draw)) for draw in range(1, study.draws + 1)]

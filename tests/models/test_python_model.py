@@ -58,7 +58,7 @@ def test_logistic_regression_equals_scikit_learn_and_has_no_seed(model):
         == [fitted.score(sample.tests["shifted"].inputs, sample.tests["shifted"].outcomes)] * 2
     )
     assert "The model ignores its seed" in str(results)
-    assert results.claims["inversion"].undefined_draws == [1]
+    assert results.claims["inversion"].evidence.undefined_draws == [1]
 
 
 @pytest.mark.parametrize(

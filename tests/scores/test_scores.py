@@ -110,7 +110,7 @@ def test_failed_runs_and_unequal_seeds_are_counted():
 
 def test_tied_seeds_are_reported_and_not_tallied():
     results = tb.judge(TWO_SIDES.assign(held_out=TWO_SIDES["held_out"].where(TWO_SIDES["draw"] != 2, 0.87)))
-    assert (results.claims["inversion"].draws, results.claims["inversion"].undefined_draws) == (4, [2])
+    assert (results.claims["inversion"].draws, results.claims["inversion"].evidence.undefined_draws) == (4, [2])
     assert "nan" not in str(results).lower() + results.to_json().lower()
 
 

@@ -23,8 +23,6 @@ from thornbench.running.workers import Workers
 from thornbench.scores.file import ScoresFile
 from thornbench.store.runner import Options
 from thornbench.studies.judging import judge_scores
-from thornbench.studies.keys import DATA_KINDS as DATA_KINDS
-from thornbench.studies.keys import MODEL_KINDS as MODEL_KINDS
 from thornbench.studies.keys import AnyModel, StudyKeys
 from thornbench.studies.prepared import Prepared, PreparedExperiment, prepare_models
 from thornbench.studies.resolve import Request

@@ -36,7 +36,7 @@ def summed(lucks: Iterable[Luck]) -> Luck:
     """The sum of independent lucks, on Satterthwaite's degrees of freedom."""
     parts = [luck for luck in lucks if np.any(luck.variance > 0) or np.any(luck.measured)]
     variance = sum(part.variance for part in parts)
-    if not np.any(variance):
+    if not parts or not np.any(variance):
         return Luck(0.0, math.inf)
     doubt = sum((np.maximum(part.variance, part.measured) / variance) ** 2 / part.freedom for part in parts)
     with np.errstate(divide="ignore"):

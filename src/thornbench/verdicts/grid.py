@@ -77,7 +77,7 @@ class Column:
         with np.errstate(invalid="ignore"):
             return np.bincount(self.places, self.scores, self.draws) / self.seeds
 
-    @property
+    @cached_property
     def means(self) -> Array:
         """Of the draws that have a score."""
         return self.draw_means[self.seeds > 0]
@@ -228,7 +228,13 @@ class Grid:
 
     def alike(self, metric: str) -> int:
         """How many draws pass before any score in this metric changes."""
-        return min((each.leading_copies for series, each in self.columns.items() if series.metric == metric), default=0)
+        counts = []
+        for series, column in self.columns.items():
+            if series.metric == metric:
+                counts.append(column.leading_copies)
+                if counts[-1] == 1:  # no series can change sooner
+                    break
+        return min(counts, default=0)
 
     def _undo_single_precision(self, metric: str) -> None:
         """Where a score in 32 bits is another series' score rounded, give it that one's digits, so that they tie."""

@@ -84,3 +84,8 @@ def test_a_part_that_is_not_there_is_refused(part, cause):
     for export in (results.to_frame, results.to_latex, results.plot):
         with pytest.raises(tb.InputError, match=cause):
             export(part)
+
+
+def test_the_first_line_of_markdown_gives_an_only_claim_and_its_size():
+    first = judged(ahead_by(0.05), gate={"model": "a", "beats": "b", "above": -0.01}).to_markdown().splitlines()[0]
+    assert "a is no worse than b" in first and "0.050" in first

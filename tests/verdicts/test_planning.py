@@ -87,3 +87,10 @@ def test_one_precision_stands_for_every_claim_or_pair():
     assert tb.plan(judged(ahead_by(0.1)), 0.002).claims["a beats b"].precision == 0.002
     advised = tb.plan(tb.judge(with_ratios([3, 5, 8, 13, 21])), 0.05).claims
     assert (advised["spread"].precision, advised["inversion"].precision) == (1.05, 0.05)
+
+
+def test_a_claims_json_has_the_forecast_of_its_plan():
+    scores = {"draw": range(5), "score": [0.81, 0.83, 0.82, 0.84, 0.82]}
+    results = tb.judge(scores, {"good": {"statistic": "score", "above": 0.8}}, metric="accuracy")
+    forecast = results.to_dict()["claims"]["good"]["draws_until_settled"]
+    assert forecast == tb.plan(results).claims["good"].draws_until_settled > 5

@@ -56,11 +56,11 @@ def hidden(counts: ArrayLike, individuals: ArrayLike) -> NDArray[np.bool_]:
 
 def shares(counts: Sequence[int], individuals: Sequence[int] | None, exact: bool = False) -> list[str]:
     """Each count with its share, worked out from the counts as shown. Without `individuals`, none is hidden."""
-    shown, total = list(counts), sum(counts)
+    printed, total = list(counts), sum(counts)
     if not exact:
-        shown, total = list(map(rounded, shown)), rounded(total)
+        printed, total = list(map(rounded, printed)), rounded(total)
     hides = np.zeros(len(counts), bool) if individuals is None else hidden(counts, individuals)
     style = ".1%" if exact else ".0%"
     return [
-        MASKED if hide else f"{count:,} ({count / total:{style}})" for count, hide in zip(shown, hides, strict=True)
+        MASKED if hide else f"{count:,} ({count / total:{style}})" for count, hide in zip(printed, hides, strict=True)
     ]

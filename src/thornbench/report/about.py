@@ -112,7 +112,7 @@ class About:
         results, whole = self.results, whole_tests(self.results.tests)
         every = [level for level in tables.in_order(results) if level.runs and level.test in whole]
         in_metric = [level for level in every if level.metric == results.metric]
-        shown = next((some for some in (every, in_metric) if len(some) <= MOST_IN_FULL), [])
+        quoted = next((some for some in (every, in_metric) if len(some) <= MOST_IN_FULL), [])
         levels = [
             say(
                 "{}{} on {} was {}",
@@ -121,7 +121,7 @@ class About:
                 Given(wording.name_test(level.test, results.words)),
                 level.estimate,
             )
-            for level in shown
+            for level in quoted
         ]
         return say("Mean {}.", join(levels, "; ")) if levels else wording.NOTHING
 

@@ -53,8 +53,8 @@ def every_draw(finding: Finding, colour: str) -> Picture:
 
 def sides_of_seeds(results: Results) -> Sides | None:
     """The two test sets on which seeds are compared: by the first claim that does so, or else across the shift."""
-    shown = filter(shows_each_value, results.claims.values())
-    claimed = [(each.first, each.second) for each in shown if each.claim.statistic.between_seeds]
+    drawn = filter(shows_each_value, results.claims.values())
+    claimed = [(each.first, each.second) for each in drawn if each.claim.statistic.between_seeds]
     usual = Series(MODEL, HELD_OUT, results.metric.name), Series(MODEL, SHIFTED, results.metric.name)
     candidates = [sides for sides in (*claimed, usual) if set(sides) <= set(results.inventory.series)]
     return candidates[0] if candidates and results.inventory.has_several_seeds and results.design.sequential else None
@@ -130,16 +130,16 @@ def scatters(results: Results) -> Printable:
     sides = sides_of_seeds(results)
     if not sides:
         return Block("")
-    shown = results.draw_numbers[:MOST_SCATTERS]
+    drawn = results.draw_numbers[:MOST_SCATTERS]
     scores = results.inventory.grid.pairs(*sides, by_seed=True)[:MOST_SCATTERS]
     spans = [max((spread(each) for each in side if len(each)), default=0) for side in zip(*scores, strict=True)]
     caption = say(
         "The same pipeline on {} of {}. One dot is one seed, and r is their correlation. "
         "Every panel is drawn to the same scale, centred on its own seeds.",
-        "each" if len(shown) == results.draws else say("the first {}", Given(len(shown))),
+        "each" if len(drawn) == results.draws else say("the first {}", Given(len(drawn))),
         how_many(results.draws, results.unit),
     )
-    return Figure([scatter(results, sides, draw, results.draws, spans) for draw in shown], caption)
+    return Figure([scatter(results, sides, draw, results.draws, spans) for draw in drawn], caption)
 
 
 def paired_means(finding: Finding) -> Array:
@@ -155,8 +155,8 @@ def comparisons(results: Results) -> Printable:
     """Both things that a claim compares, on one axis: two models, or one model on two test sets."""
     if not results.stated and (results.overall or len(results.tested) > MOST_COMPARISONS):
         return Block("")  # any few of so many pairs would be arbitrary
-    shown = filter(shows_each_value, results.tested)
-    findings = [each for each in shown if each.claim.statistic.of_means and len(each.evidence.series) == 2]
+    drawn = filter(shows_each_value, results.tested)
+    findings = [each for each in drawn if each.claim.statistic.of_means and len(each.evidence.series) == 2]
     panels, unit = [], results.unit
     for finding in findings[:MOST_COMPARISONS]:
         names, metric = [_name_test(results, side.test) for side in finding.evidence.series], finding.metric.label
@@ -218,11 +218,11 @@ def _picture(chart: Chart, most_rows: int = MOST_ROWS) -> Picture:
 
 def _charts(results: Results, part: str) -> Printable:
     every = charts(results, part)
-    shown = every[:MOST_PANELS]
+    drawn = every[:MOST_PANELS]
     cut = Given(f"These are the first {MOST_PANELS} of {len(every):,} charts.") if len(every) > MOST_PANELS else ""
-    caption = join([*dict.fromkeys(chart.caption for chart in shown), cut])
+    caption = join([*dict.fromkeys(chart.caption for chart in drawn), cut])
     most_rows = TOP_ROWS if len(results.models) > MOST_ROWS_UNFOLDED else MOST_ROWS  # as many as the table shows
-    return Figure([_picture(chart, most_rows) for chart in shown], caption) if shown else Block("")
+    return Figure([_picture(chart, most_rows) for chart in drawn], caption) if drawn else Block("")
 
 
 def levels(results: Results) -> Printable:

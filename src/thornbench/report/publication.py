@@ -257,8 +257,8 @@ class Private(Published):
         }
         for cell in notebook.cells:
             if cell.cell_type == "code" and SHOW_TAG not in cell.metadata.get("tags", ()):
-                shown = [part for output in cell.outputs for part in _published_parts(output, recorded)]
-                bundles = [part for part in shown if part] + ([{"text/markdown": _WITHHELD}] if None in shown else [])
+                parts = [part for output in cell.outputs for part in _published_parts(output, recorded)]
+                bundles = [part for part in parts if part] + ([{"text/markdown": _WITHHELD}] if None in parts else [])
                 cell.outputs = [v4.new_output("display_data", bundle) for bundle in bundles]
 
 

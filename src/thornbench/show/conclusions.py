@@ -274,11 +274,16 @@ def caveats(results: Judged, of_subgroups: bool | None = None) -> list[Part]:
 
 
 def design(results: Judged) -> Text:
-    """Across test sets no interval is given, so the caveat about intervals has nothing to limit."""
+    """Describe the design, with its caveat unless the finding is across test sets, and so has no interval."""
     described = results.inventory.design.describe()
+    if results.design.one_draw:
+        seeds = Given(wording.seeds(*results.inventory.seed_range))
+        return say("{} on one sample of data.", seeds) if results.inventory.has_several_seeds else wording.NOTHING
     if results.overall and not results.stated:
         return say("On each test set, {}: {}.", heading(results), described)
-    return join([say("{}: {}.", heading(results), described), Given(results.design.caveat)])
+    return join(
+        [say("{}: {}.", heading(results), described), Given(results.design.caveat) if results.design.caveat else ""]
+    )
 
 
 def _ranges_of_ranks(rankings: Sequence[Ranking]) -> Text:
@@ -311,10 +316,6 @@ def standing(results: Judged) -> Text:
         return wording.provisional(at_stake)
     noun = "claim" if results.stated else "pair"
     settled = Given(f"{len(findings) - len(unsettled):,} of {plural(len(findings), noun)}")
-    tops = {ranking.test: ranking.models[0] for ranking in contests(results)}
-    top_is_open = results.stated or any(pair.second.model == tops[pair.second.test] for pair in unsettled)
-    if not top_is_open:
-        return say("Settled for {}, first place among them: {}. The rest is provisional.", settled, _promise(results))
     others = wording.provisional(at_stake, "The rest is provisional")
     return say("Settled for {}: {}. {}", settled, _promise(results), others)
 

@@ -280,23 +280,23 @@ class NotebookFigure(Figure):
 def plot(results: Judged, part: str | None) -> Figure:
     tables.require_part(results, part, list(_MAKERS))
     every = charts(results, part)
-    shown = every[:MOST_CHARTS]
-    across = 1 if len(shown) < 4 else 2
+    drawn = every[:MOST_CHARTS]
+    across = 1 if len(drawn) < 4 else 2
     width = 6.5 if across == 1 else 9.5
-    notes = [*results.assumptions, *dict.fromkeys(str(chart.caption) for chart in shown)]
+    notes = [*results.assumptions, *dict.fromkeys(str(chart.caption) for chart in drawn)]
     if len(every) > MOST_CHARTS:
         notes.append(f"These are the first {MOST_CHARTS} of {len(every):,} charts.")
     if results.failed:
         notes.append(f"Left out, having no score: {plural(sum(results.failed.values()), 'failed run')}.")
     note = textwrap.fill(
-        " ".join(notes if shown else [f"These results have no {part or 'scores'} to draw."]), round(width * 16)
+        " ".join(notes if drawn else [f"These results have no {part or 'scores'} to draw."]), round(width * 16)
     )
-    lines = [shown[at : at + across] for at in range(0, len(shown), across)]
+    lines = [drawn[at : at + across] for at in range(0, len(drawn), across)]
     heights = [0.8 + max(chart.height for chart in line) for line in lines] or [0.1]
     figure = NotebookFigure(figsize=(width, sum(heights) + 0.16 * (note.count("\n") + 2)), layout="constrained")
     grid = figure.add_gridspec(len(heights), across, height_ratios=heights)
     words: dict[str, Any] = {"fontsize": 8, "parse_math": False}  # a user's dollar signs stay dollar signs
-    for at, chart in enumerate(shown):
+    for at, chart in enumerate(drawn):
         axes = figure.add_subplot(grid[at])
         chart.draw(axes)
         axes.set_xlabel(wrapped(chart.axis, 70 if across == 1 else 45), **words)

@@ -29,11 +29,11 @@ class Interval:
 
 def draw_intervals(axes: Any, rows: Sequence[Interval], claim: Claim | None = None) -> None:
     """The first row is at the top. With a claim, the axis is that of `shade_claim`."""
-    shown: list[float] = []
+    spanned: list[float] = []
     places = draw_rows(axes, [row.label for row in rows])
     for place, row in zip(places, rows, strict=True):
         dots, estimate = row.dots[np.isfinite(row.dots)][:MOST_DOTS], row.estimate
-        shown += dots.tolist()
+        spanned += dots.tolist()
         if estimate is None:
             axes.plot(dots, np.full(len(dots), place), "o", color=row.colour, alpha=0.55, markersize=5)
             continue
@@ -41,14 +41,14 @@ def draw_intervals(axes: Any, rows: Sequence[Interval], claim: Claim | None = No
         if estimate.value is None:
             continue
         axes.plot([estimate.value], [place - 0.08], "o", color=row.colour, markersize=5)
-        shown.append(estimate.value)
+        spanned.append(estimate.value)
         if estimate.low is not None and estimate.high is not None:
             axes.plot([estimate.low, estimate.high], [place - 0.08] * 2, color=row.colour, linewidth=2)
-            shown += [estimate.low, estimate.high]
+            spanned += [estimate.low, estimate.high]
     axes.ticklabel_format(axis="x", useOffset=False)
     axes.xaxis.set_major_locator(ticker.MaxNLocator(4))
     if claim:
-        shade_claim(axes, claim, np.array(shown))
+        shade_claim(axes, claim, np.array(spanned))
 
 
 def row_heights(labels: Sequence[str]) -> Array:
@@ -71,18 +71,18 @@ def shade_claim(axes: Any, claim: Claim, values: Array) -> tuple[float, float]:
     """Scale the x axis for these values of the claim's statistic, shade where the claim holds, and give its limits."""
     rule, statistic = claim.rule, claim.statistic
     thresholds = [end for end in (rule.low, rule.high) if np.isfinite(end)]
-    shown = np.append(values[np.isfinite(values)], thresholds)
+    spanned = np.append(values[np.isfinite(values)], thresholds)
     if not statistic.alone:
-        shown = np.append(shown, statistic.scale.natural(0))
+        spanned = np.append(spanned, statistic.scale.natural(0))
     if statistic.pooled_on == "log" and min(thresholds) > 0:
-        low, high = shown[shown > 0].min() / 1.3, shown.max() * 1.3
+        low, high = spanned[spanned > 0].min() / 1.3, spanned.max() * 1.3
         axes.set(xscale="log", xlim=(low, high))
         plain_log_ticks(axes.xaxis)
     else:
         if statistic.pooled_on == "fisher":
-            shown = np.append(shown, [-1, 1])
-        margin = 0.05 * np.ptp(shown) or 0.01
-        low, high = shown.min() - margin, shown.max() + margin
+            spanned = np.append(spanned, [-1, 1])
+        margin = 0.05 * np.ptp(spanned) or 0.01
+        low, high = spanned.min() - margin, spanned.max() + margin
         axes.set_xlim(low, high)
         axes.xaxis.set_major_locator(ticker.MaxNLocator(5))
     axes.axvspan(max(rule.low, low), min(rule.high, high), color=SHADE, zorder=0)

@@ -9,7 +9,7 @@ from thornbench.core.runs import Series
 from thornbench.display.counted import Given, Part, join, say
 from thornbench.display.render import Document, Lines, Tabular
 from thornbench.judged.values import Judged
-from thornbench.show import conclusions, latex, tables
+from thornbench.show import conclusions, latex, tables, wording
 from thornbench.show.scoreboard import SHARED_FIRST, CellStyle, columns, scoreboard
 from thornbench.verdicts.levels import Level
 
@@ -29,7 +29,10 @@ def markdown(results: Judged, part: str | None, cells: CellStyle) -> str:
     exhibits = _exhibits(results, part, cells)
     standing = conclusions.standing(results)
     notes = {str(note): note for note in [standing, *(note for exhibit in exhibits for note in exhibit.notes)]}
-    opening = [Lines(map(Given, results.assumptions)), conclusions.headline(results)]
+    opening: list[Part] = [Lines(map(Given, results.assumptions)), conclusions.headline(results)]
+    if len(results.claims) == 1:
+        (only,) = results.claims.values()
+        opening[-1] = say("{} Claimed: {}. Found: {}.", opening[-1], wording.claimed(only), only.estimate)
     return Document([*opening, *(exhibit.table for exhibit in exhibits), Lines(notes.values())]).markdown()
 
 

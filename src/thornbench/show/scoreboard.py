@@ -1,6 +1,7 @@
 """One table of mean scores, with a row for each model and a column for each test set and metric."""
 
 from collections.abc import Collection, Sequence
+from statistics import mode
 from typing import Literal
 
 from thornbench.core.runs import Series, whole_tests
@@ -26,17 +27,17 @@ def columns(results: Judged) -> list[list[Level]]:
 
 def scoreboard(results: Judged, cells: CellStyle = "interval", marked: Collection[Series] = ()) -> Tabular:
     """The best model on the first test set, or over all of them, comes first. The `marked` scores are bold."""
-    shown = columns(results)
-    counts = [{level.model: _count(results, level) for level in levels} for levels in shown]
+    by_column = columns(results)
+    counts = [{level.model: _count(results, level) for level in levels} for levels in by_column]
     rows: dict[str, dict[str, Part]] = {
-        model: {"Model": Given(results.words.model(model))} for model in _models_in_order(results, shown)
+        model: {"Model": Given(results.words.model(model))} for model in _models_in_order(results, by_column)
     }
     # A count stands once: in each heading where columns differ in it, and otherwise at the end of each row.
     count_of_column = [set(each.values()) for each in counts]
     in_headings = all(len(each) == 1 for each in count_of_column) and len(set().union(*count_of_column)) > 1
-    count_of_row = {model: count for each in reversed(counts) for model, count in each.items()}
-    for levels, count_of in zip(shown, counts, strict=True):
-        heading = _heading(results, levels[0], shown)
+    count_of_row = {model: mode(each[model] for each in counts if model in each) for model in rows}
+    for levels, count_of in zip(by_column, counts, strict=True):
+        heading = _heading(results, levels[0], by_column)
         if in_headings:
             heading += f" ({plural(*count_of[levels[0].model])})"
         firsts = {level.model for level in levels if Series(level.model, level.test, level.metric.name) in marked}
@@ -57,10 +58,10 @@ def scoreboard(results: Judged, cells: CellStyle = "interval", marked: Collectio
     return Tabular.of(ordered, repeated={"Model", *(name for end in ends.values() for name in end)} - {FAILED})
 
 
-def _models_in_order(results: Judged, shown: Sequence[Sequence[Level]]) -> list[str]:
+def _models_in_order(results: Judged, by_column: Sequence[Sequence[Level]]) -> list[str]:
     ranked = [each.model for each in results.overall.ranking] if results.overall else []
     ranked += [model for ranking in results.rankings for model in ranking.models]
-    present = dict.fromkeys(level.model for levels in shown for level in levels)
+    present = dict.fromkeys(level.model for levels in by_column for level in levels)
     return [model for model in dict.fromkeys([*ranked, *present]) if model in present]
 
 
@@ -71,10 +72,10 @@ def _count(results: Judged, level: Level) -> tuple[int, str]:
     return level.estimate.draws, level.estimate.unit
 
 
-def _heading(results: Judged, level: Level, shown: Sequence[Sequence[Level]]) -> str:
+def _heading(results: Judged, level: Level, by_column: Sequence[Sequence[Level]]) -> str:
     """It leaves out a metric that all the test sets share, which the title gives."""
-    if len({levels[0].test for levels in shown}) == 1:
+    if len({levels[0].test for levels in by_column}) == 1:
         return metric_and_direction(level.metric)
-    if len({levels[0].metric.name for levels in shown}) == 1:
+    if len({levels[0].metric.name for levels in by_column}) == 1:
         return results.words.test(level.test)
     return f"{results.words.test(level.test)}: {metric_and_direction(level.metric)}"

@@ -85,9 +85,6 @@ _CELLS: dict[str, Callable[[Finding], Part]] = {
     "Wins, ties, losses": lambda finding: _tallied(finding, ", ".join(map(str, finding.record))),
     "p": lambda finding: wording.p_value(finding.p, finding.draws),
     "Adjusted p": lambda finding: wording.p_value(finding.p_adjusted, finding.draws),
-    "Repeats": lambda finding: wording.chance(
-        finding.repeats if wording.is_shown_lead(finding) else None, finding.draws
-    ),
     "Verdict": wording.verdict,
 }
 
@@ -105,17 +102,7 @@ def pairs(results: Judged, findings: Sequence[Finding] | None = None) -> Tabular
         findings = results.pairs if possible <= PAIRS_SHOWN else _against_the_best(results.rankings)
     if not findings:
         return Tabular.of([])
-    headings = [
-        "Test set",
-        "Metric",
-        "Model",
-        "Against",
-        "Better by",
-        "Wins, ties, losses",
-        "p",
-        "Adjusted p",
-        "Repeats",
-    ]
+    headings = ["Test set", "Metric", "Model", "Against", "Better by", "Wins, ties, losses", "p", "Adjusted p"]
     if not results.stated:
         headings.append("Verdict")
     rows = _without_constant("Test set", [_row_of(pair, headings) for pair in findings])
@@ -127,11 +114,9 @@ def pairs(results: Judged, findings: Sequence[Finding] | None = None) -> Tabular
         title = say("{}, in {}", title, Given(findings[0].metric.label))
     if "Test set" not in rows[0] and len(results.tests) > 1:
         title = say("{}, on {}", title, Given(wording.name_test(findings[0].second.test, results.words)))
-    caption = ["Brackets hold 95% intervals, each for its own pair. The adjusted p is Holm's."]
-    if any(row["Repeats"] for row in rows):
-        caption.append(f"Repeats is the chance that the same model is ahead on as many fresh {results.unit}s.")
+    caption = "Brackets hold 95% intervals, each for its own pair. The adjusted p is Holm's."
     repeated = "Test set", "Metric", "Model", "Against", _count_heading(results.unit)
-    return Tabular.of(rows, title, join(caption), repeated)
+    return Tabular.of(rows, title, caption, repeated)
 
 
 def _against_the_best(rankings: Iterable[Ranking]) -> list[Finding]:
@@ -399,7 +384,5 @@ def subgroups(results: Judged) -> Tabular:
             row[lead_heading] = _in_a_row_of(count, next(leads)) if group.lead else ""
     counted = [row | {_count_heading(results.unit): Given(counts[test])} for test, row in rows.items()]
     title = "By subgroup" if model == MODEL else say("{} by subgroup", Given(model))
-    caption = (
-        "A lead in one subgroup and none in another does not show that they differ. To test that, state a gap claim."
-    )
+    caption = "A lead in one subgroup and none in another does not show that they differ. Only a gap claim tests that."
     return Tabular.of(counted, title, caption if rival else "", ("Subgroup", _count_heading(results.unit)))

@@ -82,18 +82,6 @@ def p_value(p: float | None, draws: int) -> Part:
     return Amount("< 0.001" if p < 0.001 else number(p, ".3f" if p < 0.1 else ".2f"), draws)
 
 
-def p_equals(p: float | None, draws: int) -> Text:
-    shown = p_value(p, draws)
-    return say("p {}" if str(shown).startswith("<") else "p = {}", shown) if shown else NOTHING
-
-
-def chance(share: float | None, draws: int) -> Part:
-    """A forecast is too rough to be given as nearly certain."""
-    if share is None or math.isnan(share):
-        return ""
-    return Amount("above 99%" if share > 0.99 else f"{share:.0%}", draws)
-
-
 # What is claimed.
 
 
@@ -282,8 +270,8 @@ def _against_the_bound(finding: Finding) -> Text:
 
 
 def _recorded(finding: Finding) -> Text:
-    p = p_equals(finding.p, finding.draws)
-    test = say(" (sign test, {})", p) if p else ""
+    p = p_value(finding.p, finding.draws)
+    test = say(" (sign test, p {})" if str(p).startswith("<") else " (sign test, p = {})", p) if p else ""
     if is_plain_win(finding):
         model, rival = name_models(finding)
         return say("Against {}, {} has {}{}.", rival, model, counts(finding), test)
@@ -351,14 +339,12 @@ def _could_miss(findings: Sequence[Finding]) -> Text:
 
 def repeats(finding: Finding) -> Text:
     """The chance that a lead which is shown comes out the same way again."""
-    if not is_shown_lead(finding) or finding.repeats is None:
+    if not is_plain_win(finding) or finding.verdict != "survived" or finding.repeats is None:
         return NOTHING
-    fresh, again = Given(f"{finding.draws:,} fresh {finding.unit}s"), chance(finding.repeats, finding.draws)
+    fresh = Given(f"{finding.draws:,} fresh {finding.unit}s")
+    # A forecast is too rough to be given as nearly certain.
+    again = Amount("above 99%" if finding.repeats > 0.99 else f"{finding.repeats:.0%}", finding.draws)
     return say("On {}, the chance that {} is ahead of {} again is {}.", fresh, *name_models(finding), again)
-
-
-def is_shown_lead(finding: Finding) -> bool:
-    return is_plain_win(finding) and finding.claim.on_average and finding.verdict == "survived"
 
 
 # The estimates behind a verdict.
@@ -399,8 +385,8 @@ def typical(finding: Finding) -> Text:
 def reading(finding: Finding) -> Text:
     """Whether the typical value differs from no effect, or for a claim on average from its threshold."""
     if allows_a_loss(finding) and finding.claim.on_average:
-        shown = {"survived": "shown", "died": "ruled out", "undecided": "neither shown nor ruled out"}
-        return say("it is {} that {}", shown[finding.verdict], comparison(finding))
+        status = {"survived": "shown", "died": "ruled out", "undecided": "neither shown nor ruled out"}
+        return say("it is {} that {}", status[finding.verdict], comparison(finding))
     centre, threshold = finding.claim.read_against, finding.claim.threshold
     margin = finding.claim.margin_of_reading(finding.metric)
     side, at = _side(finding, centre), Given(centre)

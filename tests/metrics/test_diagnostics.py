@@ -2,24 +2,7 @@ import numpy as np
 import pytest
 from sklearn.calibration import calibration_curve
 
-import thornbench as tb
-from thornbench.core.records import Task
-from thornbench.core.seeding import Streams
 from thornbench.metrics import formulas
-
-
-@pytest.mark.parametrize("reorganised", [False, True])
-def test_true_variance_matches_a_very_large_test_set(reorganised):
-    world, streams = tb.Thornbury(), Streams(0, 1)
-    (models,) = tb.MLP(engine="compiled").train([Task(world.draw(streams).train, streams, 10)])
-    large = world.patients(1_000_000, np.random.default_rng(0), reorganised)
-    risks = models.predict(large.inputs)
-    truth = tb.accuracy(large.outcomes, risks).var(ddof=1)
-    small = list(zip(np.split(large.outcomes, 500), np.split(risks, 500, axis=1), strict=True))
-    estimates = np.array([formulas.true_variance(outcomes, chances > 0.5) for outcomes, chances in small])
-    assert estimates.mean() == pytest.approx(truth, abs=3 * estimates.std() / np.sqrt(len(small)))
-    observed = np.mean([tb.accuracy(*sample).var(ddof=1) for sample in small])
-    assert observed < 1.05 * truth if reorganised else observed > 5 * truth
 
 
 def test_calibration_equals_scikit_learns_deciles():

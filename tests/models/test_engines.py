@@ -10,6 +10,7 @@ import thornbench as tb
 from thornbench.core.outcomes import sigmoid
 from thornbench.core.records import Dataset, Task
 from thornbench.core.seeding import Streams
+from thornbench.metrics import formulas
 from thornbench.models.mlp import compiled_engine, torch_engine
 from thornbench.models.mlp.network import Schedule, Weights, initial_weights
 
@@ -148,3 +149,17 @@ def test_initial_weights_fill_torchs_range():
 def test_no_two_draws_or_seeds_share_initial_weights():
     starts = np.concatenate([initial_weights(random_task(5, 3, 10, draw), 4).hidden for draw in range(1, 11)])
     assert len(np.unique(starts, axis=0)) == 100
+
+
+@pytest.mark.parametrize("reorganised", [False, True])
+def test_true_variance_matches_a_very_large_test_set(reorganised):
+    world, streams = tb.Thornbury(), Streams(0, 1)
+    (models,) = tb.MLP(engine="compiled").train([Task(world.draw(streams).train, streams, 10)])
+    large = world.patients(1_000_000, np.random.default_rng(0), reorganised)
+    risks = models.predict(large.inputs)
+    truth = tb.accuracy(large.outcomes, risks).var(ddof=1)
+    small = list(zip(np.split(large.outcomes, 500), np.split(risks, 500, axis=1), strict=True))
+    estimates = np.array([formulas.true_variance(outcomes, chances > 0.5) for outcomes, chances in small])
+    assert estimates.mean() == pytest.approx(truth, abs=3 * estimates.std() / np.sqrt(len(small)))
+    observed = np.mean([tb.accuracy(*sample).var(ddof=1) for sample in small])
+    assert observed < 1.05 * truth if reorganised else observed > 5 * truth

@@ -8,7 +8,7 @@ from thornbench.core.records import Array
 from thornbench.data.cohort import Cohort, Feature
 from thornbench.data.columns import note_on
 from thornbench.display import privacy
-from thornbench.metrics.metric import auroc
+from thornbench.metrics.formulas import auroc
 
 FEWEST_EVENTS = 100
 GIVEAWAY = 0.95  # the AUROC of one feature alone
@@ -94,8 +94,8 @@ def _marks_one_class(missing: Array, outcomes: Array) -> bool:
 def _separates(scores: Array, outcomes: Array) -> bool:
     if outcomes.all() or not outcomes.any():
         return False
-    area = float(auroc(outcomes, scores - scores.min()))
-    return max(area, 1 - area) >= GIVEAWAY
+    (area,) = auroc(outcomes, scores[None])
+    return bool(max(area, 1 - area) >= GIVEAWAY)
 
 
 LEAKS = {"binary": _leak, "multiclass": _leak_of_classes, "regression": _leak_of_values}

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -76,7 +77,7 @@ class Cohort:
     def individuals(self, rows: Array) -> int:
         """The fewest individuals that these rows may be about."""
         codes = [self.patients, *self.ids.values()]
-        return min(len(np.unique(each[rows])) for each in codes)
+        return min(len(pd.unique(each[rows])) for each in codes)
 
 
 def load(table: TableKeys, time: str | None = None) -> Cohort:

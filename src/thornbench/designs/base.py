@@ -16,7 +16,7 @@ class Design(Schema):
 
     unit: ClassVar[str] = "draw"
     independent: ClassVar[bool] = True
-    one_draw: ClassVar[bool] = False
+    one_draw: ClassVar[bool] = False  # whether all its runs are seeds of one draw, however they were numbered
     sequential: ClassVar[bool] = True  # whether units come one after another, so that there is a next one
     keeps_models: ClassVar[bool] = False  # whether each seed is trained once, and then meets every unit
     has_standing: ClassVar[bool] = True  # whether verdicts are called settled or provisional, as more draws could come
@@ -24,6 +24,9 @@ class Design(Schema):
     interval_over: ClassVar[str] = ""  # what follows "95% interval", where that is not over its units
     most_units: ClassVar[int] = limits.DRAWS  # that a study can have
     unseen: ClassVar[str] = ""  # the luck that it cannot see, in a sentence
+    no_verdict: ClassVar[str] = ""  # why it gives no verdict, if it gives none
+    scope: ClassVar[str] = ""  # the words that open a finding, where it holds for these data alone
+    next_step: ClassVar[str] = ""  # how to see more of the luck. It is printed, and left out of a paper
     meaning: ClassVar[str] = "A fresh sample of data, with the whole experiment run again on it."
     flag_keys: ClassVar[tuple[str, ...]] = ()  # the keys that follow its kind on the command line, as in kfold:10
 
@@ -41,6 +44,14 @@ class Design(Schema):
 
     def describe(self) -> Text:
         return say("independent samples of data")
+
+    def seen(self, several_seeds: bool) -> str:
+        """The luck that it allows for, where that is less than a reader would assume."""
+        return ""
+
+    def counted(self, units: str, seeds: str) -> str:
+        """What an interval was counted over, as in "900 questions, 3 seeds"."""
+        return units
 
     def in_clusters(self, count: int) -> Self:
         """For describing, where its units come in so many clusters."""
@@ -107,9 +118,15 @@ class OneSample(Design):
     interval_over = " over seeds"
     keeps_models = True
     unseen = "Whether that survives other data was not tested."
+    no_verdict = "The runs share one sample of data, so they cannot say what another sample would give."
+    scope = "On this one sample of data, "
+    next_step = "With each row's predictions, tb.compare_predictions tests other test rows."
 
     def describe(self) -> Text:
         return say("one sample of data, on which only the seed varies")
+
+    def counted(self, units: str, seeds: str) -> str:
+        return f"{seeds}, {units}"
 
 
 class OfTrainedModels(Design):
@@ -119,6 +136,12 @@ class OfTrainedModels(Design):
     keeps_models = True
     unseen = "Other training data were not tried."
     _clusters: int = PrivateAttr(0)
+
+    def seen(self, several_seeds: bool) -> str:
+        return f"This allows for the luck of the test {self.unit}s{' and the seeds' if several_seeds else ''}."
+
+    def counted(self, units: str, seeds: str) -> str:
+        return f"{units}, {seeds}"
 
     def in_clusters(self, count: int) -> Self:
         clustered = self.model_copy()

@@ -100,6 +100,7 @@ class Judged:
     def __post_init__(self) -> None:
         if self.design.one_draw:
             object.__setattr__(self, "table", as_one_draw(self.table))
+            object.__setattr__(self, "draw_labels", {})
         self._resolved  # noqa: B018 - a claim that does not fit is refused now, not when it is printed
 
     # What was run.

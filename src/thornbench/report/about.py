@@ -148,7 +148,7 @@ class About:
         rest = len(findings) - MOST_IN_FULL
         return join(
             [
-                "" if self.results.design.one_draw else join(rules),
+                "" if self.results.design.no_verdict else join(rules),
                 *map(_claim, findings[:MOST_IN_FULL]),
                 say("The downloads have {}.", how_many(rest, "more claim")) if rest > 0 else "",
                 conclusions.tested(self.results),

@@ -42,7 +42,7 @@ def _card(place: int, finding: Finding, long_run: Finding | None, link: bool) ->
     """The verdict, the claim, and the number that decided it. On a phone the rest folds away."""
     colour, unit = VERDICT_COLOURS[finding.verdict], finding.unit
     verdict = "No verdict"
-    if not finding.design.one_draw:
+    if not finding.design.no_verdict:
         verdict = f"{finding.verdict.capitalize()} <small>{wording.standing(finding)}</small>"
     details = [paragraph(_rule(finding))]
     if shows_each_value(finding) and place <= MOST_WITH_FIGURES:

@@ -19,7 +19,6 @@ from thornbench.verdicts.rules import FEWEST_DRAWS, RARE, RISK
 from thornbench.verdicts.winners import Winner
 
 MOST_NAMED = 4
-_TRY_PREDICTIONS = "With each row's predictions, tb.compare_predictions tests other test rows."
 _COUNT_WORDS = ("no", "one", "two", "three", "four", "five")
 
 
@@ -64,8 +63,8 @@ def headline(results: Judged) -> Text:
         found = first_place(rankings[0], len(results.tests) > 1)
     else:
         found = _first_places(results, rankings)
-    if results.design.one_draw:
-        return say("On this one sample of data, {}", found)
+    if results.design.scope:
+        return say("{}{}", results.design.scope, found)
     return found if rankings else _capitalised(found)
 
 
@@ -75,8 +74,8 @@ def _capitalised(sentence: Text) -> Text:
 
 
 def _verdicts(results: Judged) -> Text:
-    if all(finding.design.one_draw for finding in results.claims.values()):
-        return say("On this one sample of data, there are values and no verdicts.")
+    if all(finding.design.no_verdict for finding in results.claims.values()):
+        return say("{}there are values and no verdicts.", results.design.scope)
     verdicts = [finding.verdict for finding in results.claims.values()]
     phrases: list[Part] = []
     for verdict in ("survived", "died", "undecided"):
@@ -121,10 +120,9 @@ def _scores(results: Judged) -> Text:
 
 
 def _aside(results: Judged, level: Counted) -> Amount:
-    if results.design.one_draw and level.has_interval:
-        return level.aside_over(
-            f"{wording.seeds(*results.inventory.seed_range)}, {plural(level.draws, level.unit)}", " over seeds"
-        )
+    design, seeds = results.design, wording.seeds(*results.inventory.seed_range)
+    if design.interval_over and level.has_interval:
+        return level.aside_over(design.counted(plural(level.draws, level.unit), seeds), design.interval_over)
     return level.aside
 
 
@@ -153,7 +151,7 @@ def _doubt(ranking: Ranking) -> Text:
     pair = ranking.closest
     if is_clear(pair):
         return wording.NOTHING
-    if not pair.evidence.pooled or (pair.evidence.pooled.draws < FEWEST_DRAWS and not pair.design.one_draw):
+    if not pair.evidence.pooled or (pair.evidence.pooled.draws < FEWEST_DRAWS and not pair.design.no_verdict):
         return say(", but {} cannot rank the models", _too_little(pair))
     if pair.p is not None and pair.p < 0.05:  # with many pairs, some intervals will leave out zero by luck
         return say(", but that could be chance among {}", how_many(ranking.adjusted_among, "pair"))
@@ -161,7 +159,7 @@ def _doubt(ranking: Ranking) -> Text:
 
 
 def _too_little(pair: Finding) -> str:
-    if pair.design.one_draw:
+    if pair.design.no_verdict:
         return "runs that show no luck of seeds"
     if pair.evidence.identical_draws:
         return f"identical {pair.unit}s"
@@ -215,7 +213,7 @@ def over_all(overall: Overall, words: Words) -> Text:
 def limits(results: Judged, in_full: bool = False) -> Lines:
     """What a reader should know before trusting the finding, a line each. Assumptions come before it instead."""
     if results.overall and not results.stated:
-        kept_fixed = "" if results.design.one_draw else unseen(results)  # each test set then has data of its own
+        kept_fixed = "" if results.design.scope else unseen(results)  # each test set then has data of its own
         return Lines([across_tests(results.overall), design(results), kept_fixed, *caveats(results)])
     rankings = contests(results) if not results.stated else []
     is_clustered = results.inventory.design.describe() != results.design.describe()
@@ -225,7 +223,7 @@ def limits(results: Judged, in_full: bool = False) -> Lines:
             *winners(results),
             _ranges_of_ranks(rankings) if rankings and can_rank(results) else "",
             "" if goes_without_saying and not in_full else design(results),
-            join([unseen(results), _TRY_PREDICTIONS if results.design.one_draw else ""]),
+            join([unseen(results), results.design.next_step]),
             wording.repeats(rankings[0].closest) if len(rankings) == 1 else "",
             standing(results),
             *caveats(results),
@@ -256,11 +254,7 @@ def _expected(winner: Winner, results: Judged) -> Text:
 
 def unseen(results: Judged) -> Text:
     """The luck that the design could not see."""
-    design, seen = results.design, ""
-    if design.keeps_models and not design.one_draw:
-        seeds = " and the seeds" if results.inventory.has_several_seeds else ""
-        seen = f"This allows for the luck of the test {design.unit}s{seeds}."
-    return join([seen, design.unseen])
+    return join([results.design.seen(results.inventory.has_several_seeds), results.design.unseen])
 
 
 def caveats(results: Judged, of_subgroups: bool | None = None) -> list[Part]:

@@ -98,7 +98,7 @@ def charts(results: Judged, part: str | None = None) -> list[Chart]:
 def _marks(results: Judged, large: str, small: str = "") -> Text:
     """The caption of a chart of intervals. `small` is what one small dot stands for, if there are any."""
     dots = f" A small dot is one {small}." if small else ""
-    if results.design.one_draw and results.inventory.has_several_seeds:
+    if tables.has_seeds_alone(results):
         over = say("the seeds of {}", how_many(1, results.unit))
     elif results.draws == 1:
         return say("A large dot is {} of {}, which has no interval.{}", large, how_many(1, results.unit), dots)

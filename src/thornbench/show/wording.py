@@ -63,13 +63,13 @@ def independent_unit(finding: Finding) -> str:
 def aside(finding: Finding) -> Amount:
     """Its interval and all that it was counted over, as in "(95% interval 0.02 to 0.05; 900 questions, 3 seeds)"."""
     estimate, design = finding.estimate, finding.design
-    counted = [plural(estimate.draws, estimate.unit)]
+    counted = plural(estimate.draws, estimate.unit)
     if clusters(finding):
-        counted[0] += f" in {plural(clusters(finding), 'cluster')}"
+        counted += f" in {plural(clusters(finding), 'cluster')}"
     trained = [int(column.seeds.max(initial=0)) for column in finding.evidence.columns]
-    if design.keeps_models and max(trained) > 1:
-        counted.insert(0 if design.one_draw else 1, seeds(min(trained), max(trained)))
-    return estimate.aside_over(", ".join(counted), design.interval_over)
+    if max(trained) > 1:
+        counted = design.counted(counted, seeds(min(trained), max(trained)))
+    return estimate.aside_over(counted, design.interval_over)
 
 
 def size(finding: Finding, amount: float) -> Text:
@@ -169,7 +169,7 @@ def allows_a_loss(finding: Finding) -> bool:
 
 
 def verdict(finding: Finding) -> str:
-    if finding.design.one_draw:
+    if finding.design.no_verdict:
         return "no verdict"
     return ", ".join(filter(None, [finding.verdict, standing(finding)]))
 
@@ -206,7 +206,7 @@ def sentence(finding: Finding) -> Text:
     if not finding.draws:
         return obstacle(finding) if finding.evidence.never_defined else say("No {} gave it a value.", finding.unit)
     if obstacle(finding):
-        return join([_estimated(finding), "" if finding.design.one_draw else obstacle(finding)])
+        return join([_estimated(finding), "" if finding.design.no_verdict else obstacle(finding)])
     found = {EveryDraw: _tallied, OnAverage: _averaged, Usually: _recorded}[type(finding.rule)](finding)
     if finding.draws < FEWEST_DRAWS or 0 < clusters(finding) < FEWEST_DRAWS:
         return say("{} A verdict needs at least {}.", found, how_many(FEWEST_DRAWS, independent_unit(finding)))
@@ -286,8 +286,8 @@ def obstacle(finding: Finding) -> Text:
         one = all(len(second) < 2 for _, second in finding.evidence.pairs)
         why = "there is only one" if one else "they all give the same scores, as when a model ignores its seed"
         return say("It can never be defined for this model: it compares seeds, and {}.", why)
-    if finding.design.one_draw:
-        return say("The runs share one sample of data, so they cannot say what another sample would give.")
+    if finding.design.no_verdict:
+        return say(finding.design.no_verdict)
     return say(IDENTICAL, how_many(finding.draws, finding.unit)) if finding.evidence.identical_draws else NOTHING
 
 

@@ -63,7 +63,7 @@ def _judge_table(source: ScoresTable, request: Request, columns: ScoreColumns, w
         metrics,
         design,
         [*notes, *request.unmet(set(table["metric"].unique()))],
-        draw_labels={} if design.one_draw else rows.draw_labels,
+        draw_labels=rows.draw_labels,
         assume=request.assume,
         clusters=chosen.clusters,
         words=request.words,

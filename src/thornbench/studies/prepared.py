@@ -78,7 +78,7 @@ class Prepared:
                     return results
                 if not results.tested:
                     raise InputError("There is nothing to settle. Add a claim, or a second model.")
-                if self.design.one_draw or all(finding.evidence.never_settles for finding in results.tested):
+                if self.design.no_verdict or all(finding.evidence.never_settles for finding in results.tested):
                     reason = results.tested[0].evidence.never_settles
                     stop = f"It stopped after {count:,} of {plural(len(draws), results.unit)}, as none would settle it."
                     return replace(results, notes=[*results.notes, f"{stop} {reason}".strip()])

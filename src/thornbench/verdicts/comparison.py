@@ -19,6 +19,7 @@ from thornbench.verdicts.evidence import Evidence
 from thornbench.verdicts.findings import Finding
 from thornbench.verdicts.grid import Grid
 from thornbench.verdicts.levels import Level
+from thornbench.verdicts.one_sample import SeedsEvidence
 from thornbench.verdicts.overall import FEWEST_TESTS, Overall
 from thornbench.verdicts.ranking import Ranking, leads_between
 from thornbench.verdicts.resampled import Resampled, RowsEvidence, RowsFinding
@@ -52,8 +53,7 @@ class Judge:
         name, claim, metric, first, second = resolved
         if metric.name not in self._alike:
             self._alike[metric.name] = 0 if self.draws_differ else self.grid.alike(metric.name)
-        kind: Callable[..., Evidence] = partial(RowsEvidence, resampled=self.resampled) if self.resampled else Evidence
-        evidence = kind(
+        evidence = self._kind_of_evidence(
             name,
             claim,
             metric,
@@ -68,6 +68,12 @@ class Judge:
             clusters=self.clusters,
         )
         return (RowsFinding if self.resampled else Finding)(evidence, self.labels, self.words, adjust)
+
+    @property
+    def _kind_of_evidence(self) -> Callable[..., Evidence]:
+        if self.resampled:
+            return partial(RowsEvidence, resampled=self.resampled)
+        return SeedsEvidence if self.design.one_draw else Evidence
 
 
 @dataclass(frozen=True, eq=False)

@@ -17,14 +17,7 @@ from thornbench.metrics.metric import ANY, Metric
 from thornbench.verdicts.claims import Claim
 from thornbench.verdicts.estimates import Interval, Pooled, style_of, within
 from thornbench.verdicts.grid import SINGLE_ROUNDING, Column, Pair, Paired
-from thornbench.verdicts.luck import (
-    as_a_share,
-    luck_of_seeds_in_signs,
-    over_seeds,
-    pooling_for,
-    seeds_parts,
-    ties_are_usual,
-)
+from thornbench.verdicts.luck import as_a_share, luck_of_seeds_in_signs, pooling_for, seeds_parts, ties_are_usual
 from thornbench.verdicts.rules import FEWEST_DRAWS, RISK, Rule, Totals
 from thornbench.verdicts.statistics import advantage, gap, score, spread
 
@@ -174,9 +167,10 @@ class Evidence:
             pooled = as_a_share(pooled, self.metric, self.design, self.second.test)
         if running or not self._is_mean or not self.design.keeps_models:
             return replace(totals, pooled=pooled)
-        if self.design.one_draw:
-            return replace(totals, pooled=self._over_seeds(pooled))
-        pooled = replace(pooled, seeds=seeds_parts(self.design, *self.columns))
+        return self._with_luck_of_seeds(replace(totals, pooled=pooled), values)
+
+    def _with_luck_of_seeds(self, totals: Totals, values: Array) -> Totals:
+        pooled = replace(totals.pooled, seeds=seeds_parts(self.design, *self.columns))
         if self.claim.on_average:
             return replace(totals, pooled=pooled)
         in_signs = luck_of_seeds_in_signs(self.rule.lead(values), self.columns)
@@ -206,10 +200,8 @@ class Evidence:
 
     @cached_property
     def pooled(self) -> Pooled | None:
-        """The estimate over draws, or on one sample over seeds. None with fewer than two that differ."""
+        """The estimate over draws. None with fewer than two that differ."""
         pooled = self.totals.pooled
-        if self.design.one_draw:
-            return pooled if pooled.seeds else None
         return None if pooled.draws < 2 or self.identical_draws else pooled
 
     @cached_property
@@ -218,8 +210,6 @@ class Evidence:
         statistic, pooled = self.claim.statistic, self.pooled
         if statistic.pooled_on != "plain":
             return statistic.scale.style
-        if pooled and self.design.one_draw:
-            return style_for(float(abs(pooled.mean) + pooled.error), float(pooled.error))
         if pooled and pooled.size == 1:
             return style_for(float(abs(pooled.mean) + pooled.sd), float(pooled.sd))
         return style_of(self.values)
@@ -255,7 +245,7 @@ class Evidence:
 
     @property
     def more_would_help(self) -> bool:
-        return self.draws > 0 and not self.identical_draws and not self.design.one_draw
+        return self.draws > 0 and not self.identical_draws and not self.design.no_verdict
 
     @property
     def never_defined(self) -> bool:
@@ -286,14 +276,6 @@ class Evidence:
     @property
     def _is_mean(self) -> bool:
         return self.is_difference or self.claim.statistic == score
-
-    def _over_seeds(self, of_the_draw: Pooled) -> Pooled:
-        if not of_the_draw.draws:
-            return of_the_draw
-        first, second = self.paired.first, self.paired.second
-        if self.claim.statistic == gap and np.array_equal(first.runs, second.runs):  # each seed met both test sets
-            return over_seeds(of_the_draw.mean, replace(first, scores=first.scores - second.scores))
-        return over_seeds(of_the_draw.mean, *self.columns)
 
 
 @lru_cache(maxsize=64)  # and not kept with each claim, since thousands of pairs may each have thousands of questions

@@ -93,7 +93,7 @@ class Advice:
     def needs_more_data(self) -> bool:
         finding = self.finding
         is_stuck = finding.evidence.pooled is not None and finding.draws_until_settled is None and not finding.held_back
-        return finding.design.one_draw or (is_stuck and not finding.design.independent)
+        return bool(finding.design.no_verdict) or (is_stuck and not finding.design.independent)
 
     @property
     def draws_to_show_share(self) -> int | None:

@@ -209,7 +209,7 @@ class Ranking:
 
 def is_clear(pair: Finding) -> bool:
     """Whether a lead is beyond the luck that its design can see. One sample shows the luck of seeds, and no verdict."""
-    if pair.design.one_draw:
+    if pair.design.no_verdict:
         return pair.p_adjusted is not None and pair.p_adjusted < LEVEL
     return pair.verdict == "survived"
 

@@ -254,6 +254,8 @@ class Grid:
     def _tell_undefined_from_failed(self, can_fail: bool) -> None:
         """A run that has a score on a test set has not failed on a part of it."""
         for series, column in self.columns.items():
+            if not column.failed:
+                continue
             worked = np.full(column.failed, not can_fail)
             if can_fail and (parent := parent_of(series.test)):
                 worked = np.isin(column.failed_runs, self[series._replace(test=parent)].runs)

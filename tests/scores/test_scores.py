@@ -323,7 +323,7 @@ def test_too_many_models_are_refused():
         tb.judge({"draw": 1, "model": models, "score": 0.5})
 
 
-@pytest.mark.parametrize("slip", ["FOREST", "forest."])
+@pytest.mark.parametrize("slip", ["FOREST", "forest.", "\uff46orest"])
 def test_names_that_are_nearly_alike_get_a_note(slip):
     runs = {"draw": [1, 2, 3], "model": ["forest", "forest", slip], "score": [0.7, 0.8, 0.9]}
     assert f"'forest' and '{slip}' count as different models" in tb.judge(runs, metric="accuracy").notes[0]

@@ -14,6 +14,7 @@ from thornbench.core.runs import COLUMNS, HELD_OUT, MODEL, Series
 from thornbench.designs.base import Design
 from thornbench.display.counted import listed
 from thornbench.display.notes import Note
+from thornbench.io.labels import normalized
 from thornbench.io.sheet import Sheet
 from thornbench.metrics.metric import Metric
 from thornbench.metrics.ranges import outside_range, why_outside
@@ -269,7 +270,7 @@ def _near_twins(names: list[str], kind: str) -> list[str]:
     first: dict[str, str] = {}
     notes: list[str] = []
     for name in names:
-        twin = first.setdefault(name.casefold().rstrip(".,;"), name)
+        twin = first.setdefault(normalized(name).casefold().rstrip(".,;"), name)
         if twin != name:
             notes.append(Note(template, name, twin=twin))
     return notes

@@ -151,7 +151,7 @@ def _doubt(ranking: Ranking) -> Text:
     pair = ranking.closest
     if is_clear(pair):
         return wording.NOTHING
-    if not pair.evidence.pooled or (pair.evidence.pooled.draws < FEWEST_DRAWS and not pair.design.no_verdict):
+    if not pair.evidence.pooled or (pair.evidence.pooled.draws < FEWEST_DRAWS and not pair.design.one_draw):
         return say(", but {} cannot rank the models", _too_little(pair))
     if pair.p is not None and pair.p < 0.05:  # with many pairs, some intervals will leave out zero by luck
         return say(", but that could be chance among {}", how_many(ranking.adjusted_among, "pair"))
@@ -159,7 +159,7 @@ def _doubt(ranking: Ranking) -> Text:
 
 
 def _too_little(pair: Finding) -> str:
-    if pair.design.no_verdict:
+    if pair.design.one_draw:
         return "runs that show no luck of seeds"
     if pair.evidence.identical_draws:
         return f"identical {pair.unit}s"
@@ -213,7 +213,7 @@ def over_all(overall: Overall, words: Words) -> Text:
 def limits(results: Judged, in_full: bool = False) -> Lines:
     """What a reader should know before trusting the finding, a line each. Assumptions come before it instead."""
     if results.overall and not results.stated:
-        kept_fixed = "" if results.design.scope else unseen(results)  # each test set then has data of its own
+        kept_fixed = "" if results.design.one_draw else unseen(results)  # each test set then has data of its own
         return Lines([across_tests(results.overall), design(results), kept_fixed, *caveats(results)])
     rankings = contests(results) if not results.stated else []
     is_clustered = results.inventory.design.describe() != results.design.describe()

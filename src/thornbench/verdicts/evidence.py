@@ -165,9 +165,10 @@ class Evidence:
         pooled = replace(totals.pooled, most_freedom=freedom)
         if self.claim.statistic == score:
             pooled = as_a_share(pooled, self.metric, self.design, self.second.test)
+        totals = replace(totals, pooled=pooled)
         if running or not self._is_mean or not self.design.keeps_models:
-            return replace(totals, pooled=pooled)
-        return self._with_luck_of_seeds(replace(totals, pooled=pooled), values)
+            return totals
+        return self._with_luck_of_seeds(totals, values)
 
     def _with_luck_of_seeds(self, totals: Totals, values: Array) -> Totals:
         pooled = replace(totals.pooled, seeds=seeds_parts(self.design, *self.columns))

@@ -1,7 +1,7 @@
 """How good one model is on one test set."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -13,7 +13,7 @@ from thornbench.display.counted import Counted
 from thornbench.metrics.metric import Metric
 from thornbench.verdicts.estimates import Pooled, jackknife, style_of, summed, within
 from thornbench.verdicts.grid import Column
-from thornbench.verdicts.luck import of_a_level, ties_are_usual
+from thornbench.verdicts.luck import as_a_share, over_seeds, pooling_for, seeds_parts, ties_are_usual
 
 
 @dataclass(frozen=True, repr=False)
@@ -40,9 +40,15 @@ class Level:
         means, scores, low, high = column.means, column.scores, None, None
         value = float(means.mean()) if len(means) else math.nan
         style = style_of(means if len(means) > 1 else scores)
-        pooled = of_a_level(metric, design, series.test, column, clusters)
+        if design.one_draw:
+            pooled = over_seeds(value, column)
+        else:
+            overlap, freedom = design.sharing(series.test, metric.fitted)
+            pooled = pooling_for(metric, design, column).of(column.draw_means, overlap, clusters=clusters)
+            pooled = replace(pooled, most_freedom=freedom, seeds=seeds_parts(design, column))
+            pooled = as_a_share(pooled, metric, design, series.test)
         draws_differ = pooled.draws > 1 and (np.ptp(means) or ties_are_usual(metric, design, column))
-        if draws_differ or (pooled.seeds and design.interval_over):
+        if draws_differ or (pooled.seeds and design.one_draw):
             low, high = within(metric.bounds, lambda: means, pooled.typical())
         repeats = column.seed_means if design.keeps_models else means
         ends = (float(scores.min()), float(scores.max())) if len(scores) else ()

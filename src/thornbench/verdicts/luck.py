@@ -37,15 +37,6 @@ def over_seeds(mean: float, *columns: Column) -> Pooled:
     return Pooled(mean, 0.0, 1, seeds=seeds_parts(OneSample(), *columns))
 
 
-def of_a_level(metric: Metric, design: Design, test: str, column: Column, clusters: Array | None) -> Pooled:
-    """Pool one series, allowing for every luck that its design can see."""
-    if design.one_draw:
-        return over_seeds(float(column.means.mean()) if len(column.means) else np.nan, column)
-    overlap, freedom = design.sharing(test, metric.fitted)
-    pooled = pooling_for(metric, design, column).of(column.draw_means, overlap, clusters=clusters)
-    return as_a_share(replace(pooled, most_freedom=freedom, seeds=seeds_parts(design, column)), metric, design, test)
-
-
 def luck_of_seeds_in_signs(leads: Array, columns: Sequence[Column]) -> tuple[Luck, ...]:
     """The seeds' parts of the mean sign of these leads, for a rule that counts units.
 
